@@ -1,0 +1,56 @@
+import js from '@eslint/js';
+import rxjs from 'eslint-plugin-rxjs-x';
+import { defineConfig } from 'eslint/config';
+import typescript from 'typescript-eslint';
+
+// A folder of lib/ imports only from the rows below its own.
+const rows = [
+  ['cli'],
+  ['gateway', 'bridge'],
+  ['node', 'browser', 'testing'],
+  ['host', 'agent'],
+  ['rpc', 'schema'],
+  ['protocol'],
+];
+const runsInNode = ['cli', 'gateway', 'bridge', 'node'];
+
+const layout = rows.flatMap((row, index) =>
+  row.map((folder) => {
+    const portable = !runsInNode.includes(folder);
+    const forbidden = [...rows.slice(0, index + 1).flat(), 'index', 'zod3'].filter((other) => other !== folder);
+    const patterns = [
+      {
+        regex: `^(\\.\\./)+(${forbidden.join('|')})[/.]`,
+        message: `lib/${folder} imports only from the rows below it.`,
+      },
+      ...(portable ? [{ regex: '^(node:|ws$)', message: `lib/${folder} must run in a browser too.` }] : []),
+    ];
+    return {
+      files: [`lib/${folder}/**`],
+      rules: {
+        'no-restricted-imports': ['error', { patterns }],
+        'no-restricted-globals': ['error', ...(portable ? ['process', 'Buffer'] : [])],
+      },
+    };
+  }),
+);
+
+export default defineConfig(
+  { ignores: ['**/dist', '**/.angular', '.scratch'] },
+  js.configs.recommended,
+  typescript.configs.recommended,
+  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },
+  {
+    files: ['lib/**/*.ts', 'samples/**/*.ts'],
+    ignores: ['**/*-spec.ts'],
+    extends: [typescript.configs.recommendedTypeChecked, rxjs.configs.recommended],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' },
+  },
+  {
+    files: ['spec/**', '**/*-spec.ts'],
+    // Chai asserts with property access, and tests pass ill-typed values on purpose.
+    rules: { '@typescript-eslint/no-unused-expressions': 'off', '@typescript-eslint/no-explicit-any': 'off' },
+  },
+  layout,
+);
