@@ -1,0 +1,53 @@
+import { ErrorCode, TesseronError } from './errors.js';
+import { withoutUndefined } from './frames.js';
+
+/** The bounds on what one connection may cost. */
+export interface Limits {
+  /** The size of a frame. Default: 16 MiB. */
+  frameBytes: number;
+  /** The size of a frame, or of a WebSocket upgrade, before a bind. Default: 4 KiB. */
+  unboundFrameBytes: number;
+  /** Levels of objects and arrays in a frame. Default: 512. */
+  nesting: number;
+  /** Open invocations, and as many open reads. Default: 10,000. */
+  invocations: number;
+  /** Resource subscriptions. Default: 10,000. */
+  subscriptions: number;
+  /** Frames that wait for the welcome. Default: 10,000. */
+  heldFrames: number;
+  /** The wait for a bind, and for a welcome. Default: 10,000 ms. */
+  handshakeMs: number;
+  /** Unsent bytes past which progress and resource values are merged, and logs dropped. Default: 8 MiB. */
+  unsentBytes: number;
+  /** Unsent bytes past which the connection closes. Default: 64 MiB. */
+  unsentBytesHard: number;
+}
+
+export const MIB = 1024 * 1024;
+
+export const DEFAULT_LIMITS: Limits = {
+  frameBytes: 16 * MIB,
+  unboundFrameBytes: 4096,
+  nesting: 512,
+  invocations: 10_000,
+  subscriptions: 10_000,
+  heldFrames: 10_000,
+  handshakeMs: 10_000,
+  unsentBytes: 8 * MIB,
+  unsentBytesHard: 64 * MIB,
+};
+
+export function resolveLimits(settings: Partial<Limits> = {}): Limits {
+  const limits = { ...DEFAULT_LIMITS, ...withoutUndefined(settings) };
+  for (const [name, value] of Object.entries(limits)) {
+    if (!(name in DEFAULT_LIMITS))
+      throw new TypeError(`limits.${name} is none of ${Object.keys(DEFAULT_LIMITS).join(', ')}`);
+    if (!(value === Infinity || (Number.isInteger(value) && value > 0))) {
+      throw new TypeError(`limits.${name} must be a positive integer or Infinity`);
+    }
+  }
+  return limits;
+}
+
+export const overLimit = (what: string, name: keyof Limits, limits: Limits): TesseronError =>
+  new TesseronError(ErrorCode.InternalError, `${what}: limits.${name} is ${limits[name]}`);

@@ -1,0 +1,45 @@
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import { isRecord } from '../protocol/frames.js';
+import type { JsonSchema } from '../protocol/shapes.js';
+import { inlineReferences } from './inline-references.js';
+import { rejectNonJson } from './non-json.js';
+import { mapSubschemas, mapValues } from './subschemas.js';
+import { isZod4 } from './validate.js';
+import { zod4ToJsonSchema } from './zod4.js';
+
+/** `input` describes what a validator takes, `output` what it gives. */
+export type Side = 'input' | 'output';
+
+/** The JSON Schema to publish, or undefined if the validator cannot describe itself. Its errors say the cure. */
+export function toJsonSchema(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
+  const converted = convert(schema, side);
+  if (!converted) return undefined;
+  const { $defs, ...root } = inlineReferences(converted);
+  const tidy = (part: unknown): JsonSchema => withArrayItems(rejectNonJson(part as JsonSchema));
+  return $defs ? { ...tidy(root), $defs: mapValues($defs, tidy) } : tidy(root);
+}
+
+function convert(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
+  const standard = schema['~standard'] as (StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>) | undefined;
+  if (!standard) throw new Error('it is not a validator: pass a Standard Schema, such as z.object({ … })');
+  if (isZod4(schema)) return zod4ToJsonSchema(schema, side);
+  if (standard.jsonSchema) return standard.jsonSchema[side]({ target: 'draft-2020-12' });
+  if (standard.vendor === 'zod') throw new Error("it is a zod 3 schema: wrap it in fromZod3() from 'tesseron-rx/zod3'");
+  if (standard.vendor === 'valibot')
+    throw new Error("wrap it in toStandardJsonSchema() from '@valibot/to-json-schema'");
+  return undefined;
+}
+
+/** Some clients reject an array with no `items`, and the tuples of draft 7. */
+function withArrayItems(original: JsonSchema): JsonSchema {
+  const { additionalItems, ...schema } = mapSubschemas(original, withArrayItems);
+  if (![schema.type].flat().includes('array')) return schema;
+  if (Array.isArray(schema.items)) [schema.prefixItems, schema.items] = [schema.items, additionalItems];
+  if (isRecord(schema.items)) return schema;
+  const { prefixItems, items } = schema;
+  const isClosedTuple =
+    Array.isArray(prefixItems) && prefixItems.length > 0 && (items === false || schema.maxItems === prefixItems.length);
+  return isClosedTuple
+    ? { ...schema, items: { anyOf: prefixItems }, maxItems: prefixItems.length }
+    : { ...schema, items: {} };
+}

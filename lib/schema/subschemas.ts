@@ -1,0 +1,38 @@
+import { isRecord } from '../protocol/frames.js';
+import type { JsonSchema } from '../protocol/shapes.js';
+
+const BY_NAME = ['properties', 'patternProperties'];
+const DIRECT = [
+  'items',
+  'prefixItems',
+  'additionalItems',
+  'additionalProperties',
+  'propertyNames',
+  'contains',
+  'anyOf',
+  'oneOf',
+  'allOf',
+  'not',
+  'if',
+  'then',
+  'else',
+];
+
+/** A copy with each subschema replaced. It goes by keyword, so a default value or a field named `$ref` is left alone. */
+export function mapSubschemas(
+  schema: JsonSchema,
+  replace: (subschema: JsonSchema, field?: string) => JsonSchema,
+): JsonSchema {
+  const visit = (value: unknown, field?: string): unknown => (isRecord(value) ? replace(value, field) : value);
+  return mapValues(schema, (value, keyword) => {
+    if (BY_NAME.includes(keyword) && isRecord(value)) return mapValues(value, visit);
+    if (!DIRECT.includes(keyword)) return value;
+    return Array.isArray(value) ? value.map((item) => visit(item)) : visit(value);
+  });
+}
+
+export const mapValues = <T>(record: object, replace: (value: unknown, key: string) => T): Record<string, T> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [key, replace(value, key)]));
+
+export const branchesOf = (schema: JsonSchema): JsonSchema[] | undefined =>
+  (schema.anyOf ?? schema.oneOf) as JsonSchema[] | undefined;

@@ -1,0 +1,30 @@
+import { toJSONSchema, type $ZodType, type $ZodTypes } from 'zod/v4/core';
+import type { JsonSchema } from '../protocol/shapes.js';
+import type { Side } from './json-schema.js';
+import { DATE_TIME, INTEGER_TEXT, NON_JSON } from './non-json.js';
+import { mapSubschemas } from './subschemas.js';
+
+const NON_JSON_TYPES = ['date', 'bigint', 'map', 'set', 'symbol', 'function', 'nan', 'file'];
+
+export function zod4ToJsonSchema(schema: $ZodType, side: Side): JsonSchema {
+  return toJSONSchema(schema, {
+    io: side,
+    unrepresentable: 'any',
+    override: ({ zodSchema, jsonSchema }) => Object.assign(jsonSchema, describeNonJson(zodSchema, jsonSchema, side)),
+  });
+}
+
+function describeNonJson({ _zod: { def } }: $ZodTypes, converted: JsonSchema, side: Side): JsonSchema | undefined {
+  if (side === 'input' && def.type === 'pipe' && def.in._zod.def.type === 'transform')
+    return afterPreprocessing(converted);
+  if (!NON_JSON_TYPES.includes(def.type)) return undefined;
+  const coerces = 'coerce' in def && def.coerce;
+  if (def.type === 'date' && (coerces || side === 'output')) return DATE_TIME;
+  return coerces && side === 'input' ? INTEGER_TEXT : { [NON_JSON]: def.type };
+}
+
+/** A preprocessor can make any type out of JSON. */
+function afterPreprocessing(schema: JsonSchema): JsonSchema {
+  const type = schema[NON_JSON];
+  return { ...mapSubschemas(schema, afterPreprocessing), ...(type === 'date' && DATE_TIME), [NON_JSON]: undefined };
+}

@@ -1,0 +1,1 @@
+export { fromZod3 } from './schema/zod3.js';
