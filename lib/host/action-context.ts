@@ -1,0 +1,120 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { throwError, noop, type MonoTypeOperatorFunction, type Observable } from 'rxjs';
+import { transportClosed } from '../protocol/errors.js';
+import {
+  PENDING_AGENT,
+  type Agent,
+  type Capabilities,
+  type JsonSchema,
+  type LogLevel,
+  type ProgressUpdate,
+} from '../protocol/shapes.js';
+import { Cancellation, type CancellationReason } from './cancellation.js';
+import { Context } from './context.js';
+
+export interface LogOptions {
+  /** Default: `'info'`. */
+  level?: LogLevel;
+  meta?: unknown;
+}
+
+export interface SampleOptions {
+  maxTokens?: number;
+  /** The shape that the reply should have. Some gateways never show it to the model, so describe it in the prompt too. */
+  jsonSchema?: JsonSchema;
+}
+
+export interface ConfirmOptions {
+  /** Asks for one required checkbox, because some clients accept an empty form without asking anyone. */
+  strict?: boolean;
+}
+
+export interface ElicitOptions {
+  /** A flat object of strings, numbers and booleans, sent unchanged. Default: one text field named `response`. */
+  jsonSchema?: JsonSchema;
+}
+
+/**
+ * A handler's second argument. Its methods survive destructuring.
+ * Each `$` method is cold and asks once for each subscription; its Promise twin asks at once.
+ */
+export interface ActionContext {
+  readonly actionName: string;
+  readonly invocationId: string;
+  /** Who is calling. Its `id` is `'pending'` until the session is claimed. */
+  readonly agent: Agent;
+  /** The app's origin. */
+  readonly origin: string;
+  /** The route, if the gateway gave one. */
+  readonly route: string | undefined;
+  /** What the agent can do, as negotiated. */
+  readonly agentCapabilities: Capabilities;
+
+  /** Emits once on cancel, timeout or close, also to a late subscriber. Completes empty after a normal answer. */
+  readonly cancellation$: Observable<CancellationReason>;
+  readonly cancelled: boolean;
+  /** Aborts with `cancellation$`. Its reason is the `TesseronError`. */
+  readonly signal: AbortSignal;
+
+  /** Reports progress. The percent never falls, and the call never throws. */
+  readonly progress: (update?: ProgressUpdate) => void;
+  /** An operator that reports progress for each value, and passes the value on. */
+  readonly trackProgress: <T>(toUpdate: (value: T, index: number) => ProgressUpdate) => MonoTypeOperatorFunction<T>;
+  /** Sends a log line to the agent. It never throws. */
+  readonly log: (message: string, options?: LogOptions) => void;
+
+  /** Asks the agent's model, and gives the content as it came. Fails with -32006 if the agent cannot sample. */
+  readonly sample$: (prompt: string, options?: SampleOptions) => Observable<unknown>;
+  /** Asks the agent's model for JSON, and decodes it. Fails with -32005 if the reply does not fit. */
+  readonly sampleAs$: <T>(
+    schema: StandardSchemaV1<unknown, T>,
+    prompt: string,
+    options?: Pick<SampleOptions, 'maxTokens'>,
+  ) => Observable<T>;
+  /** Asks the user. True only on an explicit accept; false too if the agent cannot ask. */
+  readonly confirm$: (question: string, options?: ConfirmOptions) => Observable<boolean>;
+  /** Shows the user a form. Gives `null` on decline or cancel, and fails with -32007 if the agent cannot ask. */
+  readonly elicit$: (question: string, options?: ElicitOptions) => Observable<unknown>;
+  /** Shows the user a form made from a validator, and decodes the answer. Gives `null` on decline or cancel. */
+  readonly elicitAs$: <T>(schema: StandardSchemaV1<unknown, T>, question: string) => Observable<T | null>;
+
+  /** `sample$` as a Promise. */
+  readonly sample: (prompt: string, options?: SampleOptions) => Promise<unknown>;
+  /** `sampleAs$` as a Promise. */
+  readonly sampleAs: <T>(
+    schema: StandardSchemaV1<unknown, T>,
+    prompt: string,
+    options?: Pick<SampleOptions, 'maxTokens'>,
+  ) => Promise<T>;
+  /** `confirm$` as a Promise. */
+  readonly confirm: (question: string, options?: ConfirmOptions) => Promise<boolean>;
+  /** `elicit$` as a Promise. */
+  readonly elicit: (question: string, options?: ElicitOptions) => Promise<unknown>;
+  /** `elicitAs$` as a Promise. */
+  readonly elicitAs: <T>(schema: StandardSchemaV1<unknown, T>, question: string) => Promise<T | null>;
+}
+
+export const ActionContext = {
+  /**
+   * A context with no connection, for unit tests: notifications go nowhere, every request fails with -32010,
+   * and it is not cancelled. It is a plain object, so spread it to replace a method.
+   */
+  detached(actionName: string): ActionContext {
+    const context = new Context({
+      actionName,
+      id: 'detached',
+      route: undefined,
+      origin: 'unknown',
+      standing: {
+        agent: PENDING_AGENT,
+        capabilities: { streaming: false, subscriptions: false, sampling: false, elicitation: false },
+      },
+      cancellation: new Cancellation(noop),
+      progress: noop,
+      log: noop,
+      ask$: () => throwError(transportClosed),
+    });
+    const { agent, agentCapabilities, cancellation$, cancelled, signal } = context;
+    return { ...context, agent, agentCapabilities, cancellation$, cancelled, signal };
+  },
+};

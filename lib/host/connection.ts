@@ -1,0 +1,12 @@
+import type { Peer } from '../rpc/peer.js';
+import type { AppInternals } from './app.js';
+import type { Standing } from './handshake.js';
+import type { Guard } from './result.js';
+
+/** What everything in one welcomed session shares. Each connection has its own, so a leftover handler cannot reach the next. */
+export interface Connection {
+  readonly app: AppInternals;
+  readonly peer: Peer;
+  readonly guard: Guard;
+  standing: Standing;
+}

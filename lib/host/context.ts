@@ -1,0 +1,84 @@
+import { firstValueFrom, map, noop, type Observable } from 'rxjs';
+import type { Agent, Capabilities, ProgressUpdate } from '../protocol/shapes.js';
+import type { ActionContext, LogOptions } from './action-context.js';
+import type { Cancellation, CancellationReason } from './cancellation.js';
+import { confirm, elicit, elicitAs } from './elicitation.js';
+import type { Standing } from './handshake.js';
+import type { Question } from './question.js';
+import { sample, sampleAs } from './sampling.js';
+
+/** What a context speaks for: an invocation, or nothing if it is detached. */
+export interface Scope {
+  readonly actionName: string;
+  readonly id: string;
+  readonly origin: string;
+  readonly route: string | undefined;
+  readonly standing: Standing;
+  readonly cancellation: Cancellation;
+  progress(update?: ProgressUpdate): void;
+  log(message: string, options?: LogOptions): void;
+  ask$<T>(question: Question<T>): Observable<T>;
+}
+
+/** A question may fail before its Promise is awaited, or with nobody awaiting it. That is no unhandled rejection. */
+function promised<T>(answer$: Observable<T>): Promise<T> {
+  const answer = firstValueFrom(answer$);
+  answer.catch(noop);
+  return answer;
+}
+
+export class Context implements ActionContext {
+  readonly #scope: Scope;
+  readonly actionName: string;
+  readonly invocationId: string;
+  readonly origin: string;
+  readonly route: string | undefined;
+
+  constructor(scope: Scope) {
+    this.#scope = scope;
+    this.actionName = scope.actionName;
+    this.invocationId = scope.id;
+    this.origin = scope.origin;
+    this.route = scope.route;
+  }
+
+  get agent(): Agent {
+    return this.#scope.standing.agent;
+  }
+
+  get agentCapabilities(): Capabilities {
+    return this.#scope.standing.capabilities;
+  }
+
+  get cancellation$(): Observable<CancellationReason> {
+    return this.#scope.cancellation.cancellation$;
+  }
+
+  get cancelled(): boolean {
+    return this.#scope.cancellation.cancelled;
+  }
+
+  get signal(): AbortSignal {
+    return this.#scope.cancellation.signal;
+  }
+
+  readonly progress: ActionContext['progress'] = (update) => this.#scope.progress(update);
+  readonly log: ActionContext['log'] = (message, options) => this.#scope.log(message, options);
+  readonly trackProgress: ActionContext['trackProgress'] = (toUpdate) =>
+    map((value, index) => {
+      this.progress(toUpdate(value, index));
+      return value;
+    });
+
+  readonly sample$: ActionContext['sample$'] = (...args) => this.#scope.ask$(sample(...args));
+  readonly sampleAs$: ActionContext['sampleAs$'] = (...args) => this.#scope.ask$(sampleAs(...args));
+  readonly confirm$: ActionContext['confirm$'] = (...args) => this.#scope.ask$(confirm(...args));
+  readonly elicit$: ActionContext['elicit$'] = (...args) => this.#scope.ask$(elicit(...args));
+  readonly elicitAs$: ActionContext['elicitAs$'] = (...args) => this.#scope.ask$(elicitAs(...args));
+
+  readonly sample: ActionContext['sample'] = (...args) => promised(this.sample$(...args));
+  readonly sampleAs: ActionContext['sampleAs'] = (...args) => promised(this.sampleAs$(...args));
+  readonly confirm: ActionContext['confirm'] = (...args) => promised(this.confirm$(...args));
+  readonly elicit: ActionContext['elicit'] = (...args) => promised(this.elicit$(...args));
+  readonly elicitAs: ActionContext['elicitAs'] = (...args) => promised(this.elicitAs$(...args));
+}

@@ -1,0 +1,94 @@
+import {
+  catchError,
+  defer,
+  distinctUntilChanged,
+  mergeMap,
+  pipe,
+  tap,
+  throwError,
+  type Observable,
+  type OperatorFunction,
+} from 'rxjs';
+import { ErrorCode, hasCode, TesseronError } from '../protocol/errors.js';
+import type { Hello, Params } from '../protocol/methods.js';
+import {
+  isCompatibleVersion,
+  PENDING_AGENT,
+  PROTOCOL_VERSION,
+  type Agent,
+  type Capabilities,
+  type Credentials,
+  type Welcome,
+} from '../protocol/shapes.js';
+import { UnreadableAnswer } from '../rpc/classify.js';
+import { deadline } from '../rpc/deadline.js';
+import type { Peer } from '../rpc/peer.js';
+
+/** Where a host stands with its agent. */
+export type HostState =
+  | { status: 'waiting' }
+  | { status: 'unclaimed'; claimCode: string }
+  | { status: 'claimed'; agent: Agent; capabilities: Capabilities };
+
+/** Who the agent is and what it can do, as the welcome and any later claim have set it. */
+export interface Standing {
+  readonly agent: Agent;
+  readonly capabilities: Capabilities;
+}
+
+/** Keeps what resumes a session, from one connection to the next. */
+export interface CredentialStore {
+  credentials: Credentials | undefined;
+}
+
+export const standingOf = (agent: Agent, capabilities: Capabilities): Standing => ({
+  agent: Object.freeze(agent),
+  capabilities: Object.freeze(capabilities),
+});
+
+export const afterClaim = (standing: Standing, { agent, agentCapabilities }: Params<'tesseron/claimed'>): Standing =>
+  standingOf(agent, agentCapabilities ?? standing.capabilities);
+
+/** Emits nothing while a gateway has bound but not yet named its agent: there is nothing new to show. */
+export function toHostState(claimCode?: string): OperatorFunction<Standing, HostState> {
+  return pipe(
+    distinctUntilChanged<Standing>((before, now) => JSON.stringify(before) === JSON.stringify(now)),
+    mergeMap(({ agent, capabilities }, index): HostState[] => {
+      if (agent.id !== PENDING_AGENT.id) return [{ status: 'claimed', agent, capabilities }];
+      return claimCode !== undefined && index === 0 ? [{ status: 'unclaimed', claimCode }] : [];
+    }),
+  );
+}
+
+/** Resumes if it can, else says hello. Emits the welcome, or fails. */
+export function handshake$(
+  peer: Peer,
+  hello: Hello,
+  store: CredentialStore = { credentials: undefined },
+): Observable<Welcome> {
+  const hello$ = peer.request$('tesseron/hello', hello);
+  const resume$ = (credentials: Credentials): Observable<Welcome> =>
+    peer.request$('tesseron/resume', { ...hello, ...credentials }).pipe(
+      catchError((error: unknown) => {
+        const isFinal =
+          peer.transportClosed$.ended ||
+          error instanceof UnreadableAnswer ||
+          hasCode(error, ErrorCode.ProtocolMismatch);
+        if (isFinal) return throwError(() => error);
+        store.credentials = undefined;
+        return hello$;
+      }),
+    );
+  return defer(() => (store.credentials ? resume$(store.credentials) : hello$)).pipe(
+    deadline(peer.limits.handshakeMs, 'No welcome came'),
+    tap(({ protocolVersion, sessionId, resumeToken }) => {
+      if (!isCompatibleVersion(protocolVersion)) {
+        throw new TesseronError(
+          ErrorCode.ProtocolMismatch,
+          `The gateway speaks protocol ${JSON.stringify(protocolVersion)}, this host ${PROTOCOL_VERSION}`,
+        );
+      }
+      store.credentials = resumeToken === undefined ? undefined : { sessionId, resumeToken };
+    }),
+  );
+}

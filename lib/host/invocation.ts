@@ -1,0 +1,202 @@
+import { asyncScheduler, Subject, type Observable, type Subscriber, type Subscription } from 'rxjs';
+import { alreadyRunning, cancelledByAgent, ErrorCode, TesseronError, transportClosed } from '../protocol/errors.js';
+import { orNull, withoutUndefined, type FrameId } from '../protocol/frames.js';
+import { DEFAULT_TIMEOUT_MS, type LogEntry, type ProgressUpdate } from '../protocol/shapes.js';
+import type { CallOf } from '../rpc/accept-calls.js';
+import type { Call } from '../rpc/classify.js';
+import { after } from '../rpc/deadline.js';
+import type { LogOptions } from './action-context.js';
+import type { Action } from './action.js';
+import { Cancellation, type CancellationReason } from './cancellation.js';
+import type { Connection } from './connection.js';
+import { attempt, ContainedObservable, ContainingSubscriber } from './contain.js';
+import type { Scope } from './context.js';
+import type { EventDetail, Settlement } from './events.js';
+import type { Standing } from './handshake.js';
+import { perform } from './perform.js';
+import { progressCeiling } from './progress-ceiling.js';
+import type { Question } from './question.js';
+import { deliver } from './result.js';
+
+/** One call of an action, from its invoke to its one answer. */
+export class Invocation implements Scope {
+  readonly id: string;
+  readonly route: string | undefined;
+  readonly cancellation: Cancellation;
+  /** Whether the handler's Observable has emitted, which explains a timeout. */
+  hasEmitted = false;
+
+  readonly #requestId: FrameId;
+  readonly #startedAt = asyncScheduler.now();
+  readonly #work: Subscriber<unknown>;
+  #timer?: Subscription;
+  #progress$?: Subject<ProgressUpdate>;
+  #questions?: Set<Subscriber<unknown>>;
+  #settlement?: Settlement;
+
+  constructor(
+    readonly connection: Connection,
+    readonly action: Action,
+    { id, params }: CallOf<'actions/invoke'>,
+    private readonly open: Map<string, Invocation>,
+  ) {
+    const { onError } = connection.guard;
+    this.#requestId = id;
+    this.id = params.invocationId;
+    this.route = params.client?.route ?? undefined;
+    this.cancellation = new Cancellation(onError);
+    let output: unknown;
+    this.#work = new ContainingSubscriber(
+      {
+        next: (value) => {
+          output = value;
+          this.hasEmitted = true;
+        },
+        error: (error: unknown) => this.#settle('failed', error),
+        complete: () => this.#settle('succeeded', orNull(output)),
+      },
+      onError,
+    );
+  }
+
+  get actionName(): string {
+    return this.action.name;
+  }
+
+  get origin(): string {
+    return this.connection.app.info.origin;
+  }
+
+  get standing(): Standing {
+    return this.connection.standing;
+  }
+
+  get #timeoutMs(): number {
+    return this.action.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  }
+
+  /** False from the moment the transport closes, even if this invocation's turn to be cancelled has not come yet. */
+  get isOpen(): boolean {
+    return !this.#settlement && !this.connection.peer.transportClosed$.ended;
+  }
+
+  /** True when the deadline's timer is about to fire. */
+  get isOverdue(): boolean {
+    return this.#timer !== undefined && asyncScheduler.now() - this.#startedAt >= this.#timeoutMs;
+  }
+
+  start(input: unknown): void {
+    // Before any of the app's code runs, so that no cancel is lost.
+    this.open.set(this.id, this);
+    this.#announce({ type: 'started', input, agent: this.standing.agent });
+    if (this.isOpen) deliver(() => perform(this, input), this.#work, this.connection.guard);
+    if (!this.#settlement) this.#timer = after(this.#timeoutMs, () => this.#timeOut());
+  }
+
+  /** A later frame with this invocation's id: its cancel, or a duplicate invoke. */
+  next({ id, method }: Call): void {
+    if (method === 'actions/cancel') this.cancel('cancelled', cancelledByAgent());
+    else this.connection.peer.refuse(id, alreadyRunning(this.id));
+  }
+
+  cancel(reason: CancellationReason, error: TesseronError): void {
+    this.#settle(reason, error);
+  }
+
+  progress(update?: ProgressUpdate): void {
+    if (!this.isOpen) return;
+    // Read here, because a getter that threw inside the operator would end the stream.
+    attempt(() => {
+      const { message, percent, data } = update ?? {};
+      (this.#progress$ ??= this.#openProgress()).next({ message, percent, data });
+    }, this.connection.guard.onError);
+  }
+
+  log(message: string, options?: LogOptions): void {
+    if (!this.isOpen) return;
+    attempt(() => {
+      const entry: LogEntry = withoutUndefined({ level: options?.level ?? 'info', message, meta: options?.meta });
+      this.connection.peer.notify('log', { invocationId: this.id, ...entry });
+      this.#announce({ type: 'log', ...entry });
+    }, this.connection.guard.onError);
+  }
+
+  ask$<T>(question: Question<T>): Observable<T> {
+    return new ContainedObservable<T>(this.connection.guard.onError, (subscriber) => {
+      if (this.#work.closed) return subscriber.error(this.#endError());
+      const questions = (this.#questions ??= new Set()).add(subscriber);
+      subscriber.add(() => questions.delete(subscriber));
+      if (this.isOpen) question(this.connection, this.id).subscribe(subscriber);
+    });
+  }
+
+  #openProgress(): Subject<ProgressUpdate> {
+    const progress$ = new Subject<ProgressUpdate>();
+    progress$.pipe(progressCeiling()).subscribe((update) => {
+      if (this.standing.capabilities.streaming)
+        this.connection.peer.notify('actions/progress', { invocationId: this.id, ...update });
+      if (this.connection.app.events$.observed) this.#announce({ type: 'progress', ...update });
+    });
+    return progress$;
+  }
+
+  #timeOut(): void {
+    const hint = this.hasEmitted
+      ? ': its Observable emitted but never completed; end it, for example with take(1)'
+      : '';
+    this.cancel(
+      'timeout',
+      new TesseronError(ErrorCode.Timeout, `${this.actionName} timed out after ${this.#timeoutMs} ms${hint}`),
+    );
+  }
+
+  #settle(outcome: Settlement['outcome'], value: unknown): void {
+    const { peer, app } = this.connection;
+    if (this.#settlement || (!this.isOpen && outcome !== 'closed')) return;
+    peer.queue.atomically(() => {
+      // The answer comes first, so that a handler cannot turn its cancellation into a success.
+      const settlement = this.#answer(outcome, value);
+      this.open.delete(this.id);
+      this.#timer?.unsubscribe();
+      if (app.events$.observed)
+        this.#announce({ type: 'settled', durationMs: asyncScheduler.now() - this.#startedAt, ...settlement });
+      if (settlement.outcome === 'succeeded' || settlement.outcome === 'failed') this.cancellation.complete();
+      else this.cancellation.cancel(settlement.outcome, settlement.error);
+      this.#failQuestions();
+      this.#work.unsubscribe();
+      // A question asked meanwhile has waited until now: failing it at once would make `retry()` loop for ever.
+      this.#failQuestions();
+    });
+  }
+
+  #answer(outcome: Settlement['outcome'], value: unknown): Settlement {
+    const { peer } = this.connection;
+    // Settled before the frame leaves, since sending it can run the app's code.
+    this.#settlement = { outcome: 'succeeded', output: value };
+    const error =
+      outcome === 'succeeded'
+        ? peer.respond(this.#requestId, { invocationId: this.id, output: value })
+        : peer.refuse(this.#requestId, value);
+    if (error) this.#settlement = { outcome: outcome === 'succeeded' ? 'failed' : outcome, error };
+    return this.#settlement;
+  }
+
+  #failQuestions(): void {
+    if (!this.#questions?.size) return;
+    const error = this.#endError();
+    for (const question of [...this.#questions]) question.error(error);
+  }
+
+  #endError(): TesseronError {
+    const settlement = this.#settlement;
+    if (settlement?.outcome === 'closed') return settlement.error;
+    if (this.connection.peer.transportClosed$.ended) return transportClosed();
+    if (settlement?.outcome === 'cancelled' || settlement?.outcome === 'timeout') return settlement.error;
+    return new TesseronError(ErrorCode.Cancelled, `${this.actionName} has already answered`);
+  }
+
+  #announce(detail: EventDetail): void {
+    const { events$ } = this.connection.app;
+    if (events$.observed) events$.next({ actionName: this.actionName, invocationId: this.id, ...detail });
+  }
+}

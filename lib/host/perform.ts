@@ -1,0 +1,59 @@
+import { defaultIfEmpty, defer, identity, NEVER, switchMap, takeLast, tap, type Observable } from 'rxjs';
+import { ErrorCode } from '../protocol/errors.js';
+import { validate, validValue, type Validation } from '../schema/validate.js';
+import type { Middleware } from './action.js';
+import { isThenable } from './contain.js';
+import { Context } from './context.js';
+import type { Invocation } from './invocation.js';
+import { decode$ } from './question.js';
+import { result$ } from './result.js';
+
+/** Validates the input, and runs the handler under the action's policies. Gives any kind of handler result. */
+export function perform(invocation: Invocation, rawInput: unknown): unknown {
+  const { action, connection } = invocation;
+  const { app, guard } = connection;
+  const ctx = new Context(invocation);
+  const check = (): Validation<unknown> | Promise<Validation<unknown>> =>
+    action.input ? validate(action.input, rawInput) : { value: rawInput };
+  const accept = (validation: Validation<unknown>): never =>
+    validValue(validation, ErrorCode.InputValidation, 'Invalid input') as never;
+
+  // Most actions have no policy, and need none of the streams below.
+  if (
+    action.concurrency === 'merge' &&
+    !action.strictOutput &&
+    action.use.length === 0 &&
+    app.middleware.length === 0
+  ) {
+    const run = (validation: Validation<unknown>): unknown =>
+      invocation.isOpen ? action.handler(accept(validation), ctx) : undefined;
+    const validation = check();
+    return isThenable(validation) ? validation.then(run) : run(validation);
+  }
+
+  /** The one output of a step. A cancelled invocation runs no further step, whatever `retry` asks. */
+  const output$ = (step: () => unknown): Observable<unknown> =>
+    defer(() => (invocation.isOpen ? result$(step, guard) : NEVER)).pipe(
+      tap(() => (invocation.hasEmitted = true)),
+      takeLast(1),
+      defaultIfEmpty(null),
+      tap(() => (invocation.hasEmitted = false)),
+    );
+
+  const call$ = (input: never, [outermost, ...inner]: readonly Middleware[]): Observable<unknown> =>
+    output$(() =>
+      outermost ? outermost({ action, input, ctx }, () => call$(input, inner)) : action.handler(input, ctx),
+    );
+
+  const lane = app.laneOf(action);
+  const outputSchema = action.strictOutput && action.output;
+  return result$(check, guard).pipe(
+    lane.inArrivalOrder(),
+    switchMap((validation) =>
+      call$(accept(validation), [...app.middleware, ...action.use]).pipe(
+        outputSchema ? switchMap((output) => decode$(outputSchema, output, guard, 'Invalid output')) : identity,
+        lane.admit(invocation),
+      ),
+    ),
+  );
+}

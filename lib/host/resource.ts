@@ -1,0 +1,45 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { isObservable, type Observable } from 'rxjs';
+import { withoutUndefined } from '../protocol/frames.js';
+import type { JsonSchema, ResourceDescriptor } from '../protocol/shapes.js';
+import { toJsonSchema } from '../schema/json-schema.js';
+import { checked, ensure } from './definition.js';
+import type { HandlerResult } from './result.js';
+
+export interface ResourceOptions<T> {
+  /** Any text, such as `todos` or `todos://all`. */
+  readonly name: string;
+  readonly description?: string;
+  /** Published as JSON Schema; never enforced. */
+  readonly output?: StandardSchemaV1;
+  /** Makes the resource subscribable. Its first value serves a read, unless `read` is given. */
+  readonly source?: Observable<T>;
+  /** Serves a read. Of an Observable, the first value counts. */
+  readonly read?: () => HandlerResult<T>;
+}
+
+/** A resource, as a plain value. Register it with an app. */
+export interface Resource<T = unknown> extends ResourceOptions<T> {
+  readonly kind: 'resource';
+  readonly outputSchema?: JsonSchema;
+}
+
+/** Defines state that an agent can read, and watch if it has a `source`. */
+export function resource<T>(options: ResourceOptions<T>): Resource<T> {
+  const { name, output, source, read } = options;
+  const label = `Resource ${JSON.stringify(name)}`;
+  ensure(typeof name === 'string' && name, label, 'it needs a name');
+  ensure(
+    source === undefined ? typeof read === 'function' : isObservable(source),
+    label,
+    'it needs an Observable source or a read function',
+  );
+  return {
+    ...options,
+    kind: 'resource',
+    outputSchema: checked(label, 'output', () => output && toJsonSchema(output, 'output')),
+  };
+}
+
+export const describeResource = ({ name, description, source, outputSchema }: Resource): ResourceDescriptor =>
+  withoutUndefined({ name, description: description ?? '', subscribable: source !== undefined, outputSchema });

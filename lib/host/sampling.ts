@@ -1,0 +1,34 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { map, switchMap } from 'rxjs';
+import { cannotSample, ErrorCode } from '../protocol/errors.js';
+import { withoutUndefined } from '../protocol/frames.js';
+import { parseModelJson } from '../schema/model-json.js';
+import { validValue } from '../schema/validate.js';
+import type { SampleOptions } from './action-context.js';
+import { decode$, describeAnswer, type Question } from './question.js';
+
+const MISFIT = "The model's reply does not fit its schema";
+
+export const sample =
+  (prompt: string, options?: SampleOptions): Question<unknown> =>
+  ({ peer, standing }, invocationId) => {
+    if (!standing.capabilities.sampling) throw cannotSample();
+    const params = withoutUndefined({
+      invocationId,
+      prompt,
+      schema: options?.jsonSchema,
+      maxTokens: options?.maxTokens,
+    });
+    return peer.request$('sampling/request', params).pipe(map(({ content }) => content));
+  };
+
+export const sampleAs =
+  <T>(schema: StandardSchemaV1<unknown, T>, prompt: string, options?: SampleOptions): Question<T> =>
+  (connection, invocationId) =>
+    sample(prompt, { ...options, jsonSchema: describeAnswer(schema) })(connection, invocationId).pipe(
+      switchMap((raw) => {
+        const value =
+          typeof raw === 'string' ? validValue(parseModelJson(raw), ErrorCode.HandlerError, MISFIT, { raw }) : raw;
+        return decode$(schema, value, connection.guard, MISFIT, { raw });
+      }),
+    );

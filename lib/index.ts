@@ -1,0 +1,21 @@
+export {
+  ActionContext,
+  type ConfirmOptions,
+  type ElicitOptions,
+  type LogOptions,
+  type SampleOptions,
+} from './host/action-context.js';
+export { action, type Action, type ActionOptions, type Middleware, type MiddlewareCall } from './host/action.js';
+export { createApp, type App, type AppOptions } from './host/app.js';
+export type { CancellationReason } from './host/cancellation.js';
+export type { InvocationEvent } from './host/events.js';
+export type { HostState } from './host/handshake.js';
+export type { Concurrency } from './host/lane.js';
+export { progressCeiling } from './host/progress-ceiling.js';
+export { resource, type Resource, type ResourceOptions } from './host/resource.js';
+export type { HandlerResult } from './host/result.js';
+export { session, type SessionOptions } from './host/session.js';
+export { ErrorCode, TesseronError } from './protocol/errors.js';
+export type { Frame } from './protocol/frames.js';
+export type { Limits } from './protocol/limits.js';
+export type { Agent, Annotations, Capabilities, JsonSchema, LogLevel, ProgressUpdate } from './protocol/shapes.js';
