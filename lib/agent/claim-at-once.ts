@@ -1,0 +1,28 @@
+import { of, tap, type Observable } from 'rxjs';
+import type { Agent, Capabilities, Credentials } from '../protocol/shapes.js';
+import type { Peer } from '../rpc/peer.js';
+import { acceptHost, resumeFailed, type Admission } from './accept-host.js';
+import { RemoteApp } from './remote-app.js';
+
+/** Welcomes a host and claims it, for an agent that needs no code and keeps no sessions. `minted` is the manifest's claim. */
+export function claimAtOnce$(
+  peer: Peer,
+  agent: Agent,
+  capabilities: Capabilities,
+  minted?: Credentials,
+): Observable<RemoteApp> {
+  const welcome = {
+    sessionId: minted?.sessionId ?? `session-${agent.id}`,
+    resumeToken: minted?.resumeToken,
+    agent,
+    capabilities,
+  };
+  return acceptHost(peer, (greeting) => {
+    if (greeting.resumeToken !== undefined) throw resumeFailed();
+    return of<Admission<RemoteApp>>({
+      welcome,
+      serve: (calls$) =>
+        new RemoteApp(peer, greeting).serve$(calls$).pipe(tap((app) => app.claim(agent, capabilities))),
+    });
+  });
+}

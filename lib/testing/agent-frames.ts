@@ -1,0 +1,79 @@
+import { notificationFrame, requestFrame, type Frame } from '../protocol/frames.js';
+import { ALL_CAPABILITIES, PROTOCOL_VERSION, type Agent, type Capabilities, type Welcome } from '../protocol/shapes.js';
+import { DEFAULT_ID, TEST_AGENT, type Addressed } from './wire.js';
+
+/** An answer that still lacks its request id: `marbleSession` gives it that of the oldest open question. */
+export class Reply {
+  constructor(
+    readonly body: object,
+    readonly invocationId?: string,
+  ) {}
+}
+
+/** The agent calls an action. */
+export const invoke = (
+  name: string,
+  input: unknown = {},
+  { id = DEFAULT_ID, route }: Addressed & { route?: string } = {},
+): Frame =>
+  requestFrame(id, 'actions/invoke', {
+    name,
+    invocationId: id,
+    input,
+    ...(route !== undefined && { client: { route } }),
+  });
+
+/** The agent cancels a call. */
+export const cancel = ({ id = DEFAULT_ID }: Addressed = {}): Frame =>
+  notificationFrame('actions/cancel', { invocationId: id });
+
+/** The agent reads a resource. */
+export const read = (name: string, { id = DEFAULT_ID }: Addressed = {}): Frame =>
+  requestFrame(id, 'resources/read', { name });
+
+/** The agent subscribes to a resource. */
+export const subscribe = (name: string, { id = DEFAULT_ID }: Addressed = {}): Frame =>
+  requestFrame(id, 'resources/subscribe', { name, subscriptionId: id });
+
+/** The agent ends a subscription. */
+export const unsubscribe = ({ id = DEFAULT_ID }: Addressed = {}): Frame =>
+  requestFrame(id, 'resources/unsubscribe', { subscriptionId: id });
+
+/** An agent claims the session. */
+export const claimed = (agent: Agent = TEST_AGENT, capabilities?: Partial<Capabilities>): Frame =>
+  notificationFrame('tesseron/claimed', {
+    agent,
+    claimedAt: 0,
+    ...(capabilities && { agentCapabilities: { ...ALL_CAPABILITIES, ...capabilities } }),
+  });
+
+/** The gateway answers the hello. Only for a session with `handshake: true`. */
+export const welcome = (fields: Partial<Welcome> = {}): Reply =>
+  new Reply({
+    result: {
+      sessionId: 'test-session',
+      protocolVersion: PROTOCOL_VERSION,
+      capabilities: ALL_CAPABILITIES,
+      agent: TEST_AGENT,
+      ...fields,
+    },
+  });
+
+/** The model answers the oldest open question, or the oldest of invocation `id`. */
+export const sampled = (content: unknown, { id }: Addressed = {}): Reply => new Reply({ result: { content } }, id);
+
+/** The user confirms, or submits a form with `value`. */
+export const accept = (value?: unknown, { id }: Addressed = {}): Reply =>
+  new Reply({ result: { action: 'accept', value } }, id);
+
+/** The user says no. */
+export const decline = ({ id }: Addressed = {}): Reply => new Reply({ result: { action: 'decline' } }, id);
+
+/** The user closes the question without an answer. */
+export const dismiss = ({ id }: Addressed = {}): Reply => new Reply({ result: { action: 'cancel' } }, id);
+
+/** The agent answers a question with an error. */
+export const refuse = (
+  code: number,
+  { message = 'Refused', data, id }: Addressed & { message?: string; data?: unknown } = {},
+): Reply => new Reply({ error: { code, message, data } }, id);

@@ -1,0 +1,60 @@
+import { map, Observable, Subject } from 'rxjs';
+import type { App } from '../host/app.js';
+import { serve$ } from '../host/serve.js';
+import type { SessionOptions } from '../host/session.js';
+import type { Frame, FrameId } from '../protocol/frames.js';
+import { resolveLimits } from '../protocol/limits.js';
+import { ALL_CAPABILITIES, type Agent, type Capabilities } from '../protocol/shapes.js';
+import { stringifyFrame } from '../rpc/json.js';
+import { Reply, welcome } from './agent-frames.js';
+import { TEST_AGENT, throughJson } from './wire.js';
+
+export interface MarbleOptions extends Pick<SessionOptions, 'limits'> {
+  /** Default: all four. */
+  readonly capabilities?: Partial<Capabilities>;
+  readonly agent?: Agent;
+  /** Shows the hello, and leaves the `welcome()` to the marbles. */
+  readonly handshake?: boolean;
+}
+
+const NO_PROMISES =
+  'A Promise cannot run in virtual time, and this handler, validator or read returned one. ' +
+  "Return an Observable, or test it with testAgent from 'tesseron-rx/testing'.";
+
+/**
+ * An app's outbound frames, for the agent's side as marbles. `|` is the transport closing.
+ * Questions come out with no request id, and an answer such as `accept()` goes to the oldest open one.
+ */
+export function marbleSession(app: App, agent$: Observable<unknown>, options: MarbleOptions = {}): Observable<Frame> {
+  const { capabilities, agent = TEST_AGENT, handshake = false } = options;
+  const limits = resolveLimits(options.limits);
+  return new Observable((outbound) => {
+    const questions = new Map<FrameId, string | undefined>();
+
+    function send(original: Frame): void {
+      const frame = JSON.parse(stringifyFrame(original, limits.nesting)) as Frame;
+      if (!('method' in frame)) {
+        // The builders give an invoke the id of its invocation, whose questions end with it.
+        for (const [id, asker] of questions) if (asker === frame.id) questions.delete(id);
+        return outbound.next(frame);
+      }
+      const { id, ...call } = frame;
+      if (id !== undefined) questions.set(id, (call.params as { invocationId?: string }).invocationId);
+      if (handshake || call.method !== 'tesseron/hello') outbound.next(call);
+    }
+
+    function toFrame(marble: unknown): unknown {
+      if (!(marble instanceof Reply)) return throughJson(marble ?? null);
+      const [id] = [...questions].find(([, asker]) => (marble.invocationId ?? asker) === asker) ?? [];
+      if (id === undefined) outbound.error(new Error('The marbles answer a question, but none is open'));
+      questions.delete(id ?? null);
+      return throughJson({ jsonrpc: '2.0', id, ...marble.body });
+    }
+
+    const inbound$ = new Subject<unknown>();
+    const host = serve$(app, { inbound$, send }, { limits, promiseError: new Error(NO_PROMISES) });
+    outbound.add(host.subscribe({ complete: () => outbound.complete() }));
+    if (!handshake) inbound$.next(toFrame(welcome({ agent, capabilities: { ...ALL_CAPABILITIES, ...capabilities } })));
+    return agent$.pipe(map(toFrame)).subscribe(inbound$);
+  });
+}
