@@ -1,0 +1,26 @@
+import { defer, type Observable } from 'rxjs';
+import { internalsOf, type App } from '../host/app.js';
+import { ensure } from '../host/definition.js';
+import type { CredentialStore } from '../host/handshake.js';
+import { serve$ } from '../host/serve.js';
+import { resolveLimits } from '../protocol/limits.js';
+import { hostEndpoint$, type ListenOptions, type ListenState } from './host-endpoint.js';
+
+/**
+ * Hosts an app for the gateways on this machine. It is cold: subscribing starts the host, and unsubscribing stops it
+ * and removes its manifest and socket. It errors only if it cannot listen or cannot write its manifest.
+ */
+export function listen(app: App, options: ListenOptions = {}): Observable<ListenState> {
+  return defer(() => {
+    const { transport = 'ws', claim = 'host' } = options;
+    ensure(['ws', 'uds'].includes(transport), 'listen()', "transport must be 'ws' or 'uds'");
+    ensure(['host', 'gateway'].includes(claim), 'listen()', "claim must be 'host' or 'gateway'");
+    const limits = resolveLimits(options.limits);
+    // A host that mints never resumes: every connection binds again, with a new code.
+    const store: CredentialStore | undefined = claim === 'gateway' ? { credentials: undefined } : undefined;
+    return hostEndpoint$(
+      { app, limits, onError: internalsOf(app).onError, serve$: (link) => serve$(app, link, { limits, store }) },
+      options,
+    );
+  });
+}
