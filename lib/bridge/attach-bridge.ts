@@ -1,0 +1,62 @@
+import type { EventEmitter } from 'node:events';
+import type { IncomingMessage } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { noop, Subscription } from 'rxjs';
+import { WebSocketServer } from 'ws';
+import { acceptHost } from '../agent/accept-host.js';
+import { containedReporter } from '../host/contain.js';
+import { refuseUpgrade } from '../node/upgrade.js';
+import { webSocketLink, webSocketSettings } from '../node/websocket-link.js';
+import { BRIDGE_PATH } from '../protocol/addresses.js';
+import { resolveLimits, type Limits } from '../protocol/limits.js';
+import { Peer } from '../rpc/peer.js';
+import { pageGuard } from './page-guard.js';
+import { Tabs } from './tabs.js';
+
+export interface BridgeOptions {
+  /** Origins that may connect, besides those on loopback. The browser must still run on this machine. */
+  readonly allowedOrigins?: readonly string[];
+  /** How long a tab that is gone keeps its pairing. Default: 60,000 ms. */
+  readonly tabTtlMs?: number;
+  /** How many tabs are kept. The one that has been gone longest makes room. Default: 100. */
+  readonly maxTabs?: number;
+  /** Where the manifests go, or `false` for none. Default: `~/.tesseron/instances`. */
+  readonly manifestDir?: string | false;
+  readonly limits?: Partial<Limits>;
+  /** Hears faults that have no caller to fail. Default: a warning on the console. */
+  readonly onError?: (error: unknown) => void;
+}
+
+/**
+ * Lets the pages of an HTTP or HTTPS server `connect` at `/@tesseron/ws`, and gives each tab its own claim and manifest.
+ * Other upgrades are left alone. It stops on unsubscribe, or when the server closes.
+ */
+export function attachBridge(httpServer: EventEmitter, options: BridgeOptions = {}): Subscription {
+  const { allowedOrigins = [], tabTtlMs = 60_000, maxTabs = 100, manifestDir } = options;
+  const onError = containedReporter(options.onError);
+  const limits = resolveLimits(options.limits);
+  const reasonToRefuse = pageGuard(allowedOrigins);
+  const webSockets = new WebSocketServer({ ...webSocketSettings(limits), noServer: true });
+  const tabs = new Tabs({ tabTtlMs, maxTabs, manifestDir, limits, onError });
+  const bridge = new Subscription();
+
+  function onUpgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
+    if (request.url?.split('?', 1)[0] !== BRIDGE_PATH) {
+      // Node closes an upgrade that nobody listens for. Listening must not turn that into a leak.
+      if (httpServer.listenerCount('upgrade') === 1) socket.on('error', noop).destroy();
+      return;
+    }
+    const reason = reasonToRefuse(request);
+    if (reason) return refuseUpgrade(socket, 403, reason);
+    webSockets.handleUpgrade(request, socket, head, (webSocket) => {
+      const page = new Peer(webSocketLink(webSocket, socket, limits, onError), limits, onError);
+      bridge.add(acceptHost(page, (greeting) => tabs.admit$(page, greeting)).subscribe({ error: onError }));
+    });
+  }
+
+  const stop = (): void => bridge.unsubscribe();
+  httpServer.on('upgrade', onUpgrade).on('close', stop);
+  bridge.add(() => httpServer.off('upgrade', onUpgrade).off('close', stop));
+  bridge.add(tabs);
+  return bridge;
+}

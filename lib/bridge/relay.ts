@@ -1,0 +1,73 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  distinctUntilChanged,
+  filter,
+  finalize,
+  ignoreElements,
+  map,
+  merge,
+  scan,
+  skip,
+  startWith,
+  takeUntil,
+  tap,
+  type BehaviorSubject,
+  type Observable,
+} from 'rxjs';
+import type { HostCall } from '../agent/remote-call.js';
+import { afterClaim, handshake$, toHostState, type HostState, type Standing } from '../host/handshake.js';
+import { holdUntilWelcome } from '../host/hold-until-welcome.js';
+import { GATEWAY_METHODS, type Hello } from '../protocol/methods.js';
+import { acceptCalls } from '../rpc/accept-calls.js';
+import type { Peer } from '../rpc/peer.js';
+import { Forwarder } from './forwarder.js';
+
+export interface RelayedTab {
+  /** The page's connection, or undefined while it is away. */
+  readonly page$: BehaviorSubject<Peer | undefined>;
+  /** What the page offers now. */
+  readonly hello$: BehaviorSubject<Hello>;
+  readonly fromPage$: Observable<[page: Peer, call: HostCall]>;
+  claim(standing: Standing): void;
+}
+
+/** Stands in for a page towards one gateway: says hello for it, and carries frames both ways. */
+export function relay$(gateway: Peer, tab: RelayedTab): Observable<HostState> {
+  const hello = tab.hello$.value;
+  const changesOf = (list: 'actions' | 'resources'): Observable<unknown[]> =>
+    tab.hello$.pipe(
+      startWith(hello),
+      map((offers) => offers[list]),
+      distinctUntilChanged<unknown[]>(isDeepStrictEqual),
+      skip(1),
+    );
+
+  function toGateway([page, { id, method, params }]: [Peer, HostCall]): void {
+    if (id === undefined) gateway.notify(method, params);
+    else page.answer(id, gateway.request$(method, params).pipe(takeUntil(page.transportClosed$)));
+  }
+
+  return holdUntilWelcome(gateway, handshake$(gateway, hello), (calls$, { agent, capabilities }) => {
+    const forwarder = new Forwarder(gateway, tab);
+    const fromPage$ = merge(
+      tab.fromPage$.pipe(tap(toGateway)),
+      changesOf('actions').pipe(tap((actions) => gateway.notify('actions/list_changed', { actions }))),
+      changesOf('resources').pipe(tap((resources) => gateway.notify('resources/list_changed', { resources }))),
+    );
+    const welcomed: Standing = { agent, capabilities };
+    const states$ = calls$.pipe(
+      acceptCalls(gateway, GATEWAY_METHODS),
+      filter((call) => {
+        if (call.method !== 'tesseron/claimed') forwarder.forward(call);
+        return call.method === 'tesseron/claimed';
+      }),
+      scan((standing, { params }) => afterClaim(standing, params), welcomed),
+      // The page hears of the welcome too, since a gateway may invoke before it sends the claim.
+      startWith(welcomed),
+      tap((standing) => tab.claim(standing)),
+      toHostState(),
+      finalize(() => forwarder.unsubscribe()),
+    );
+    return merge(fromPage$.pipe(ignoreElements()), states$);
+  });
+}
