@@ -1,0 +1,75 @@
+#!/usr/bin/env node
+import { Command, InvalidArgumentError } from 'commander';
+import { VERSION } from '../node/version.js';
+import { isAppId } from '../protocol/shapes.js';
+import { tellError } from './terminal.js';
+
+function appIds(typed: string, earlier: string[] = []): string[] {
+  const id = typed.trim().toLowerCase();
+  if (!isAppId(id)) throw new InvalidArgumentError('An app id is letters, digits and "_", and starts with a letter.');
+  return [...earlier, id];
+}
+
+function portNumber(typed: string): number {
+  if (!/^\d+$/.test(typed.trim()) || Number(typed) > 65535)
+    throw new InvalidArgumentError('A port is a number from 0 to 65535.');
+  return Number(typed);
+}
+
+const program = new Command('tesseron-rx')
+  .description('Connects running Tesseron apps to AI agents, and to this terminal.')
+  .version(VERSION)
+  .showHelpAfterError();
+
+// Each command loads only its own code, so that `call` does not wait for the MCP SDK.
+program
+  .command('gateway')
+  .description('serve the running apps to an MCP client, on stdio')
+  .option('--trust <app-id>', 'claim this app without a code whenever it appears (repeatable)', appIds)
+  .action(async (options: { trust?: string[] }) => (await import('./gateway.js')).gateway(options));
+
+program
+  .command('ls')
+  .description("list the running apps, or one app's actions and resources")
+  .argument('[app]', "the app's id, name or instance id")
+  .action(async (app?: string) => {
+    const { listApps, listOffers } = await import('./ls.js');
+    return app === undefined ? listApps() : listOffers(app);
+  });
+
+program
+  .command('call')
+  .description('call an action, and print its output as JSON')
+  .argument('<app>', "the app's id, name or instance id")
+  .argument('<action>', "the action's name")
+  .argument('[json]', 'the input (default: {})')
+  .option('--frames', 'print each frame, with its time')
+  .action(async (app: string, action: string, json: string | undefined, options: { frames?: boolean }) =>
+    (await import('./call.js')).call(app, action, json, options),
+  );
+
+program
+  .command('watch')
+  .description('print each value of a resource as one line of JSON')
+  .argument('<app>', "the app's id, name or instance id")
+  .argument('<resource>', "the resource's name")
+  .action(async (app: string, resource: string) => (await import('./watch.js')).watch(app, resource));
+
+program
+  .command('bridge')
+  .description("relay browser tabs to gateways, behind a dev server's proxy")
+  .requiredOption('--port <number>', 'the port to listen on, on 127.0.0.1', portNumber)
+  .option(
+    '--allow-origin <origin>',
+    'also accept pages of this origin (repeatable)',
+    (origin: string, earlier: string[] = []) => [...earlier, origin],
+  )
+  .action(async (options: { port: number; allowOrigin?: string[] }) => (await import('./bridge.js')).bridge(options));
+
+// A reader such as `head` may leave before the output ends.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
+
+program.parseAsync().catch((error: unknown) => {
+  tellError(error);
+  process.exitCode ||= 1;
+});

@@ -1,0 +1,35 @@
+import picocolors from 'picocolors';
+import { messageOf, TesseronError } from '../protocol/errors.js';
+
+const colorsFor = (stream: NodeJS.WriteStream): typeof picocolors =>
+  picocolors.createColors(
+    stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb',
+  ) as typeof picocolors;
+
+export const outColors = colorsFor(process.stdout);
+export const colors = colorsFor(process.stderr);
+
+/** Control characters, and those that reorder or break a line. */
+const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+
+/** An app's text, safe to print: whatever could drive the terminal is shown as its JSON escape. */
+export const printable = (text: string): string =>
+  text.replace(UNSAFE, (character) =>
+    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
+/** Still JSON of the same value. `JSON.stringify` alone lets some control characters through. */
+export const printableJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, null, indent).split('\n').map(printable).join('\n');
+
+export const print = (line: string): void => void process.stdout.write(`${line}\n`);
+
+export const tell = (line: string): void => void process.stderr.write(`${line}\n`);
+
+export const warn = (error: unknown): void => tell(`${colors.yellow('warning')} ${printable(messageOf(error))}`);
+
+export function tellError(error: unknown): void {
+  const { code, data } = error instanceof TesseronError ? error : { code: undefined, data: undefined };
+  tell(`${colors.red(code === undefined ? 'error' : `error ${code}`)} ${printable(messageOf(error))}`);
+  if (data !== undefined) tell(colors.dim(printableJson(data)));
+}

@@ -1,0 +1,101 @@
+import {
+  ProtocolError,
+  ProtocolErrorCode,
+  ResourceNotFoundError,
+  type ReadResourceResult,
+  type Resource,
+} from '@modelcontextprotocol/server';
+import {
+  catchError,
+  distinctUntilChanged,
+  EMPTY,
+  finalize,
+  firstValueFrom,
+  map,
+  share,
+  startWith,
+  Subject,
+  switchMap,
+  tap,
+  type Observable,
+  type Subscription,
+} from 'rxjs';
+import type { OnError } from '../protocol/errors.js';
+import type { ClaimedApps } from './claimed-apps.js';
+import { MAX_RESULT_BYTES, tooLarge } from './message-size.js';
+import { findResource, resourceUri } from './resource-uris.js';
+import { describeError } from './tool-results.js';
+
+const MIME_TYPE = 'application/json';
+
+/** The claimed apps' resources, as MCP has them. */
+export class Resources {
+  /** The URIs of watched resources, as they change. */
+  readonly updated$ = new Subject<string>();
+  readonly #watches = new Map<string, Observable<unknown>>();
+
+  constructor(
+    private readonly apps: ClaimedApps,
+    private readonly warn: OnError,
+  ) {}
+
+  list(): Resource[] {
+    return [...this.apps.serving].flatMap(([appId, app]) =>
+      [...app.resources$.value.values()].map(({ name, description }) => ({
+        uri: resourceUri(appId, name),
+        name,
+        description,
+        mimeType: MIME_TYPE,
+      })),
+    );
+  }
+
+  async read(uri: string): Promise<ReadResourceResult> {
+    const { app, resource } = this.#find(uri);
+    try {
+      const text = JSON.stringify(await firstValueFrom(app.read$(resource.name)));
+      if (Buffer.byteLength(text) > MAX_RESULT_BYTES) throw tooLarge('The value', Buffer.byteLength(text));
+      return { contents: [{ uri, mimeType: MIME_TYPE, text }] };
+    } catch (error) {
+      throw new ProtocolError(ProtocolErrorCode.InternalError, describeError(error));
+    }
+  }
+
+  assertSubscribable(uri: string): void {
+    if (!this.#find(uri).resource.subscribable)
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `Resource not subscribable: ${uri}`);
+  }
+
+  /** Follows the URI to whichever session serves it, so a watch outlives a restart of its app. */
+  watch(uri: string): Subscription {
+    const watch$ = this.#watches.get(uri) ?? this.#follow$(uri);
+    this.#watches.set(uri, watch$);
+    return watch$.subscribe();
+  }
+
+  #follow$(uri: string): Observable<unknown> {
+    return this.apps.resourcesChanged$.pipe(
+      startWith(undefined),
+      map(() => findResource(this.apps.serving, uri)),
+      map((found) => (found?.resource.subscribable ? found : undefined)),
+      distinctUntilChanged((before, now) => before?.app === now?.app),
+      switchMap((found) =>
+        (found?.app.watch$(found.resource.name) ?? EMPTY).pipe(
+          catchError((error: unknown) => {
+            this.warn(new Error(`Stopped watching ${uri}: ${describeError(error)}`));
+            return EMPTY;
+          }),
+        ),
+      ),
+      tap(() => this.updated$.next(uri)),
+      finalize(() => this.#watches.delete(uri)),
+      share(),
+    );
+  }
+
+  #find(uri: string): NonNullable<ReturnType<typeof findResource>> {
+    const found = findResource(this.apps.serving, uri);
+    if (!found) throw new ResourceNotFoundError(uri);
+    return found;
+  }
+}

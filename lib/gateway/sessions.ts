@@ -1,0 +1,108 @@
+import { finalize, mergeMap, of, Subscription, tap, throwIfEmpty, type Observable } from 'rxjs';
+import { acceptHost, resumeFailed, type Admission, type Greeting } from '../agent/accept-host.js';
+import { RemoteApp } from '../agent/remote-app.js';
+import type { Standing } from '../host/handshake.js';
+import { dial$, DialRefused } from '../node/dial.js';
+import type { Manifest } from '../node/manifest.js';
+import { mintClaim } from '../node/secrets.js';
+import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
+import { DEFAULT_LIMITS } from '../protocol/limits.js';
+import { ALL_CAPABILITIES, PENDING_AGENT, type Capabilities, type Credentials } from '../protocol/shapes.js';
+import { Peer } from '../rpc/peer.js';
+import type { ClaimedApps } from './claimed-apps.js';
+import { ResumableSessions } from './resumable-sessions.js';
+import type { GatewaySettings } from './settings.js';
+
+/** A session to which this gateway has given a code. */
+export interface UnclaimedSession {
+  readonly app: RemoteApp;
+  readonly code: string;
+  claim(): void;
+}
+
+const shared = (agent: Capabilities, host: Capabilities = ALL_CAPABILITIES): Capabilities => ({
+  streaming: agent.streaming && host.streaming,
+  subscriptions: agent.subscriptions && host.subscriptions,
+  sampling: agent.sampling && host.sampling,
+  elicitation: agent.elicitation && host.elicitation,
+});
+
+/** Opens sessions with hosts, and decides for each whether it is claimed. */
+export class Sessions extends Subscription {
+  readonly unclaimed = new Set<UnclaimedSession>();
+  readonly #resumable: ResumableSessions;
+
+  constructor(
+    private readonly apps: ClaimedApps,
+    private readonly settings: GatewaySettings,
+    private readonly client: () => Standing,
+  ) {
+    super();
+    this.add((this.#resumable = new ResumableSessions(settings.resumeTtlMs)));
+  }
+
+  /** Emits the app once it is welcomed, and completes when the connection closes. `codeGiven` means that a person gave its code. */
+  open$(manifest: Manifest, codeGiven: boolean): Observable<RemoteApp> {
+    const warn = (error: unknown): void => this.settings.warn(new Error(`${manifest.appName}: ${messageOf(error)}`));
+    return dial$(manifest, DEFAULT_LIMITS, warn).pipe(
+      mergeMap((link) => {
+        const peer = new Peer(link, DEFAULT_LIMITS, warn);
+        return acceptHost(peer, (greeting) => of(this.#admit(peer, greeting, manifest, codeGiven)));
+      }),
+      throwIfEmpty(() => new DialRefused()),
+    );
+  }
+
+  #admit(
+    peer: Peer,
+    greeting: Greeting,
+    { hostMintedClaim, addedAt }: Manifest,
+    codeGiven: boolean,
+  ): Admission<RemoteApp> {
+    const appId = greeting.app.id;
+    const { sessionId, resumeToken } = greeting;
+    const isResume = sessionId !== undefined && resumeToken !== undefined;
+    if (isResume && !this.#resumable.redeem(appId, { sessionId, resumeToken })) throw resumeFailed();
+    const isClaimed = isResume || codeGiven || this.settings.trusted.includes(appId);
+    if (hostMintedClaim && !isClaimed)
+      throw new TesseronError(ErrorCode.Unauthorized, 'This is not the app that its manifest names');
+
+    const fresh = mintClaim();
+    const credentials: Credentials = isResume
+      ? { sessionId, resumeToken: fresh.resumeToken }
+      : (hostMintedClaim ?? fresh);
+    const { agent, capabilities: offered } = this.client();
+    const capabilities = shared(offered, greeting.capabilities);
+    const app = new RemoteApp(peer, greeting);
+    const lifetime = new Subscription();
+
+    const claim = (since: number): void => {
+      if (!isResume) app.claim(agent, capabilities);
+      lifetime.add(this.apps.add(app, since));
+      lifetime.add(() => this.#resumable.keep(appId, credentials));
+    };
+    const awaitClaim = (): void => {
+      const session: UnclaimedSession = {
+        app,
+        code: fresh.code,
+        claim: () => this.unclaimed.delete(session) && claim(Date.now()),
+      };
+      this.unclaimed.add(session);
+      lifetime.add(() => this.unclaimed.delete(session));
+    };
+    return {
+      welcome: {
+        sessionId: credentials.sessionId,
+        resumeToken: credentials.resumeToken,
+        capabilities,
+        ...(isClaimed ? { agent } : { agent: PENDING_AGENT, claimCode: fresh.code }),
+      },
+      serve: (calls$) =>
+        app.serve$(calls$).pipe(
+          // Trusted hosts are dialled together, so the order in which they answer says nothing of which is newer.
+          tap(() => (isClaimed ? claim(codeGiven ? Date.now() : addedAt) : awaitClaim())),
+          finalize(() => lifetime.unsubscribe()),
+        ),
+    };
+  }
+}
