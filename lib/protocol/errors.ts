@@ -53,6 +53,15 @@ export const cannotElicit = (): TesseronError =>
 
 export const hasCode = (error: unknown, code: number): boolean => error instanceof TesseronError && error.code === code;
 
+/** Even `instanceof` throws on a revoked Proxy, such as a draft that has left its Immer recipe. */
+function isAnswer(thrown: unknown): thrown is TesseronError {
+  try {
+    return thrown instanceof TesseronError && Number.isInteger(thrown.code);
+  } catch {
+    return false;
+  }
+}
+
 /** The message of anything that can be thrown, even of an object whose getters throw in turn. */
 export function messageOf(thrown: unknown): string {
   try {
@@ -64,6 +73,6 @@ export function messageOf(thrown: unknown): string {
 }
 
 export function toTesseronError(thrown: unknown): TesseronError {
-  if (thrown instanceof TesseronError && Number.isInteger(thrown.code)) return thrown;
+  if (isAnswer(thrown)) return thrown;
   return Object.assign(new TesseronError(ErrorCode.HandlerError, messageOf(thrown)), { cause: thrown });
 }

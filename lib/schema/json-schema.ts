@@ -2,6 +2,7 @@ import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/sp
 import { isRecord } from '../protocol/frames.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { inlineReferences } from './inline-references.js';
+import { libraryOptions } from './library-options.js';
 import { rejectNonJson } from './non-json.js';
 import { mapSubschemas, mapValues } from './subschemas.js';
 import { isZod4 } from './validate.js';
@@ -23,7 +24,11 @@ function convert(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
   const standard = schema['~standard'] as (StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>) | undefined;
   if (!standard) throw new Error('it is not a validator: pass a Standard Schema, such as z.object({ … })');
   if (isZod4(schema)) return zod4ToJsonSchema(schema, side);
-  if (standard.jsonSchema) return standard.jsonSchema[side]({ target: 'draft-2020-12' });
+  if (standard.jsonSchema)
+    return standard.jsonSchema[side]({
+      target: 'draft-2020-12',
+      libraryOptions: libraryOptions(standard.vendor, side),
+    });
   if (standard.vendor === 'zod') throw new Error("it is a zod 3 schema: wrap it in fromZod3() from 'tesseron-rx/zod3'");
   if (standard.vendor === 'valibot')
     throw new Error("wrap it in toStandardJsonSchema() from '@valibot/to-json-schema'");

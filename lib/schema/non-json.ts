@@ -4,6 +4,8 @@ import { mapSubschemas } from './subschemas.js';
 /** A converter puts a type's name under this keyword where no JSON value can have that type. */
 export const NON_JSON = 'x-non-json';
 
+export const NON_JSON_TYPES = ['date', 'bigint', 'map', 'set', 'symbol', 'function', 'nan', 'file'];
+
 export const DATE_TIME: JsonSchema = { type: 'string', format: 'date-time' };
 export const INTEGER_TEXT: JsonSchema = { type: 'string', pattern: '^-?\\d+$' };
 

@@ -1,10 +1,8 @@
 import { toJSONSchema, type $ZodType, type $ZodTypes } from 'zod/v4/core';
 import type { JsonSchema } from '../protocol/shapes.js';
 import type { Side } from './json-schema.js';
-import { DATE_TIME, INTEGER_TEXT, NON_JSON } from './non-json.js';
+import { DATE_TIME, INTEGER_TEXT, NON_JSON, NON_JSON_TYPES } from './non-json.js';
 import { mapSubschemas } from './subschemas.js';
-
-const NON_JSON_TYPES = ['date', 'bigint', 'map', 'set', 'symbol', 'function', 'nan', 'file'];
 
 export function zod4ToJsonSchema(schema: $ZodType, side: Side): JsonSchema {
   return toJSONSchema(schema, {
