@@ -1,6 +1,7 @@
 import js from '@eslint/js';
 import rxjs from 'eslint-plugin-rxjs-x';
 import { defineConfig } from 'eslint/config';
+import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 // A folder of lib/ imports only from the rows below its own.
@@ -52,5 +53,6 @@ export default defineConfig(
     // Chai asserts with property access, and tests pass ill-typed values on purpose.
     rules: { '@typescript-eslint/no-unused-expressions': 'off', '@typescript-eslint/no-explicit-any': 'off' },
   },
+  { files: ['spec/**/*.js'], languageOptions: { globals: globals.node } },
   layout,
 );

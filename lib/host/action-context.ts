@@ -35,7 +35,7 @@ export interface ElicitOptions {
 }
 
 /**
- * A handler's second argument. Its methods survive destructuring.
+ * A handler's second argument. Its methods survive destructuring. Pass it on as it is: a spread would leave most of it behind.
  * Each `$` method is cold and asks once for each subscription; its Promise twin asks at once.
  */
 export interface ActionContext {
@@ -114,7 +114,10 @@ export const ActionContext = {
       log: noop,
       ask$: () => throwError(transportClosed),
     });
-    const { agent, agentCapabilities, cancellation$, cancelled, signal } = context;
-    return { ...context, agent, agentCapabilities, cancellation$, cancelled, signal };
+    const getters = Object.getOwnPropertyNames(Context.prototype).filter((name) => name !== 'constructor');
+    return {
+      ...context,
+      ...Object.fromEntries(getters.map((name) => [name, Reflect.get(context, name)])),
+    } as ActionContext;
   },
 };

@@ -70,15 +70,44 @@ export class Context implements ActionContext {
       return value;
     });
 
-  readonly sample$: ActionContext['sample$'] = (...args) => this.#scope.ask$(sample(...args));
-  readonly sampleAs$: ActionContext['sampleAs$'] = (...args) => this.#scope.ask$(sampleAs(...args));
-  readonly confirm$: ActionContext['confirm$'] = (...args) => this.#scope.ask$(confirm(...args));
-  readonly elicit$: ActionContext['elicit$'] = (...args) => this.#scope.ask$(elicit(...args));
-  readonly elicitAs$: ActionContext['elicitAs$'] = (...args) => this.#scope.ask$(elicitAs(...args));
+  // Getters, because ten closures for each call would be a seventh of an open invocation's memory.
+  get sample$(): ActionContext['sample$'] {
+    return (...args) => this.#scope.ask$(sample(...args));
+  }
 
-  readonly sample: ActionContext['sample'] = (...args) => promised(this.sample$(...args));
-  readonly sampleAs: ActionContext['sampleAs'] = (...args) => promised(this.sampleAs$(...args));
-  readonly confirm: ActionContext['confirm'] = (...args) => promised(this.confirm$(...args));
-  readonly elicit: ActionContext['elicit'] = (...args) => promised(this.elicit$(...args));
-  readonly elicitAs: ActionContext['elicitAs'] = (...args) => promised(this.elicitAs$(...args));
+  get sampleAs$(): ActionContext['sampleAs$'] {
+    return (...args) => this.#scope.ask$(sampleAs(...args));
+  }
+
+  get confirm$(): ActionContext['confirm$'] {
+    return (...args) => this.#scope.ask$(confirm(...args));
+  }
+
+  get elicit$(): ActionContext['elicit$'] {
+    return (...args) => this.#scope.ask$(elicit(...args));
+  }
+
+  get elicitAs$(): ActionContext['elicitAs$'] {
+    return (...args) => this.#scope.ask$(elicitAs(...args));
+  }
+
+  get sample(): ActionContext['sample'] {
+    return (...args) => promised(this.sample$(...args));
+  }
+
+  get sampleAs(): ActionContext['sampleAs'] {
+    return (...args) => promised(this.sampleAs$(...args));
+  }
+
+  get confirm(): ActionContext['confirm'] {
+    return (...args) => promised(this.confirm$(...args));
+  }
+
+  get elicit(): ActionContext['elicit'] {
+    return (...args) => promised(this.elicit$(...args));
+  }
+
+  get elicitAs(): ActionContext['elicitAs'] {
+    return (...args) => promised(this.elicitAs$(...args));
+  }
 }

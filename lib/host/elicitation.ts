@@ -1,21 +1,27 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { catchError, map, of, switchMap, throwError, type Observable } from 'rxjs';
+import { catchError, of, switchMap, throwError, type Observable } from 'rxjs';
 import { cannotElicit, ErrorCode, hasCode } from '../protocol/errors.js';
 import { assertForm, CONFIRM_FORM, STRICT_CONFIRM_FORM, TEXT_FORM } from '../protocol/form-rules.js';
 import { isRecord } from '../protocol/frames.js';
+import type { Result } from '../protocol/methods.js';
 import { UnreadableAnswer } from '../rpc/classify.js';
 import { toRenderableForm } from '../schema/form.js';
 import type { ConfirmOptions, ElicitOptions } from './action-context.js';
 import { decode$, describeAnswer, type Question } from './question.js';
+
+type Answer = Result<'elicitation/request'>;
+
+const isAccepted = ({ action }: Answer): boolean => action === 'accept';
+const isTicked = (answer: Answer): boolean =>
+  isAccepted(answer) && isRecord(answer.value) && answer.value.confirmed === true;
+const valueOrNull = (answer: Answer): unknown => (isAccepted(answer) ? (answer.value ?? {}) : null);
 
 export const elicit =
   (question: string, { jsonSchema: schema = TEXT_FORM }: ElicitOptions = {}): Question<unknown> =>
   ({ peer, standing }, invocationId) => {
     if (!standing.capabilities.elicitation) throw cannotElicit();
     assertForm(schema);
-    return peer
-      .request$('elicitation/request', { invocationId, question, schema })
-      .pipe(map(({ action, value }) => (action === 'accept' ? (value ?? {}) : null)));
+    return peer.request$('elicitation/request', { invocationId, question, schema }, valueOrNull);
   };
 
 export const elicitAs =
@@ -35,13 +41,10 @@ export const confirm =
   (question: string, options?: ConfirmOptions): Question<boolean> =>
   ({ peer, standing }, invocationId) => {
     if (!standing.capabilities.elicitation) return of(false);
-    const strict = options?.strict;
+    const [schema, isConfirmed] = options?.strict ? [STRICT_CONFIRM_FORM, isTicked] : [CONFIRM_FORM, isAccepted];
     return peer
-      .request$('elicitation/request', { invocationId, question, schema: strict ? STRICT_CONFIRM_FORM : CONFIRM_FORM })
-      .pipe(
-        map(({ action, value }) => action === 'accept' && (!strict || (isRecord(value) && value.confirmed === true))),
-        catchError(notConfirmed$),
-      );
+      .request$('elicitation/request', { invocationId, question, schema }, isConfirmed)
+      .pipe(catchError(notConfirmed$));
   };
 
 function notConfirmed$(error: unknown): Observable<boolean> {

@@ -1,18 +1,20 @@
 import { asyncScheduler, Subject, type Observable, type Subscriber, type Subscription } from 'rxjs';
 import { alreadyRunning, cancelledByAgent, ErrorCode, TesseronError, transportClosed } from '../protocol/errors.js';
-import { orNull, withoutUndefined, type FrameId } from '../protocol/frames.js';
+import { withoutUndefined, type FrameId } from '../protocol/frames.js';
 import { DEFAULT_TIMEOUT_MS, type LogEntry, type ProgressUpdate } from '../protocol/shapes.js';
 import type { CallOf } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
 import { after } from '../rpc/deadline.js';
 import type { LogOptions } from './action-context.js';
 import type { Action } from './action.js';
-import { Cancellation, type CancellationReason } from './cancellation.js';
+import { Cancellation } from './cancellation.js';
 import type { Connection } from './connection.js';
 import { attempt, ContainedObservable, ContainingSubscriber } from './contain.js';
 import type { Scope } from './context.js';
 import type { EventDetail, Settlement } from './events.js';
 import type { Standing } from './handshake.js';
+import { LastValue } from './last-value.js';
+import { OpenQuestions } from './open-questions.js';
 import { perform } from './perform.js';
 import { progressCeiling } from './progress-ceiling.js';
 import type { Question } from './question.js';
@@ -31,7 +33,7 @@ export class Invocation implements Scope {
   readonly #work: Subscriber<unknown>;
   #timer?: Subscription;
   #progress$?: Subject<ProgressUpdate>;
-  #questions?: Set<Subscriber<unknown>>;
+  #questions?: OpenQuestions;
   #settlement?: Settlement;
 
   constructor(
@@ -45,18 +47,7 @@ export class Invocation implements Scope {
     this.id = params.invocationId;
     this.route = params.client?.route ?? undefined;
     this.cancellation = new Cancellation(onError);
-    let output: unknown;
-    this.#work = new ContainingSubscriber(
-      {
-        next: (value) => {
-          output = value;
-          this.hasEmitted = true;
-        },
-        error: (error: unknown) => this.#settle('failed', error),
-        complete: () => this.#settle('succeeded', orNull(output)),
-      },
-      onError,
-    );
+    this.#work = new ContainingSubscriber(new LastValue(this), onError);
   }
 
   get actionName(): string {
@@ -95,12 +86,8 @@ export class Invocation implements Scope {
 
   /** A later frame with this invocation's id: its cancel, or a duplicate invoke. */
   next({ id, method }: Call): void {
-    if (method === 'actions/cancel') this.cancel('cancelled', cancelledByAgent());
+    if (method === 'actions/cancel') this.settle('cancelled', cancelledByAgent());
     else this.connection.peer.refuse(id, alreadyRunning(this.id));
-  }
-
-  cancel(reason: CancellationReason, error: TesseronError): void {
-    this.#settle(reason, error);
   }
 
   progress(update?: ProgressUpdate): void {
@@ -124,8 +111,7 @@ export class Invocation implements Scope {
   ask$<T>(question: Question<T>): Observable<T> {
     return new ContainedObservable<T>(this.connection.guard.onError, (subscriber) => {
       if (this.#work.closed) return subscriber.error(this.#endError());
-      const questions = (this.#questions ??= new Set()).add(subscriber);
-      subscriber.add(() => questions.delete(subscriber));
+      (this.#questions ??= new OpenQuestions()).add(subscriber);
       if (this.isOpen) question(this.connection, this.id).subscribe(subscriber);
     });
   }
@@ -144,13 +130,14 @@ export class Invocation implements Scope {
     const hint = this.hasEmitted
       ? ': its Observable emitted but never completed; end it, for example with take(1)'
       : '';
-    this.cancel(
+    this.settle(
       'timeout',
       new TesseronError(ErrorCode.Timeout, `${this.actionName} timed out after ${this.#timeoutMs} ms${hint}`),
     );
   }
 
-  #settle(outcome: Settlement['outcome'], value: unknown): void {
+  /** Gives the one answer: `value` is the output on success, and otherwise the error. */
+  settle(outcome: Settlement['outcome'], value: unknown): void {
     const { peer, app } = this.connection;
     if (this.#settlement || (!this.isOpen && outcome !== 'closed')) return;
     peer.queue.atomically(() => {
@@ -182,9 +169,7 @@ export class Invocation implements Scope {
   }
 
   #failQuestions(): void {
-    if (!this.#questions?.size) return;
-    const error = this.#endError();
-    for (const question of [...this.#questions]) question.error(error);
+    this.#questions?.fail(() => this.#endError());
   }
 
   #endError(): TesseronError {

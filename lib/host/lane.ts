@@ -27,7 +27,7 @@ export class Lane {
         if (this.#running && this.policy === 'exhaust') {
           throw new TesseronError(ErrorCode.HandlerError, `${invocation.actionName} is busy with an earlier call`);
         }
-        this.#running?.cancel('cancelled', new TesseronError(ErrorCode.Cancelled, 'Replaced by a newer call'));
+        this.#running?.settle('cancelled', new TesseronError(ErrorCode.Cancelled, 'Replaced by a newer call'));
         this.#running = invocation;
         return call$.pipe(
           finalize(() => {

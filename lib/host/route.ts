@@ -20,7 +20,7 @@ export function route$(calls$: Observable<Call>, connection: Connection): Observ
 
   // Subscribed ahead of every question, so that each invocation is cancelled before its questions fail.
   peer.transportClosed$.subscribe((error) => {
-    for (const invocation of invocations.values()) invocation.cancel('closed', error);
+    for (const invocation of invocations.values()) invocation.settle('closed', error);
     resources.unsubscribe();
   });
 

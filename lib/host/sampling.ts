@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { map, switchMap } from 'rxjs';
+import { switchMap } from 'rxjs';
 import { cannotSample, ErrorCode } from '../protocol/errors.js';
 import { withoutUndefined } from '../protocol/frames.js';
 import { parseModelJson } from '../schema/model-json.js';
@@ -19,7 +19,7 @@ export const sample =
       schema: options?.jsonSchema,
       maxTokens: options?.maxTokens,
     });
-    return peer.request$('sampling/request', params).pipe(map(({ content }) => content));
+    return peer.request$('sampling/request', params, ({ content }) => content);
   };
 
 export const sampleAs =

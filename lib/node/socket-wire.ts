@@ -3,7 +3,8 @@ import { defer, fromEvent, timer } from 'rxjs';
 import type { Wire } from '../rpc/outbox.js';
 
 const BATCH_MS = 1;
-const BATCH_BYTES = 64 * 1024;
+/** Small, so that the peer works on one batch while this end makes the next. */
+const BATCH_BYTES = 2048;
 const POLL_MS = 1;
 
 /** How long a closing connection may take to say goodbye. */

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { isRecord } from './frames.js';
 import {
   agent,
   anyValue,
@@ -57,6 +58,13 @@ export const methods = {
   'actions/cancel': { params: z.object({ invocationId: text }) },
   'tesseron/claimed': { params: z.object({ agent, claimedAt: anyValue, agentCapabilities: z.optional(capabilities) }) },
 };
+
+/** Passes the usual invoke without its schema, which costs a tenth of a whole call. The schema judges every other. */
+export const isPlainInvoke = (params: unknown): boolean =>
+  isRecord(params) &&
+  typeof params.name === 'string' &&
+  typeof params.invocationId === 'string' &&
+  params.client === undefined;
 
 type Methods = typeof methods;
 export type Method = keyof Methods;

@@ -1,7 +1,7 @@
 import { filter, type OperatorFunction } from 'rxjs';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import type { FrameId } from '../protocol/frames.js';
-import { methods, type Method, type Params, type RequestMethod } from '../protocol/methods.js';
+import { isPlainInvoke, methods, type Method, type Params, type RequestMethod } from '../protocol/methods.js';
 import { describeMismatch } from '../protocol/shapes.js';
 import type { Call } from './classify.js';
 import type { Peer } from './peer.js';
@@ -22,6 +22,7 @@ export function acceptCalls<M extends Method>(peer: Peer, served: readonly M[]):
       else if (shape) peer.onError(new Error(`Ignored ${method} without an id`));
       return false;
     }
+    if (method === 'actions/invoke' && isPlainInvoke(call.params)) return true;
     const parsed = shape.params.safeParse(call.params);
     if (parsed.success) call.params = parsed.data;
     else

@@ -22,13 +22,25 @@ function findFault(value: unknown, levelsLeft: number): Step[] | undefined {
   const json: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
   if (typeof json !== 'object' || json === null) return typeof json === 'bigint' ? [] : undefined;
   if (levelsLeft === 0) return [];
-  for (const key of Array.isArray(json) ? json.keys() : Object.keys(json)) {
-    const child = (json as Record<string, unknown>)[key];
-    if (child === null || (typeof child !== 'object' && typeof child !== 'bigint')) continue;
-    const steps = findFault(child, levelsLeft - 1);
-    if (steps) return [[String(key), child], ...steps];
+  if (Array.isArray(json)) {
+    for (let index = 0; index < json.length; index++) {
+      const steps = faultUnder(index, json[index], levelsLeft);
+      if (steps) return steps;
+    }
+  } else {
+    // Much faster than Object.keys, and every frame passes here.
+    for (const key in json) {
+      const steps = faultUnder(key, (json as Record<string, unknown>)[key], levelsLeft);
+      if (steps && Object.hasOwn(json, key)) return steps;
+    }
   }
   return undefined;
+}
+
+function faultUnder(key: string | number, child: unknown, levelsLeft: number): Step[] | undefined {
+  const mayHoldOne = (typeof child === 'object' && child !== null) || typeof child === 'bigint';
+  const steps = mayHoldOne ? findFault(child, levelsLeft - 1) : undefined;
+  return steps && [[String(key), child], ...steps];
 }
 
 /** Why a frame cannot travel as JSON, if it cannot. */

@@ -53,8 +53,13 @@ export class Peer {
     this.#link = link;
   }
 
-  request$<M extends RequestMethod>(method: M, params: Params<M>): Observable<Result<M>> {
-    return this.#pending.request$(method, params);
+  /** Cold: each subscription asks once. `read` does the work of a `map`, which would cost each open request 600 bytes. */
+  request$<M extends RequestMethod, T = Result<M>>(
+    method: M,
+    params: Params<M>,
+    read?: (result: Result<M>) => T,
+  ): Observable<T> {
+    return this.#pending.request$(method, params, read ?? ((result) => result as T));
   }
 
   /** Never throws: a notification that cannot travel is dropped. */

@@ -1,0 +1,89 @@
+import { map, Subject } from 'rxjs';
+import { session } from 'tesseron-rx';
+import { benchApp, invokeFrame, welcomeFrame } from './app.js';
+import { jsonRpcServer } from './peers.js';
+import { interleave, median, note, ratios, report, scaled, timed } from './rounds.js';
+import { check, inputFor } from './work.js';
+
+/** A welcomed session, from text to text. */
+function openSession(onFrame, limits) {
+  const texts$ = new Subject();
+  const send = (frame) => texts$.next(JSON.stringify(frame));
+  const subscription = texts$
+    .pipe(
+      map((text) => JSON.parse(text)),
+      session(benchApp(), { limits }),
+      map((frame) => JSON.stringify(frame)),
+    )
+    .subscribe((text) => {
+      const frame = JSON.parse(text);
+      if (frame.method === 'tesseron/hello') send(welcomeFrame(frame));
+      else onFrame(frame);
+    });
+  return { send, close: () => subscription.unsubscribe() };
+}
+
+export async function inMemory() {
+  const calls = scaled(100_000);
+  let answer;
+  const ours = openSession((frame) => (answer = frame));
+  const theirs = jsonRpcServer();
+  // Both are awaited, although only json-rpc-2.0 needs to be.
+  const rateOf = (call) => async () => {
+    const ms = await timed(async () => {
+      for (let n = 1; n <= calls; n++) {
+        await call(invokeFrame('plain', n, inputFor(n)));
+        check(answer.result?.output, n);
+      }
+    });
+    return (calls * 1000) / ms;
+  };
+  const results = await interleave({
+    'tesseron-rx': rateOf(ours.send),
+    'json-rpc-2.0': rateOf((frame) =>
+      theirs.receiveJSON(JSON.stringify(frame)).then((response) => (answer = JSON.parse(JSON.stringify(response)))),
+    ),
+  });
+  ours.close();
+  for (const name in results)
+    note(`${name.padEnd(20)} ${Math.round(median(results[name])).toLocaleString('en').padStart(8)} calls/s`);
+  report('tesseron-rx / json-rpc-2.0', ratios(...Object.values(results)), '×', { atLeast: 0.75 });
+}
+
+function heapBytes() {
+  globalThis.gc();
+  return process.memoryUsage().heapUsed;
+}
+
+/** Opens `count` invocations that each ask a question, and then answers them all. */
+async function holdOpen(count) {
+  const questions = [];
+  let answered = 0;
+  const onFrame = ({ id, method, result }) => (method ? questions.push(id) : check(result?.output, ++answered));
+  const { send, close } = openSession(onFrame, { invocations: count });
+  const before = heapBytes();
+  let ms = await timed(() => {
+    for (let n = 1; n <= count; n++) send(invokeFrame('asking', n, inputFor(n)));
+  });
+  const bytes = (heapBytes() - before) / count;
+  ms += await timed(() => questions.forEach((id) => send({ jsonrpc: '2.0', id, result: { action: 'accept' } })));
+  close();
+  if (answered !== count) throw new Error(`Only ${answered} of ${count} calls were answered`);
+  return { micros: (ms * 1000) / count, bytes };
+}
+
+export async function manyOpen() {
+  const { few, many } = await interleave({
+    few: () => holdOpen(scaled(10_000)),
+    many: () => holdOpen(scaled(100_000)),
+  });
+  const micros = (rounds) => rounds.map((round) => round.micros);
+  note(`${median(micros(few)).toFixed(1)} µs a call at 10,000, ${median(micros(many)).toFixed(1)} µs at 100,000`);
+  report('cost at 100,000 / at 10,000', ratios(micros(many), micros(few)), '×', { atMost: 1.5 });
+  report(
+    'heap for each',
+    many.map(({ bytes }) => bytes / 1000),
+    ' KB',
+    { atMost: 5 },
+  );
+}

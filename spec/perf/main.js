@@ -1,0 +1,33 @@
+// Measures the built package beside its peers. It fails on a wrong answer, never on a figure.
+import { cpus } from 'node:os';
+import { inMemory, manyOpen } from './in-memory.js';
+import { largeFrames, soak, throughput } from './loopback.js';
+import { throughGateway } from './mcp.js';
+import { options } from './rounds.js';
+
+const loads = {
+  'Loopback, 1 in flight': () => throughput({ handlers: ['plain'], inFlight: 1, calls: 10_000 }, { floor: 0.9 }),
+  'Loopback, 64 in flight': () =>
+    throughput(
+      { handlers: ['plain', 'async', 'observable'], inFlight: 64, calls: 40_000 },
+      { floor: 0.8, 'tuned floor': 0.8, 'json-rpc-2.0': 1.2, tRPC: 2.5 },
+    ),
+  'Loopback, 8 in flight, 20 progress frames a call': () =>
+    throughput(
+      { handlers: ['progress'], inFlight: 8, calls: 5000 },
+      { floor: 0.8, 'tuned floor': 0.8, 'json-rpc-2.0': 1.5 },
+    ),
+  'In memory, JSON included': inMemory,
+  'Open invocations, each with a pending question': manyOpen,
+  '1,000,000 calls, with cancels and reconnects': soak,
+  'Large frames': largeFrames,
+  'MCP client, gateway and app, 1 in flight': throughGateway,
+};
+
+console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0].model}`);
+if (options.quick) console.log('A quick run, at a fiftieth of the size: its figures mean nothing.');
+for (const [title, run] of Object.entries(loads)) {
+  if (!title.toLowerCase().includes(options.only?.toLowerCase() ?? '')) continue;
+  console.log(`\n${title}`);
+  await run();
+}
