@@ -11,6 +11,7 @@ import {
   type Observable,
 } from 'rxjs';
 import { internalsOf, type App } from '../host/app.js';
+import { ContainedObservable } from '../host/contain.js';
 import type { HostState } from '../host/handshake.js';
 import { serve$ } from '../host/serve.js';
 import { BRIDGE_PATH } from '../protocol/addresses.js';
@@ -34,7 +35,8 @@ const WAITING: HostState = { status: 'waiting' };
  * While the bridge is away, the state is `waiting` and it retries. Outside a page, with no `url`, it only waits.
  */
 export function connect(app: App, { url, resume = true }: ConnectOptions = {}): Observable<HostState> {
-  return defer(() => {
+  const { onError } = internalsOf(app);
+  const states$ = defer(() => {
     const page = (globalThis.location as Location | undefined)?.href;
     if (!globalThis.WebSocket || !(url ?? page)) return NEVER;
     const address = new URL(url ?? BRIDGE_PATH, page).href.replace(/^http/, 'ws');
@@ -42,11 +44,12 @@ export function connect(app: App, { url, resume = true }: ConnectOptions = {}): 
     let failures = 0;
     // The timer lets a subscription that ends in its own tick, as under strict modes, open no socket at all.
     return defer(() => timer(failures++ && Math.min(FIRST_RETRY_MS * 2 ** (failures - 2), LONGEST_RETRY_MS))).pipe(
-      mergeMap(() => pageLink$(address, limits, internalsOf(app).onError)),
+      mergeMap(() => pageLink$(address, limits, onError)),
       mergeMap((link) => serve$(app, link, { limits, store })),
       tap(() => (failures = 1)),
       endWith(WAITING),
       repeat(),
     );
-  }).pipe(startWith(WAITING), distinctUntilChanged());
+  });
+  return ContainedObservable.around(states$.pipe(startWith(WAITING), distinctUntilChanged()), onError);
 }

@@ -92,7 +92,7 @@ export function createApp(options: AppOptions): App {
   const app: App = {
     id,
     name,
-    events$: new ContainedObservable(state.onError, (subscriber) => state.events$.subscribe(subscriber)),
+    events$: ContainedObservable.around(state.events$, state.onError),
     register(...offers) {
       const actions = offers.filter((offer) => offer?.kind === 'action');
       const resources = offers.filter((offer) => offer?.kind === 'resource');

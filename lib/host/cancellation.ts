@@ -22,9 +22,7 @@ export class Cancellation {
   get cancellation$(): Observable<CancellationReason> {
     const subject = (this.#subject ??= new OnceSubject());
     this.#publish();
-    return (this.#cancellation$ ??= new ContainedObservable(this.onError, (subscriber) =>
-      subject.subscribe(subscriber),
-    ));
+    return (this.#cancellation$ ??= ContainedObservable.around(subject, this.onError));
   }
 
   get signal(): AbortSignal {

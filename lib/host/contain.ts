@@ -68,6 +68,10 @@ export class ContainedObservable<T> extends Observable<T> {
     super(subscribe);
   }
 
+  static around<T>(source$: Observable<T>, onError: OnError): Observable<T> {
+    return new ContainedObservable<T>(onError, (subscriber) => source$.subscribe(subscriber));
+  }
+
   /** Every operator calls this, which carries the containment through `pipe`. */
   override lift<R>(operator?: Operator<T, R>): Observable<R> {
     return Object.assign(new ContainedObservable<R>(this.onError), { source: this, operator });

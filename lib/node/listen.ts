@@ -1,5 +1,6 @@
 import { defer, type Observable } from 'rxjs';
 import { internalsOf, type App } from '../host/app.js';
+import { ContainedObservable } from '../host/contain.js';
 import { ensure } from '../host/definition.js';
 import type { CredentialStore } from '../host/handshake.js';
 import { serve$ } from '../host/serve.js';
@@ -11,16 +12,15 @@ import { hostEndpoint$, type ListenOptions, type ListenState } from './host-endp
  * and removes its manifest and socket. It errors only if it cannot listen or cannot write its manifest.
  */
 export function listen(app: App, options: ListenOptions = {}): Observable<ListenState> {
-  return defer(() => {
+  const { onError } = internalsOf(app);
+  const states$ = defer(() => {
     const { transport = 'ws', claim = 'host' } = options;
     ensure(['ws', 'uds'].includes(transport), 'listen()', "transport must be 'ws' or 'uds'");
     ensure(['host', 'gateway'].includes(claim), 'listen()', "claim must be 'host' or 'gateway'");
     const limits = resolveLimits(options.limits);
     // A host that mints never resumes: every connection binds again, with a new code.
     const store: CredentialStore | undefined = claim === 'gateway' ? { credentials: undefined } : undefined;
-    return hostEndpoint$(
-      { app, limits, onError: internalsOf(app).onError, serve$: (link) => serve$(app, link, { limits, store }) },
-      options,
-    );
+    return hostEndpoint$({ app, limits, onError, serve$: (link) => serve$(app, link, { limits, store }) }, options);
   });
+  return ContainedObservable.around(states$, onError);
 }

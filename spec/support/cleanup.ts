@@ -1,6 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import sinon from 'sinon';
 
 const cleanups = [];
 
@@ -12,6 +13,13 @@ export function afterTest(cleanup) {
 export function owned(subscription) {
   afterTest(() => subscription.unsubscribe());
   return subscription;
+}
+
+/** Fakes the clock that RxJS schedules by, and leaves sockets their real timeouts. */
+export function fakeClock() {
+  const clock = sinon.useFakeTimers({ now: Date.now(), toFake: ['setInterval', 'clearInterval', 'Date'] });
+  afterTest(() => clock.restore());
+  return clock;
 }
 
 export const scratchDir = () => mkdtempSync(join(homedir(), 'dir-'));
