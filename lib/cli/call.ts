@@ -27,9 +27,10 @@ function frameLine(frame: unknown, isInbound: boolean, ms: number): string {
     : ({ method: 'unreadable' } as Record<string, unknown>);
   const name = typeof method === 'string' ? method : error ? 'error' : 'result';
   const label = printable(id === undefined ? name : `${name} #${JSON.stringify(id)}`);
-  // A welcome holds the session's resume token.
+  // A welcome holds the session's resume token, and a hello every schema.
+  const hidden = name.startsWith('tesseron/') ? ['resumeToken', 'actions', 'resources'] : ['resumeToken'];
   const body = JSON.stringify(params ?? error ?? result ?? null, (key, value: unknown) =>
-    key === 'resumeToken' ? '…' : value,
+    hidden.includes(key) ? '…' : value,
   );
   return `${colors.dim(`${ms.toFixed(1).padStart(8)} ms`)} ${isInbound ? colors.green('←') : colors.cyan('→')} ${label} ${colors.dim(printable(body))}`;
 }
@@ -63,8 +64,10 @@ export async function call(appName: string, actionName: string, json = '', { fra
     onLog: (entry) => status.log(entry),
     elicit$: hasTerminal ? (request) => inTurn(prompt$(request)) : undefined,
   };
-  const onFrame = (frame: unknown, isInbound: boolean): void =>
-    status.line(frameLine(frame, isInbound, performance.now() - (startedAt ??= performance.now())));
+  const onFrame = (frame: unknown, isInbound: boolean): void => {
+    const now = performance.now();
+    status.line(frameLine(frame, isInbound, now - (startedAt ??= now)));
+  };
 
   const output$ = claimApp$(appName, { elicitation: hasTerminal, onFrame: frames ? onFrame : undefined }).pipe(
     mergeMap((app) => app.invoke$(meantName(actionName, app.actions$.value.keys(), 'action'), input, caller)),
