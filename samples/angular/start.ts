@@ -1,0 +1,33 @@
+// Runs `tesseron-rx bridge` on a free port, and `ng serve` with its proxy pointed there. Arguments go to `ng serve`.
+import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { firstValueFrom, fromEvent, merge } from 'rxjs';
+
+const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+const node = (args: string[], options: SpawnOptions): ChildProcess =>
+  spawn(process.execPath, args, { cwd: here('.'), ...options });
+
+const bridge = node(['--import', 'tsx', here('../../lib/cli/main.ts'), 'bridge', '--port', '0'], {
+  stdio: ['ignore', 'inherit', 'pipe'],
+});
+const messages = bridge.stderr!;
+messages.pipe(process.stderr);
+const [, BRIDGE_PORT] = /:(\d+)\//.exec(String(await once(messages, 'data'))) ?? [];
+
+const server = node([here('node_modules/@angular/cli/bin/ng.js'), 'serve', ...process.argv.slice(2)], {
+  stdio: 'inherit',
+  env: { ...process.env, BRIDGE_PORT },
+});
+
+await firstValueFrom(
+  merge(
+    fromEvent(process, 'SIGINT'),
+    fromEvent(process, 'SIGTERM'),
+    fromEvent(bridge, 'exit'),
+    fromEvent(server, 'exit'),
+  ),
+);
+process.exitCode = server.exitCode || bridge.exitCode || 0;
+bridge.kill();
+server.kill();
