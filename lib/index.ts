@@ -18,4 +18,5 @@ export { session, type SessionOptions } from './host/session.js';
 export { ErrorCode, TesseronError } from './protocol/errors.js';
 export type { Frame } from './protocol/frames.js';
 export type { Limits } from './protocol/limits.js';
-export type { Agent, Annotations, Capabilities, JsonSchema, LogLevel, ProgressUpdate } from './protocol/shapes.js';
+export type { Annotations, LogLevel, ProgressUpdate } from './protocol/host-shapes.js';
+export type { Agent, Capabilities, JsonSchema } from './protocol/shapes.js';

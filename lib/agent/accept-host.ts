@@ -1,5 +1,6 @@
 import { catchError, concatMap, connect, defer, EMPTY, filter, map, mergeMap, take, type Observable } from 'rxjs';
 import { ErrorCode, hasCode, TesseronError } from '../protocol/errors.js';
+import { greetings } from '../protocol/from-host.js';
 import type { Hello } from '../protocol/methods.js';
 import { isCompatibleVersion, PROTOCOL_VERSION, type Credentials, type Welcome } from '../protocol/shapes.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
@@ -35,7 +36,7 @@ export function acceptHost<T>(peer: Peer, admit: (greeting: Greeting) => Observa
     connect((calls$) =>
       calls$.pipe(
         filter(({ id }) => id !== undefined),
-        acceptCalls(peer, ['tesseron/hello', 'tesseron/resume']),
+        acceptCalls(peer, greetings),
         concatMap(({ id, params }) =>
           admit$(params).pipe(
             map((admission) => ({ id, ...admission })),

@@ -15,18 +15,17 @@ import {
   type NextObserver,
 } from 'rxjs';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
-import { HOST_METHODS, type Hello } from '../protocol/methods.js';
+import { fromHost } from '../protocol/from-host.js';
+import type { Hello } from '../protocol/methods.js';
 import {
   actionDescriptor,
-  DEFAULT_TIMEOUT_MS,
   resourceDescriptor,
   type ActionDescriptor,
-  type Agent,
   type AppInfo,
-  type Capabilities,
   type LogEntry,
   type ResourceDescriptor,
-} from '../protocol/shapes.js';
+} from '../protocol/host-shapes.js';
+import { DEFAULT_TIMEOUT_MS, type Agent, type Capabilities } from '../protocol/shapes.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
 import { deadline } from '../rpc/deadline.js';
@@ -63,7 +62,7 @@ export class RemoteApp {
   /** Serves the host's calls. Emits this app at once, and completes when the connection closes. */
   serve$(calls$: Observable<Call>): Observable<RemoteApp> {
     const served$ = calls$.pipe(
-      acceptCalls(this.peer, HOST_METHODS),
+      acceptCalls(this.peer, fromHost),
       demultiplex<HostCall>(this.#calls),
       tap((call) => this.#receive(call)),
       ignoreElements(),

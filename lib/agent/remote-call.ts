@@ -1,13 +1,13 @@
 import { defer, map, mergeWith, Observable, Subject, type NextObserver } from 'rxjs';
 import { cannotElicit, cannotSample, ErrorCode, TesseronError } from '../protocol/errors.js';
 import type { FrameId } from '../protocol/frames.js';
-import type { HOST_METHODS, Params, Result } from '../protocol/methods.js';
-import type { LogEntry, ProgressUpdate } from '../protocol/shapes.js';
+import type { HostMethod, Params, Result } from '../protocol/methods.js';
+import type { LogEntry, ProgressUpdate } from '../protocol/host-shapes.js';
 import type { CallOf } from '../rpc/accept-calls.js';
 import { after } from '../rpc/deadline.js';
 import type { Peer } from '../rpc/peer.js';
 
-export type HostCall = CallOf<(typeof HOST_METHODS)[number]>;
+export type HostCall = CallOf<HostMethod>;
 export type SampleRequest = Params<'sampling/request'>;
 export type ElicitRequest = Params<'elicitation/request'>;
 export type ElicitAnswer = Result<'elicitation/request'>;

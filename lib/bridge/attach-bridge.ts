@@ -8,8 +8,9 @@ import { containedReporter } from '../host/contain.js';
 import { refuseUpgrade } from '../node/upgrade.js';
 import { webSocketLink, webSocketSettings } from '../node/websocket-link.js';
 import { BRIDGE_PATH } from '../protocol/addresses.js';
+import { fromHost } from '../protocol/from-host.js';
 import { resolveLimits, type Limits } from '../protocol/limits.js';
-import { Peer } from '../rpc/peer.js';
+import { createPeer } from '../rpc/peer.js';
 import { pageGuard } from './page-guard.js';
 import { Tabs } from './tabs.js';
 
@@ -49,7 +50,7 @@ export function attachBridge(httpServer: EventEmitter, options: BridgeOptions = 
     const reason = reasonToRefuse(request);
     if (reason) return refuseUpgrade(socket, 403, reason);
     webSockets.handleUpgrade(request, socket, head, (webSocket) => {
-      const page = new Peer(webSocketLink(webSocket, socket, limits, onError), limits, onError);
+      const page = createPeer(webSocketLink(webSocket, socket, limits, onError), fromHost, limits, onError);
       bridge.add(acceptHost(page, (greeting) => tabs.admit$(page, greeting)).subscribe({ error: onError }));
     });
   }

@@ -41,8 +41,7 @@ export class Forwarder extends Subscription {
     const { gateway } = this;
     const { limits } = gateway;
     if (call.method === 'actions/cancel') return this.#cancel(call.params);
-    if (this.#requests.size >= limits.invocations)
-      return gateway.refuse(call.id, overLimit('Too many open requests', 'invocations', limits));
+    if (this.#requests.size >= limits.invocations) return gateway.refuse(call.id, overLimit(limits, 'invocations'));
     switch (call.method) {
       case 'actions/invoke':
         return this.#invoke(call);
@@ -50,7 +49,7 @@ export class Forwarder extends Subscription {
         return this.#request(call);
       case 'resources/subscribe':
         if (this.#renewals.size >= limits.subscriptions && !this.#renewals.has(call.params.subscriptionId)) {
-          return gateway.refuse(call.id, overLimit('Too many subscriptions', 'subscriptions', limits));
+          return gateway.refuse(call.id, overLimit(limits, 'subscriptions'));
         }
         return this.#request(call, () => this.#renewOnReload(call.params));
       case 'resources/unsubscribe':

@@ -17,7 +17,8 @@ import {
 import type { HostCall } from '../agent/remote-call.js';
 import { afterClaim, handshake$, toHostState, type HostState, type Standing } from '../host/handshake.js';
 import { holdUntilWelcome } from '../host/hold-until-welcome.js';
-import { GATEWAY_METHODS, type Hello } from '../protocol/methods.js';
+import { fromGateway } from '../protocol/from-gateway.js';
+import type { Hello } from '../protocol/methods.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Peer } from '../rpc/peer.js';
 import { Forwarder } from './forwarder.js';
@@ -56,7 +57,7 @@ export function relay$(gateway: Peer, tab: RelayedTab): Observable<HostState> {
     );
     const welcomed: Standing = { agent, capabilities };
     const states$ = calls$.pipe(
-      acceptCalls(gateway, GATEWAY_METHODS),
+      acceptCalls(gateway, fromGateway),
       filter((call) => {
         if (call.method !== 'tesseron/claimed') forwarder.forward(call);
         return call.method === 'tesseron/claimed';

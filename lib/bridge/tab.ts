@@ -18,13 +18,15 @@ import type { Standing } from '../host/handshake.js';
 import { hostEndpoint$ } from '../node/host-endpoint.js';
 import { mintId, mintToken, sameSecret } from '../node/secrets.js';
 import { ErrorCode, TesseronError, type OnError } from '../protocol/errors.js';
+import { fromHost } from '../protocol/from-host.js';
+import { fromGateway } from '../protocol/from-gateway.js';
 import type { Limits } from '../protocol/limits.js';
-import { HOST_METHODS, type Hello } from '../protocol/methods.js';
+import type { Hello } from '../protocol/methods.js';
 import { ALL_CAPABILITIES, PENDING_AGENT } from '../protocol/shapes.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
 import { after } from '../rpc/deadline.js';
-import { Peer, type Link } from '../rpc/peer.js';
+import { createPeer, type Peer, type Link } from '../rpc/peer.js';
 import { relay$, type RelayedTab } from './relay.js';
 
 export interface TabSettings {
@@ -71,7 +73,7 @@ export class Tab extends Subscription implements RelayedTab {
       app: greeting.app,
       limits,
       onError,
-      serve$: (link: Link) => relay$(new Peer(link, limits, onError), this),
+      serve$: (link: Link) => relay$(createPeer(link, fromGateway, limits, onError), this),
     };
     const endpoint = hostEndpoint$(service, { manifestDir })
       .pipe(filter((state) => state.status === 'unclaimed'))
@@ -123,7 +125,7 @@ export class Tab extends Subscription implements RelayedTab {
     // No frame can give a page a new code. Closing makes it cancel the old agent's work, come back, and get one in its welcome.
     const agentLeft$ = this.#claimCode$.pipe(skip(1), endWith(undefined));
     return calls$.pipe(
-      acceptCalls(page, HOST_METHODS),
+      acceptCalls(page, fromHost),
       tap((call) => this.#receive(page, call)),
       ignoreElements(),
       takeUntil(agentLeft$),

@@ -11,7 +11,7 @@ import {
   type Observable,
 } from 'rxjs';
 import { internalsOf, type App } from '../host/app.js';
-import { ContainedObservable } from '../host/contain.js';
+import { contained } from '../host/contain.js';
 import type { HostState } from '../host/handshake.js';
 import { serve$ } from '../host/serve.js';
 import { BRIDGE_PATH } from '../protocol/addresses.js';
@@ -44,12 +44,12 @@ export function connect(app: App, { url, resume = true }: ConnectOptions = {}): 
     let failures = 0;
     // The timer lets a subscription that ends in its own tick, as under strict modes, open no socket at all.
     return defer(() => timer(failures++ && Math.min(FIRST_RETRY_MS * 2 ** (failures - 2), LONGEST_RETRY_MS))).pipe(
-      mergeMap(() => pageLink$(address, limits, onError)),
+      mergeMap(() => pageLink$(address, limits)),
       mergeMap((link) => serve$(app, link, { limits, store })),
       tap(() => (failures = 1)),
       endWith(WAITING),
       repeat(),
     );
   });
-  return ContainedObservable.around(states$.pipe(startWith(WAITING), distinctUntilChanged()), onError);
+  return contained(states$.pipe(startWith(WAITING), distinctUntilChanged()), onError);
 }

@@ -1,37 +1,31 @@
-import { Observable, timer } from 'rxjs';
-import type { OnError } from '../protocol/errors.js';
+import { finalize, Observable, Subject } from 'rxjs';
 import type { Limits } from '../protocol/limits.js';
 import { parseFrame } from '../rpc/json.js';
-import { Outbox, type Wire } from '../rpc/outbox.js';
+import { outbox, type Wire } from '../rpc/outbox.js';
 import type { Link } from '../rpc/peer.js';
 
-/** A browser does not announce that its buffer has drained. */
-const POLL_MS = 50;
-
-/** Dials with the platform's WebSocket. Emits the link if it opens, and completes when it closes. */
-export function pageLink$(url: string, limits: Limits, onError: OnError): Observable<Link> {
+/**
+ * Dials with the platform's WebSocket. Emits the link if it opens, to be subscribed at once, and completes when it
+ * closes. It merges nothing for a slow agent: the bridge always reads, and does that for it.
+ */
+export function pageLink$(url: string, limits: Limits): Observable<Link> {
   return new Observable((subscriber) => {
     const socket = new WebSocket(url);
+    const frames$ = new Subject<unknown>();
+    const close = (): void => subscriber.complete();
     const wire: Wire = {
       write: (text) => socket.send(text),
       byteLength: (text) => new Blob([text]).size,
       unsentBytes: () => socket.bufferedAmount,
-      drained$: timer(POLL_MS),
-      abort: () => socket.close(),
+      abort: (reason) => frames$.error(reason),
     };
-    const outbox = new Outbox(wire, limits, onError);
-    const inbound$ = new Observable<unknown>((inbound) => {
-      socket.addEventListener('message', ({ data }: MessageEvent<string | ArrayBuffer>) =>
-        inbound.next(parseFrame(data)),
-      );
-      socket.addEventListener('close', () => inbound.complete());
-      return () => subscriber.complete();
-    });
     socket.binaryType = 'arraybuffer';
-    socket.addEventListener('open', () => subscriber.next({ inbound$, send: outbox.send }));
-    socket.addEventListener('error', () => subscriber.complete());
-    socket.addEventListener('close', () => subscriber.complete());
-    subscriber.add(outbox);
-    return () => socket.close();
+    socket.onopen = () => subscriber.next({ inbound$: frames$.pipe(finalize(close)), send: outbox(wire, limits) });
+    socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => frames$.next(parseFrame(data));
+    socket.onerror = socket.onclose = close;
+    return () => {
+      frames$.complete();
+      socket.close();
+    };
   });
 }

@@ -1,7 +1,8 @@
 import { firstValueFrom } from 'rxjs';
 import type { Manifest } from '../node/manifest.js';
 import { isRecord } from '../protocol/frames.js';
-import type { ActionDescriptor, JsonSchema } from '../protocol/shapes.js';
+import type { ActionDescriptor } from '../protocol/host-shapes.js';
+import type { JsonSchema } from '../protocol/shapes.js';
 import { branchesOf } from '../schema/subschemas.js';
 import { claimApp$, runningApps } from './running-app.js';
 import { outColors, print, printable, tell } from './terminal.js';

@@ -4,9 +4,10 @@ import type { RemoteApp } from '../agent/remote-app.js';
 import { dial$, DialRefused } from '../node/dial.js';
 import { readManifests } from '../node/discovery.js';
 import { defaultManifestDir, type Manifest } from '../node/manifest.js';
+import { fromHost } from '../protocol/from-host.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { ALL_CAPABILITIES } from '../protocol/shapes.js';
-import { Peer, type Link } from '../rpc/peer.js';
+import { createPeer, type Link } from '../rpc/peer.js';
 import { warn } from './terminal.js';
 
 const TERMINAL_AGENT = { id: 'tesseron-rx-cli', name: 'Terminal' };
@@ -65,7 +66,7 @@ export function claimApp$(typed: string, { elicitation = false, onFrame }: Claim
     return dial$(manifest, DEFAULT_LIMITS, warn).pipe(
       mergeMap((link) =>
         claimAtOnce$(
-          new Peer(observed(link), DEFAULT_LIMITS, warn),
+          createPeer(observed(link), fromHost, DEFAULT_LIMITS, warn),
           TERMINAL_AGENT,
           capabilities,
           manifest.hostMintedClaim,

@@ -1,4 +1,4 @@
-import type { LogEntry, ProgressUpdate } from '../protocol/shapes.js';
+import type { LogEntry, ProgressUpdate } from '../protocol/host-shapes.js';
 import { colors, printable, printableJson, tell } from './terminal.js';
 
 const BAR_WIDTH = 24;

@@ -1,6 +1,6 @@
 import { Subject, Subscription } from 'rxjs';
 import type { RemoteApp } from '../agent/remote-app.js';
-import type { LogEntry } from '../protocol/shapes.js';
+import type { LogEntry } from '../protocol/host-shapes.js';
 
 /** The sessions that the agent may use. Nothing of an unclaimed session gets in here, and so nothing reaches the agent. */
 export class ClaimedApps {

@@ -10,7 +10,8 @@ import {
 } from '@modelcontextprotocol/server';
 import { noop, type Observable } from 'rxjs';
 import type { Standing } from '../host/handshake.js';
-import { ALL_CAPABILITIES, type Capabilities, type LogEntry } from '../protocol/shapes.js';
+import type { LogEntry } from '../protocol/host-shapes.js';
+import { ALL_CAPABILITIES, type Capabilities } from '../protocol/shapes.js';
 import type { Ask } from './questions.js';
 import type { McpProgress } from './rising-progress.js';
 

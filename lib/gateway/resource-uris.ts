@@ -1,5 +1,5 @@
 import type { RemoteApp } from '../agent/remote-app.js';
-import type { ResourceDescriptor } from '../protocol/shapes.js';
+import type { ResourceDescriptor } from '../protocol/host-shapes.js';
 
 /** Percent-encodes a name. What a URI cannot carry, a lone surrogate or a whole path of dots, gets an escape that no other name yields. */
 export function resourceUri(appId: string, name: string): string {

@@ -1,5 +1,5 @@
 import { scan, type OperatorFunction } from 'rxjs';
-import type { ProgressUpdate } from '../protocol/shapes.js';
+import type { ProgressUpdate } from '../protocol/host-shapes.js';
 
 export interface McpProgress {
   progress: number;

@@ -1,7 +1,8 @@
 import { catchError, map, noop, of, Subject } from 'rxjs';
 import type { RemoteApp } from '../agent/remote-app.js';
 import type { Caller } from '../agent/remote-call.js';
-import type { Capabilities, ProgressUpdate } from '../protocol/shapes.js';
+import type { ProgressUpdate } from '../protocol/host-shapes.js';
+import type { Capabilities } from '../protocol/shapes.js';
 import { sendProgress, toMcpLog, type Run } from './client.js';
 import { askModel$, askUser$ } from './questions.js';
 import { risingProgress } from './rising-progress.js';

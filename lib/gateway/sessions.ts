@@ -6,9 +6,10 @@ import { dial$, DialRefused } from '../node/dial.js';
 import type { Manifest } from '../node/manifest.js';
 import { mintClaim } from '../node/secrets.js';
 import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
+import { fromHost } from '../protocol/from-host.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { ALL_CAPABILITIES, PENDING_AGENT, type Capabilities, type Credentials } from '../protocol/shapes.js';
-import { Peer } from '../rpc/peer.js';
+import { createPeer, type Peer } from '../rpc/peer.js';
 import type { ClaimedApps } from './claimed-apps.js';
 import { ResumableSessions } from './resumable-sessions.js';
 import type { GatewaySettings } from './settings.js';
@@ -46,7 +47,7 @@ export class Sessions extends Subscription {
     const warn = (error: unknown): void => this.settings.warn(new Error(`${manifest.appName}: ${messageOf(error)}`));
     return dial$(manifest, DEFAULT_LIMITS, warn).pipe(
       mergeMap((link) => {
-        const peer = new Peer(link, DEFAULT_LIMITS, warn);
+        const peer = createPeer(link, fromHost, DEFAULT_LIMITS, warn);
         return acceptHost(peer, (greeting) => of(this.#admit(peer, greeting, manifest, codeGiven)));
       }),
       throwIfEmpty(() => new DialRefused()),

@@ -3,7 +3,7 @@ import { isSpecType, type Tool } from '@modelcontextprotocol/server';
 import type { RemoteApp } from '../agent/remote-app.js';
 import { messageOf, type OnError } from '../protocol/errors.js';
 import { isRecord, withoutUndefined } from '../protocol/frames.js';
-import type { ActionDescriptor } from '../protocol/shapes.js';
+import type { ActionDescriptor } from '../protocol/host-shapes.js';
 import { withObjectRoot } from '../schema/object-root.js';
 import { mapValues } from '../schema/subschemas.js';
 import type { ClaimedApps } from './claimed-apps.js';

@@ -1,14 +1,8 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { throwError, noop, type MonoTypeOperatorFunction, type Observable } from 'rxjs';
 import { transportClosed } from '../protocol/errors.js';
-import {
-  PENDING_AGENT,
-  type Agent,
-  type Capabilities,
-  type JsonSchema,
-  type LogLevel,
-  type ProgressUpdate,
-} from '../protocol/shapes.js';
+import type { LogLevel, ProgressUpdate } from '../protocol/host-shapes.js';
+import { PENDING_AGENT, type Agent, type Capabilities, type JsonSchema } from '../protocol/shapes.js';
 import { Cancellation, type CancellationReason } from './cancellation.js';
 import { Context } from './context.js';
 
@@ -101,11 +95,10 @@ export const ActionContext = {
    */
   detached(actionName: string): ActionContext {
     const context = new Context({
-      actionName,
+      action: { name: actionName },
       id: 'detached',
-      route: undefined,
-      origin: 'unknown',
-      standing: {
+      connection: {
+        origin: 'unknown',
         agent: PENDING_AGENT,
         capabilities: { streaming: false, subscriptions: false, sampling: false, elicitation: false },
       },

@@ -1,11 +1,13 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Observable } from 'rxjs';
+import { ensure } from '../protocol/errors.js';
 import { withoutUndefined } from '../protocol/frames.js';
-import type { ActionDescriptor, Annotations, JsonSchema } from '../protocol/shapes.js';
+import type { ActionDescriptor, Annotations } from '../protocol/host-shapes.js';
+import type { JsonSchema } from '../protocol/shapes.js';
 import { toJsonSchema } from '../schema/json-schema.js';
 import { withObjectRoot } from '../schema/object-root.js';
 import type { ActionContext } from './action-context.js';
-import { checked, ensure } from './definition.js';
+import { checked } from './definition.js';
 import type { Concurrency } from './lane.js';
 import type { HandlerResult } from './result.js';
 
@@ -85,12 +87,8 @@ export function action<
 >(options: ActionOptions<Input, Output, Strict, Result>): Action<InputOf<Input>, Result> {
   const { name, input, output, timeoutMs, handler, strictOutput = false, concurrency = 'merge', use = [] } = options;
   const label = `Action ${JSON.stringify(name)}`;
-  ensure(
-    typeof name === 'string' && /^[\w-]+$/.test(name),
-    label,
-    'its name must be made of letters, digits, "_" and "-"',
-  );
-  ensure(typeof handler === 'function', label, 'it needs a handler function');
+  ensure(typeof name === 'string' && /^[\w-]+$/.test(name), label, 'name must match ^[A-Za-z0-9_-]+$');
+  ensure(typeof handler === 'function', label, 'handler must be a function');
   ensure(
     timeoutMs === undefined || (typeof timeoutMs === 'number' && timeoutMs > 0),
     label,

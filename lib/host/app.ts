@@ -1,13 +1,13 @@
 import { Subject, Subscription, type Observable } from 'rxjs';
-import type { OnError } from '../protocol/errors.js';
+import { ensure, type OnError } from '../protocol/errors.js';
 import { withoutUndefined } from '../protocol/frames.js';
-import { isAppId, type AppInfo } from '../protocol/shapes.js';
+import type { AppInfo } from '../protocol/host-shapes.js';
+import { isAppId } from '../protocol/shapes.js';
 import type { Action, Middleware } from './action.js';
-import { ContainedObservable, containedReporter } from './contain.js';
-import { ensure } from './definition.js';
+import { contained, containedReporter } from './contain.js';
 import type { InvocationEvent } from './events.js';
-import { Lane } from './lane.js';
-import { Registry } from './registry.js';
+import { createLane, type Lane } from './lane.js';
+import { createRegistry, type Registry } from './registry.js';
 import type { Resource } from './resource.js';
 
 export interface AppOptions {
@@ -54,7 +54,7 @@ const internals = new WeakMap<App, AppInternals>();
 
 export function internalsOf(app: App): AppInternals {
   const found = internals.get(app);
-  ensure(found, 'Not an app', 'make one with createApp()');
+  ensure(found, 'Not an app', 'use createApp()');
   return found;
 }
 
@@ -62,19 +62,19 @@ export function internalsOf(app: App): AppInternals {
 export function createApp(options: AppOptions): App {
   const { id, name, description, version, iconUrl, onError } = options;
   const label = `App ${JSON.stringify(id)}`;
-  ensure(isAppId(id), label, 'its id must match ^[a-z][a-z0-9_]*$, and not be "tesseron", "mcp" or "system"');
-  ensure(typeof name === 'string', label, 'it needs a name');
+  ensure(isAppId(id), label, 'id must match ^[a-z][a-z0-9_]*$, and not be tesseron, mcp or system');
+  ensure(typeof name === 'string', label, 'name must be a string');
   const origin = options.origin ?? (globalThis.location as Location | undefined)?.origin ?? 'unknown';
   const lanes = new WeakMap<Action, Lane>();
   const state: AppInternals = {
     info: withoutUndefined({ id, name, origin, description, version, iconUrl }),
-    actions: new Registry(),
-    resources: new Registry(),
+    actions: createRegistry(),
+    resources: createRegistry(),
     events$: new Subject(),
     onError: containedReporter(onError),
     middleware: [],
     laneOf(action) {
-      const lane = lanes.get(action) ?? new Lane(action.concurrency);
+      const lane = lanes.get(action) ?? createLane(action.concurrency);
       lanes.set(action, lane);
       return lane;
     },
@@ -82,24 +82,24 @@ export function createApp(options: AppOptions): App {
 
   function warnAbout({ name, input, inputSchema }: Action): void {
     const warn = (warning: string): void => state.onError(new Error(`Action "${name}": ${warning}`));
-    if (`${id}__${name}`.length > SAFE_TOOL_NAME_LENGTH) {
-      warn(`its tool name ${id}__${name} passes ${SAFE_TOOL_NAME_LENGTH} characters, and some clients will reject it`);
+    const toolName = `${id}__${name}`;
+    if (toolName.length > SAFE_TOOL_NAME_LENGTH) {
+      warn(`its tool name ${toolName} passes ${SAFE_TOOL_NAME_LENGTH} characters, which some clients refuse`);
     }
-    if (input && !inputSchema)
-      warn('its input validator has no Standard JSON Schema, so agents will not see its fields');
+    if (input && !inputSchema) warn('its input has no Standard JSON Schema, so agents will not see its fields');
   }
 
   const app: App = {
     id,
     name,
-    events$: ContainedObservable.around(state.events$, state.onError),
+    events$: contained(state.events$, state.onError),
     register(...offers) {
       const actions = offers.filter((offer) => offer?.kind === 'action');
       const resources = offers.filter((offer) => offer?.kind === 'resource');
       ensure(
         actions.length + resources.length === offers.length,
         label,
-        'register() takes the results of action() and resource()',
+        'register() takes an action() or a resource()',
       );
       actions.forEach(warnAbout);
       const registration = new Subscription(state.actions.add(actions));

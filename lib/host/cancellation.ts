@@ -1,7 +1,7 @@
 import type { Observable } from 'rxjs';
 import type { OnError, TesseronError } from '../protocol/errors.js';
 import { OnceSubject } from '../rpc/once-subject.js';
-import { ContainedObservable } from './contain.js';
+import { contained } from './contain.js';
 
 /** Why an invocation was cut short: the agent's cancel, its deadline, or the transport closing. */
 export type CancellationReason = 'cancelled' | 'timeout' | 'closed';
@@ -22,7 +22,7 @@ export class Cancellation {
   get cancellation$(): Observable<CancellationReason> {
     const subject = (this.#subject ??= new OnceSubject());
     this.#publish();
-    return (this.#cancellation$ ??= ContainedObservable.around(subject, this.onError));
+    return (this.#cancellation$ ??= contained(subject, this.onError));
   }
 
   get signal(): AbortSignal {

@@ -4,9 +4,8 @@ import type { Standing } from './handshake.js';
 import type { Guard } from './result.js';
 
 /** What everything in one welcomed session shares. Each connection has its own, so a leftover handler cannot reach the next. */
-export interface Connection {
+export interface Connection extends Guard, Standing {
   readonly app: AppInternals;
   readonly peer: Peer;
-  readonly guard: Guard;
-  standing: Standing;
+  readonly origin: string;
 }

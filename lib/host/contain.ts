@@ -68,10 +68,6 @@ export class ContainedObservable<T> extends Observable<T> {
     super(subscribe);
   }
 
-  static around<T>(source$: Observable<T>, onError: OnError): Observable<T> {
-    return new ContainedObservable<T>(onError, (subscriber) => source$.subscribe(subscriber));
-  }
-
   /** Every operator calls this, which carries the containment through `pipe`. */
   override lift<R>(operator?: Operator<T, R>): Observable<R> {
     return Object.assign(new ContainedObservable<R>(this.onError), { source: this, operator });
@@ -81,11 +77,14 @@ export class ContainedObservable<T> extends Observable<T> {
     if (first instanceof Subscriber) return super.subscribe(first);
     const { onError } = this;
     const observer = typeof first === 'function' || !first ? { next: first, error, complete } : first;
-    const contained: Observer<T> = {
+    const guarded: Observer<T> = {
       next: (value) => attempt(() => observer.next?.(value), onError),
       error: (cause: unknown) => attempt(() => (observer.error ? observer.error(cause) : onError(cause)), onError),
       complete: () => attempt(() => observer.complete?.(), onError),
     };
-    return super.subscribe(new ContainingSubscriber(contained, onError));
+    return super.subscribe(new ContainingSubscriber(guarded, onError));
   }
 }
+
+export const contained = <T>(source$: Observable<T>, onError: OnError): Observable<T> =>
+  new ContainedObservable<T>(onError, (subscriber) => source$.subscribe(subscriber));

@@ -1,5 +1,6 @@
 import { firstValueFrom, map, noop, type Observable } from 'rxjs';
-import type { Agent, Capabilities, ProgressUpdate } from '../protocol/shapes.js';
+import type { ProgressUpdate } from '../protocol/host-shapes.js';
+import type { Agent, Capabilities } from '../protocol/shapes.js';
 import type { ActionContext, LogOptions } from './action-context.js';
 import type { Cancellation, CancellationReason } from './cancellation.js';
 import { confirm, elicit, elicitAs } from './elicitation.js';
@@ -9,11 +10,10 @@ import { sample, sampleAs } from './sampling.js';
 
 /** What a context speaks for: an invocation, or nothing if it is detached. */
 export interface Scope {
-  readonly actionName: string;
+  readonly action: { readonly name: string };
   readonly id: string;
-  readonly origin: string;
-  readonly route: string | undefined;
-  readonly standing: Standing;
+  readonly route?: string;
+  readonly connection: Standing & { readonly origin: string };
   readonly cancellation: Cancellation;
   progress(update?: ProgressUpdate): void;
   log(message: string, options?: LogOptions): void;
@@ -36,18 +36,18 @@ export class Context implements ActionContext {
 
   constructor(scope: Scope) {
     this.#scope = scope;
-    this.actionName = scope.actionName;
+    this.actionName = scope.action.name;
     this.invocationId = scope.id;
-    this.origin = scope.origin;
+    this.origin = scope.connection.origin;
     this.route = scope.route;
   }
 
   get agent(): Agent {
-    return this.#scope.standing.agent;
+    return this.#scope.connection.agent;
   }
 
   get agentCapabilities(): Capabilities {
-    return this.#scope.standing.capabilities;
+    return this.#scope.connection.capabilities;
   }
 
   get cancellation$(): Observable<CancellationReason> {

@@ -18,8 +18,8 @@ const valueOrNull = (answer: Answer): unknown => (isAccepted(answer) ? (answer.v
 
 export const elicit =
   (question: string, { jsonSchema: schema = TEXT_FORM }: ElicitOptions = {}): Question<unknown> =>
-  ({ peer, standing }, invocationId) => {
-    if (!standing.capabilities.elicitation) throw cannotElicit();
+  ({ peer, capabilities }, invocationId) => {
+    if (!capabilities.elicitation) throw cannotElicit();
     assertForm(schema);
     return peer.request$('elicitation/request', { invocationId, question, schema }, valueOrNull);
   };
@@ -32,15 +32,15 @@ export const elicitAs =
       switchMap((raw) =>
         raw === null
           ? of(null)
-          : decode$(schema, form.complete(raw), connection.guard, 'The answer does not fit its form', { raw }),
+          : decode$(schema, form.complete(raw), connection, 'The answer does not fit its form', { raw }),
       ),
     );
   };
 
 export const confirm =
   (question: string, options?: ConfirmOptions): Question<boolean> =>
-  ({ peer, standing }, invocationId) => {
-    if (!standing.capabilities.elicitation) return of(false);
+  ({ peer, capabilities }, invocationId) => {
+    if (!capabilities.elicitation) return of(false);
     const [schema, isConfirmed] = options?.strict ? [STRICT_CONFIRM_FORM, isTicked] : [CONFIRM_FORM, isAccepted];
     return peer
       .request$('elicitation/request', { invocationId, question, schema }, isConfirmed)

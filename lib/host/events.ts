@@ -1,5 +1,6 @@
 import type { TesseronError } from '../protocol/errors.js';
-import type { Agent, LogEntry, ProgressUpdate } from '../protocol/shapes.js';
+import type { LogEntry, ProgressUpdate } from '../protocol/host-shapes.js';
+import type { Agent } from '../protocol/shapes.js';
 import type { CancellationReason } from './cancellation.js';
 
 export type Settlement =

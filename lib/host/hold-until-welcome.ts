@@ -18,7 +18,7 @@ export function holdUntilWelcome<T>(
     let receiver: NextObserver<Call> = {
       next(call) {
         if (held.length < peer.limits.heldFrames) held.push(call);
-        else peer.refuse(call.id, overLimit('Too many frames wait for the welcome', 'heldFrames', peer.limits));
+        else peer.refuse(call.id, overLimit(peer.limits, 'heldFrames'));
       },
     };
     const close = (error?: unknown): void => {
@@ -32,7 +32,7 @@ export function holdUntilWelcome<T>(
       for (const call of held.splice(0)) calls$.next(call);
     };
     // The hello leaves before any frame is read, and after this end listens for its answer.
-    peer.queue.atomically(() => {
+    peer.atomically(() => {
       subscriber.add(peer.calls$.subscribe({ next: (call) => receiver.next(call), complete: close }));
       subscriber.add(welcome$.subscribe({ next: release, error: close }));
     });

@@ -1,7 +1,8 @@
 import { asyncScheduler, Subject, type Observable, type Subscriber, type Subscription } from 'rxjs';
 import { alreadyRunning, cancelledByAgent, ErrorCode, TesseronError, transportClosed } from '../protocol/errors.js';
 import { withoutUndefined, type FrameId } from '../protocol/frames.js';
-import { DEFAULT_TIMEOUT_MS, type LogEntry, type ProgressUpdate } from '../protocol/shapes.js';
+import type { LogEntry, ProgressUpdate } from '../protocol/host-shapes.js';
+import { DEFAULT_TIMEOUT_MS } from '../protocol/shapes.js';
 import type { CallOf } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
 import { after } from '../rpc/deadline.js';
@@ -12,7 +13,6 @@ import type { Connection } from './connection.js';
 import { attempt, ContainedObservable, ContainingSubscriber } from './contain.js';
 import type { Scope } from './context.js';
 import type { EventDetail, Settlement } from './events.js';
-import type { Standing } from './handshake.js';
 import { LastValue } from './last-value.js';
 import { OpenQuestions } from './open-questions.js';
 import { perform } from './perform.js';
@@ -42,24 +42,12 @@ export class Invocation implements Scope {
     { id, params }: CallOf<'actions/invoke'>,
     private readonly open: Map<string, Invocation>,
   ) {
-    const { onError } = connection.guard;
+    const { onError } = connection;
     this.#requestId = id;
     this.id = params.invocationId;
     this.route = params.client?.route ?? undefined;
     this.cancellation = new Cancellation(onError);
     this.#work = new ContainingSubscriber(new LastValue(this), onError);
-  }
-
-  get actionName(): string {
-    return this.action.name;
-  }
-
-  get origin(): string {
-    return this.connection.app.info.origin;
-  }
-
-  get standing(): Standing {
-    return this.connection.standing;
   }
 
   get #timeoutMs(): number {
@@ -79,8 +67,8 @@ export class Invocation implements Scope {
   start(input: unknown): void {
     // Before any of the app's code runs, so that no cancel is lost.
     this.open.set(this.id, this);
-    this.#announce({ type: 'started', input, agent: this.standing.agent });
-    if (this.isOpen) deliver(() => perform(this, input), this.#work, this.connection.guard);
+    this.#announce({ type: 'started', input, agent: this.connection.agent });
+    if (this.isOpen) deliver(() => perform(this, input), this.#work, this.connection);
     if (!this.#settlement) this.#timer = after(this.#timeoutMs, () => this.#timeOut());
   }
 
@@ -96,7 +84,7 @@ export class Invocation implements Scope {
     attempt(() => {
       const { message, percent, data } = update ?? {};
       (this.#progress$ ??= this.#openProgress()).next({ message, percent, data });
-    }, this.connection.guard.onError);
+    }, this.connection.onError);
   }
 
   log(message: string, options?: LogOptions): void {
@@ -105,11 +93,11 @@ export class Invocation implements Scope {
       const entry: LogEntry = withoutUndefined({ level: options?.level ?? 'info', message, meta: options?.meta });
       this.connection.peer.notify('log', { invocationId: this.id, ...entry });
       this.#announce({ type: 'log', ...entry });
-    }, this.connection.guard.onError);
+    }, this.connection.onError);
   }
 
   ask$<T>(question: Question<T>): Observable<T> {
-    return new ContainedObservable<T>(this.connection.guard.onError, (subscriber) => {
+    return new ContainedObservable<T>(this.connection.onError, (subscriber) => {
       if (this.#work.closed) return subscriber.error(this.#endError());
       (this.#questions ??= new OpenQuestions()).add(subscriber);
       if (this.isOpen) question(this.connection, this.id).subscribe(subscriber);
@@ -119,7 +107,7 @@ export class Invocation implements Scope {
   #openProgress(): Subject<ProgressUpdate> {
     const progress$ = new Subject<ProgressUpdate>();
     progress$.pipe(progressCeiling()).subscribe((update) => {
-      if (this.standing.capabilities.streaming)
+      if (this.connection.capabilities.streaming)
         this.connection.peer.notify('actions/progress', { invocationId: this.id, ...update });
       if (this.connection.app.events$.observed) this.#announce({ type: 'progress', ...update });
     });
@@ -127,12 +115,10 @@ export class Invocation implements Scope {
   }
 
   #timeOut(): void {
-    const hint = this.hasEmitted
-      ? ': its Observable emitted but never completed; end it, for example with take(1)'
-      : '';
+    const hint = this.hasEmitted ? ': its Observable emitted but never completed; try take(1)' : '';
     this.settle(
       'timeout',
-      new TesseronError(ErrorCode.Timeout, `${this.actionName} timed out after ${this.#timeoutMs} ms${hint}`),
+      new TesseronError(ErrorCode.Timeout, `${this.action.name} timed out after ${this.#timeoutMs} ms${hint}`),
     );
   }
 
@@ -140,7 +126,7 @@ export class Invocation implements Scope {
   settle(outcome: Settlement['outcome'], value: unknown): void {
     const { peer, app } = this.connection;
     if (this.#settlement || (!this.isOpen && outcome !== 'closed')) return;
-    peer.queue.atomically(() => {
+    peer.atomically(() => {
       // The answer comes first, so that a handler cannot turn its cancellation into a success.
       const settlement = this.#answer(outcome, value);
       this.open.delete(this.id);
@@ -177,11 +163,11 @@ export class Invocation implements Scope {
     if (settlement?.outcome === 'closed') return settlement.error;
     if (this.connection.peer.transportClosed$.ended) return transportClosed();
     if (settlement?.outcome === 'cancelled' || settlement?.outcome === 'timeout') return settlement.error;
-    return new TesseronError(ErrorCode.Cancelled, `${this.actionName} has already answered`);
+    return new TesseronError(ErrorCode.Cancelled, `${this.action.name} has already answered`);
   }
 
   #announce(detail: EventDetail): void {
     const { events$ } = this.connection.app;
-    if (events$.observed) events$.next({ actionName: this.actionName, invocationId: this.id, ...detail });
+    if (events$.observed) events$.next({ actionName: this.action.name, invocationId: this.id, ...detail });
   }
 }

@@ -1,4 +1,4 @@
-import { defer, finalize, identity, NEVER, type MonoTypeOperatorFunction } from 'rxjs';
+import { defer, finalize, identity, NEVER, type Observable } from 'rxjs';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { takingTurns } from '../rpc/taking-turns.js';
 import type { Invocation } from './invocation.js';
@@ -7,33 +7,31 @@ import type { Invocation } from './invocation.js';
 export type Concurrency = 'merge' | 'concat' | 'switch' | 'exhaust';
 
 /** Holds the calls of one action to its concurrency policy. `concatMap` and its kin cannot answer or withdraw a waiting call. */
-export class Lane {
-  readonly #arrivals = takingTurns();
-  readonly #turns = takingTurns();
-  #running?: Invocation;
-
-  constructor(private readonly policy: Concurrency) {}
-
+export interface Lane {
   /** Keeps a slow validation from letting a later call overtake an earlier one. */
-  inArrivalOrder<T>(): MonoTypeOperatorFunction<T> {
-    return this.policy === 'merge' ? identity : this.#arrivals;
-  }
+  readonly inOrder: <T>(validation$: Observable<T>) => Observable<T>;
+  readonly admit: <T>(call$: Observable<T>, invocation: Invocation) => Observable<T>;
+}
 
-  admit<T>(invocation: Invocation): MonoTypeOperatorFunction<T> {
-    if (this.policy === 'merge') return identity;
-    if (this.policy === 'concat') return (call$) => this.#turns(defer(() => (invocation.isOverdue ? NEVER : call$)));
-    return (call$) =>
-      defer(() => {
-        if (this.#running && this.policy === 'exhaust') {
-          throw new TesseronError(ErrorCode.HandlerError, `${invocation.actionName} is busy with an earlier call`);
-        }
-        this.#running?.settle('cancelled', new TesseronError(ErrorCode.Cancelled, 'Replaced by a newer call'));
-        this.#running = invocation;
-        return call$.pipe(
-          finalize(() => {
-            if (this.#running === invocation) this.#running = undefined;
-          }),
-        );
-      });
-  }
+export function createLane(policy: Concurrency): Lane {
+  if (policy === 'merge') return { inOrder: identity, admit: identity };
+  const inTurn = takingTurns();
+  let running: Invocation | undefined;
+
+  const queue: Lane['admit'] = (call$, invocation) => inTurn(defer(() => (invocation.isOverdue ? NEVER : call$)));
+  const contend: Lane['admit'] = (call$, invocation) =>
+    defer(() => {
+      if (running && policy === 'exhaust') {
+        throw new TesseronError(ErrorCode.HandlerError, `${invocation.action.name} is busy with an earlier call`);
+      }
+      running?.settle('cancelled', new TesseronError(ErrorCode.Cancelled, 'Replaced by a newer call'));
+      running = invocation;
+      return call$.pipe(
+        finalize(() => {
+          if (running === invocation) running = undefined;
+        }),
+      );
+    });
+
+  return { inOrder: takingTurns(), admit: policy === 'concat' ? queue : contend };
 }

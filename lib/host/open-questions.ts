@@ -11,8 +11,6 @@ export class OpenQuestions {
 
   /** Fails those that wait now. The error is made only if someone does, since a stack trace is slow. */
   fail(errorFor: () => unknown): void {
-    if (this.#askers.size === 0) return;
-    const error = errorFor();
-    for (const asker of [...this.#askers]) asker.error(error);
+    for (const asker of [...this.#askers]) asker.error(errorFor());
   }
 }

@@ -1,4 +1,4 @@
-import { defaultIfEmpty, defer, identity, NEVER, switchMap, takeLast, tap, type Observable } from 'rxjs';
+import { defer, identity, last, NEVER, switchMap, tap, type Observable } from 'rxjs';
 import { ErrorCode } from '../protocol/errors.js';
 import { validate, validValue, type Validation } from '../schema/validate.js';
 import type { Middleware } from './action.js';
@@ -11,7 +11,7 @@ import { result$ } from './result.js';
 /** Validates the input, and runs the handler under the action's policies. Gives any kind of handler result. */
 export function perform(invocation: Invocation, rawInput: unknown): unknown {
   const { action, connection } = invocation;
-  const { app, guard } = connection;
+  const { app } = connection;
   const ctx = new Context(invocation);
   const check = (): Validation<unknown> | Promise<Validation<unknown>> =>
     action.input ? validate(action.input, rawInput) : { value: rawInput };
@@ -33,10 +33,9 @@ export function perform(invocation: Invocation, rawInput: unknown): unknown {
 
   /** The one output of a step. A cancelled invocation runs no further step, whatever `retry` asks. */
   const output$ = (step: () => unknown): Observable<unknown> =>
-    defer(() => (invocation.isOpen ? result$(step, guard) : NEVER)).pipe(
+    defer(() => (invocation.isOpen ? result$(step, connection) : NEVER)).pipe(
       tap(() => (invocation.hasEmitted = true)),
-      takeLast(1),
-      defaultIfEmpty(null),
+      last(null, null),
       tap(() => (invocation.hasEmitted = false)),
     );
 
@@ -45,14 +44,14 @@ export function perform(invocation: Invocation, rawInput: unknown): unknown {
       outermost ? outermost({ action, input, ctx }, () => call$(input, inner)) : action.handler(input, ctx),
     );
 
-  const lane = app.laneOf(action);
+  const { inOrder, admit } = app.laneOf(action);
   const outputSchema = action.strictOutput && action.output;
-  return result$(check, guard).pipe(
-    lane.inArrivalOrder(),
+  return result$(check, connection).pipe(
+    inOrder,
     switchMap((validation) =>
       call$(accept(validation), [...app.middleware, ...action.use]).pipe(
-        outputSchema ? switchMap((output) => decode$(outputSchema, output, guard, 'Invalid output')) : identity,
-        lane.admit(invocation),
+        outputSchema ? switchMap((output) => decode$(outputSchema, output, connection, 'Invalid output')) : identity,
+        (work$) => admit(work$, invocation),
       ),
     ),
   );

@@ -1,5 +1,5 @@
 import { map, pipe, scan, type MonoTypeOperatorFunction } from 'rxjs';
-import type { ProgressUpdate } from '../protocol/shapes.js';
+import type { ProgressUpdate } from '../protocol/host-shapes.js';
 
 /**
  * Makes each `percent` an integer from 0 to 100, and raises it to the highest so far: 10, 55, 30 becomes 10, 55, 55.

@@ -3,36 +3,41 @@ import { distinctUntilChanged, map, startWith, Subject, type Observable } from '
 export type Listing<T> = ReadonlyMap<string, T>;
 
 /** Named things that come and go. Of one name, the newest live registration counts. */
-export class Registry<T extends { readonly name: string }> {
-  readonly #registrations = new Set<readonly T[]>();
-  readonly #changed$ = new Subject<void>();
-  #current: Listing<T> = new Map();
-
+export interface Registry<T> {
+  current: Listing<T>;
   /** The listing now, and after each change. It is read afresh, so a change made by an earlier subscriber is never undone. */
-  readonly listing$: Observable<Listing<T>> = this.#changed$.pipe(
-    startWith(undefined),
-    map(() => this.#current),
-    distinctUntilChanged(),
-  );
-
-  get current(): Listing<T> {
-    return this.#current;
-  }
-
+  readonly listing$: Observable<Listing<T>>;
   /** Returns the function that withdraws them. */
-  add(items: readonly T[]): () => void {
-    this.#registrations.add(items);
-    this.#refresh();
-    return () => {
-      this.#registrations.delete(items);
-      this.#refresh();
-    };
+  add(items: readonly T[]): () => void;
+}
+
+export function createRegistry<T extends { readonly name: string }>(): Registry<T> {
+  const registrations = new Set<readonly T[]>();
+  const changed$ = new Subject<void>();
+  const registry: Registry<T> = {
+    current: new Map(),
+    listing$: changed$.pipe(
+      startWith(undefined),
+      map(() => registry.current),
+      distinctUntilChanged(),
+    ),
+    add(items) {
+      registrations.add(items);
+      refresh();
+      return () => {
+        registrations.delete(items);
+        refresh();
+      };
+    },
+  };
+
+  function refresh(): void {
+    const { current } = registry;
+    const next = new Map([...registrations].flat().map((item) => [item.name, item]));
+    if (next.size === current.size && [...next].every(([name, item]) => current.get(name) === item)) return;
+    registry.current = next;
+    changed$.next();
   }
 
-  #refresh(): void {
-    const next = new Map([...this.#registrations].flat().map((item) => [item.name, item]));
-    if (next.size === this.#current.size && [...next].every(([name, item]) => this.#current.get(name) === item)) return;
-    this.#current = next;
-    this.#changed$.next();
-  }
+  return registry;
 }

@@ -2,11 +2,11 @@ import {
   catchError,
   distinctUntilChanged,
   EMPTY,
+  filter,
   map,
   Subscription,
   switchMap,
   takeUntil,
-  filter,
   throwIfEmpty,
 } from 'rxjs';
 import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
@@ -17,56 +17,54 @@ import { deadline } from '../rpc/deadline.js';
 import type { Connection } from './connection.js';
 import { result$ } from './result.js';
 
+type ResourceCall = CallOf<'resources/read' | 'resources/subscribe' | 'resources/unsubscribe'>;
+
 const READ_TIMEOUT_MS = 10_000;
 
-/** Serves one connection's reads and subscriptions, and ends them all when it is unsubscribed. */
-export class ResourceServer extends Subscription {
-  readonly #reads = new Set<Subscription>();
-  readonly #subscriptions = new Map<string, Subscription>();
+/** Serves one connection's reads and subscriptions, and ends them all when the transport closes. */
+export function resourceServer(connection: Connection): (call: ResourceCall) => unknown {
+  const { app, peer, onError } = connection;
+  const { resources } = app;
+  const { limits, refuse, respond } = peer;
+  const reads = new Set<Subscription>();
+  const subscriptions = new Map<string, Subscription>();
+  peer.transportClosed$.subscribe(() => [...reads, ...subscriptions.values()].forEach((open) => open.unsubscribe()));
 
-  constructor(private readonly connection: Connection) {
-    super(() => [...this.#reads, ...this.#subscriptions.values()].forEach((open) => open.unsubscribe()));
-  }
-
-  read({ id, params: { name } }: CallOf<'resources/read'>): unknown {
-    const { app, peer, guard } = this.connection;
-    const resource = app.resources.current.get(name);
-    if (!resource)
-      return peer.refuse(id, new TesseronError(ErrorCode.ActionNotFound, `Resource not readable: ${name}`));
-    if (this.#reads.size >= peer.limits.invocations)
-      return peer.refuse(id, overLimit('Too many open reads', 'invocations', peer.limits));
-    const value$ = result$(() => (resource.read ? resource.read() : resource.source), guard).pipe(
-      throwIfEmpty(() => new Error(`Resource ${name} completed without a value`)),
+  function read({ id, params: { name } }: CallOf<'resources/read'>): unknown {
+    const resource = resources.current.get(name);
+    if (!resource) return refuse(id, new TesseronError(ErrorCode.ActionNotFound, `Resource not readable: ${name}`));
+    if (reads.size >= limits.invocations) return refuse(id, overLimit(limits, 'invocations'));
+    const value$ = result$(() => (resource.read ? resource.read() : resource.source), connection).pipe(
+      throwIfEmpty(() => new Error(`Resource ${name} gave no value`)),
       deadline(READ_TIMEOUT_MS, `Resource ${name} needs a source that replays, or a read(): it gave no value`),
       map((value) => ({ value: orNull(value) })),
     );
-    const read = peer.answer(id, value$);
-    this.#reads.add(read);
-    return read.add(() => this.#reads.delete(read));
+    const reading = peer.answer(id, value$);
+    reads.add(reading);
+    return reading.add(() => reads.delete(reading));
   }
 
-  subscribe({ id, params: { name, subscriptionId } }: CallOf<'resources/subscribe'>): unknown {
-    const { app, peer, guard } = this.connection;
-    if (!app.resources.current.get(name)?.source) {
-      return peer.refuse(id, new TesseronError(ErrorCode.ActionNotFound, `Resource not subscribable: ${name}`));
+  function subscribe({ id, params: { name, subscriptionId } }: CallOf<'resources/subscribe'>): unknown {
+    if (!resources.current.get(name)?.source) {
+      return refuse(id, new TesseronError(ErrorCode.ActionNotFound, `Resource not subscribable: ${name}`));
     }
-    this.#subscriptions.get(subscriptionId)?.unsubscribe();
-    if (this.#subscriptions.size >= peer.limits.subscriptions) {
-      return peer.refuse(id, overLimit('Too many subscriptions', 'subscriptions', peer.limits));
+    subscriptions.get(subscriptionId)?.unsubscribe();
+    if (subscriptions.size >= limits.subscriptions) {
+      return refuse(id, overLimit(limits, 'subscriptions'));
     }
-    const subscription = new Subscription(() => this.#subscriptions.delete(subscriptionId));
-    this.#subscriptions.set(subscriptionId, subscription);
-    peer.respond(id, null);
+    const subscription = new Subscription(() => subscriptions.delete(subscriptionId));
+    subscriptions.set(subscriptionId, subscription);
+    respond(id, null);
 
-    const source$ = app.resources.listing$.pipe(
-      map((resources) => resources.get(name)?.source),
+    const source$ = resources.listing$.pipe(
+      map((listing) => listing.get(name)?.source),
       distinctUntilChanged(),
     );
     const values$ = source$.pipe(
       switchMap((source) =>
-        result$(() => source, guard).pipe(
+        result$(() => source, connection).pipe(
           catchError((cause: unknown) => {
-            guard.onError(new Error(`The source of resource "${name}" failed: ${messageOf(cause)}`, { cause }));
+            onError(new Error(`Resource ${name} failed: ${messageOf(cause)}`, { cause }));
             return EMPTY;
           }),
         ),
@@ -81,8 +79,10 @@ export class ResourceServer extends Subscription {
     );
   }
 
-  end({ id, params }: CallOf<'resources/unsubscribe'>): void {
-    this.#subscriptions.get(params.subscriptionId)?.unsubscribe();
-    this.connection.peer.respond(id, null);
-  }
+  return (call) => {
+    if (call.method === 'resources/read') return read(call);
+    if (call.method === 'resources/subscribe') return subscribe(call);
+    subscriptions.get(call.params.subscriptionId)?.unsubscribe();
+    return respond(call.id, null);
+  };
 }

@@ -1,9 +1,11 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { isObservable, type Observable } from 'rxjs';
+import { ensure } from '../protocol/errors.js';
 import { withoutUndefined } from '../protocol/frames.js';
-import type { JsonSchema, ResourceDescriptor } from '../protocol/shapes.js';
+import type { ResourceDescriptor } from '../protocol/host-shapes.js';
+import type { JsonSchema } from '../protocol/shapes.js';
 import { toJsonSchema } from '../schema/json-schema.js';
-import { checked, ensure } from './definition.js';
+import { checked } from './definition.js';
 import type { HandlerResult } from './result.js';
 
 export interface ResourceOptions<T> {
@@ -28,11 +30,11 @@ export interface Resource<T = unknown> extends ResourceOptions<T> {
 export function resource<T>(options: ResourceOptions<T>): Resource<T> {
   const { name, output, source, read } = options;
   const label = `Resource ${JSON.stringify(name)}`;
-  ensure(typeof name === 'string' && name, label, 'it needs a name');
+  ensure(typeof name === 'string' && name, label, 'name must be a non-empty string');
   ensure(
     source === undefined ? typeof read === 'function' : isObservable(source),
     label,
-    'it needs an Observable source or a read function',
+    'source must be an Observable, or read a function',
   );
   return {
     ...options,

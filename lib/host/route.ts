@@ -1,49 +1,47 @@
-import { filter, map, type Observable } from 'rxjs';
+import { filter, map, tap, type Observable } from 'rxjs';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
+import { fromGateway } from '../protocol/from-gateway.js';
 import { overLimit } from '../protocol/limits.js';
-import { GATEWAY_METHODS } from '../protocol/methods.js';
+import type { GatewayMethod } from '../protocol/methods.js';
 import { acceptCalls, type CallOf } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
 import { demultiplex } from '../rpc/demultiplex.js';
 import type { Connection } from './connection.js';
 import { afterClaim, type Standing } from './handshake.js';
 import { Invocation } from './invocation.js';
-import { ResourceServer } from './resource-server.js';
+import { resourceServer } from './resource-server.js';
 
-type GatewayCall = CallOf<(typeof GATEWAY_METHODS)[number]>;
+type GatewayCall = CallOf<GatewayMethod>;
 
 /** Takes each call to its invocation, or to whatever else serves it. Emits the standing after each claim. */
 export function route$(calls$: Observable<Call>, connection: Connection): Observable<Standing> {
   const { app, peer } = connection;
   const invocations = new Map<string, Invocation>();
-  const resources = new ResourceServer(connection);
 
   // Subscribed ahead of every question, so that each invocation is cancelled before its questions fail.
   peer.transportClosed$.subscribe((error) => {
     for (const invocation of invocations.values()) invocation.settle('closed', error);
-    resources.unsubscribe();
   });
+  const serveResource = resourceServer(connection);
 
   function invoke(call: CallOf<'actions/invoke'>): unknown {
     const { name, input } = call.params;
     const action = app.actions.current.get(name);
     if (!action) return peer.refuse(call.id, new TesseronError(ErrorCode.ActionNotFound, `Action not found: ${name}`));
-    if (invocations.size >= peer.limits.invocations)
-      return peer.refuse(call.id, overLimit('Too many open invocations', 'invocations', peer.limits));
+    if (invocations.size >= peer.limits.invocations) return peer.refuse(call.id, overLimit(peer.limits, 'invocations'));
     return new Invocation(connection, action, call, invocations).start(input ?? {});
   }
 
   return calls$.pipe(
-    acceptCalls(peer, GATEWAY_METHODS),
+    acceptCalls(peer, fromGateway),
     demultiplex<GatewayCall>(invocations),
     // A cancel that gets this far names no open invocation, and is ignored.
     filter((call) => {
       if (call.method === 'actions/invoke') invoke(call);
-      else if (call.method === 'resources/read') resources.read(call);
-      else if (call.method === 'resources/subscribe') resources.subscribe(call);
-      else if (call.method === 'resources/unsubscribe') resources.end(call);
+      else if (call.id !== undefined) serveResource(call);
       return call.method === 'tesseron/claimed';
     }),
-    map(({ params }) => (connection.standing = afterClaim(connection.standing, params))),
+    map(({ params }) => afterClaim(connection, params)),
+    tap((standing) => Object.assign(connection, standing)),
   );
 }

@@ -11,8 +11,8 @@ const MISFIT = "The model's reply does not fit its schema";
 
 export const sample =
   (prompt: string, options?: SampleOptions): Question<unknown> =>
-  ({ peer, standing }, invocationId) => {
-    if (!standing.capabilities.sampling) throw cannotSample();
+  ({ peer, capabilities }, invocationId) => {
+    if (!capabilities.sampling) throw cannotSample();
     const params = withoutUndefined({
       invocationId,
       prompt,
@@ -29,6 +29,6 @@ export const sampleAs =
       switchMap((raw) => {
         const value =
           typeof raw === 'string' ? validValue(parseModelJson(raw), ErrorCode.HandlerError, MISFIT, { raw }) : raw;
-        return decode$(schema, value, connection.guard, MISFIT, { raw });
+        return decode$(schema, value, connection, MISFIT, { raw });
       }),
     );

@@ -1,11 +1,11 @@
-import { defer, ignoreElements, map, merge, skipWhile, startWith, tap, type Observable } from 'rxjs';
+import { defer, filter, ignoreElements, merge, startWith, tap, type Observable } from 'rxjs';
+import { fromGateway } from '../protocol/from-gateway.js';
 import type { Limits } from '../protocol/limits.js';
 import type { Hello } from '../protocol/methods.js';
 import { ALL_CAPABILITIES, PROTOCOL_VERSION } from '../protocol/shapes.js';
-import { Peer, type Link } from '../rpc/peer.js';
+import { createPeer, type Link, type Peer } from '../rpc/peer.js';
 import { describeAction } from './action.js';
 import { internalsOf, type App, type AppInternals } from './app.js';
-import type { Connection } from './connection.js';
 import { handshake$, standingOf, toHostState, type CredentialStore, type HostState } from './handshake.js';
 import { holdUntilWelcome } from './hold-until-welcome.js';
 import type { Registry } from './registry.js';
@@ -26,15 +26,13 @@ export const helloOf = ({ info, actions, resources }: AppInternals): Hello => ({
   capabilities: ALL_CAPABILITIES,
 });
 
-/** The list after each change from now on. A change that comes before the subscription is emitted then. */
-function changesOf<T extends { name: string }>(
-  registry: Registry<T>,
-  describe: (item: T) => object,
-): Observable<object[]> {
-  const known = registry.current;
-  return registry.listing$.pipe(
-    skipWhile((listing) => listing === known),
-    map((listing) => [...listing.values()].map(describe)),
+/** Sends the list after each change from now on. A change that comes before the subscription is sent then. */
+function announce$(app: AppInternals, list: 'actions' | 'resources', peer: Peer): Observable<never> {
+  const { current, listing$ } = app[list] as Registry<unknown>;
+  return listing$.pipe(
+    filter((listing) => listing !== current),
+    tap(() => peer.notify(`${list}/list_changed`, { [list]: helloOf(app)[list] } as never)),
+    ignoreElements(),
   );
 }
 
@@ -46,28 +44,16 @@ export function serve$(
 ): Observable<HostState> {
   const app = internalsOf(publicApp);
   return defer(() => {
-    const peer = new Peer(link, limits, app.onError);
-    const announcements$ = merge(
-      changesOf(app.actions, describeAction).pipe(tap((actions) => peer.notify('actions/list_changed', { actions }))),
-      changesOf(app.resources, describeResource).pipe(
-        tap((resources) => peer.notify('resources/list_changed', { resources })),
-      ),
-    ).pipe(ignoreElements());
+    const peer = createPeer(link, fromGateway, limits, app.onError);
+    const announcements$ = merge(announce$(app, 'actions', peer), announce$(app, 'resources', peer));
 
     return holdUntilWelcome(
       peer,
       handshake$(peer, helloOf(app), store),
       (calls$, { agent, capabilities, claimCode }) => {
-        const connection: Connection = {
-          app,
-          peer,
-          standing: standingOf(agent, capabilities),
-          guard: { onError: app.onError, promiseError },
-        };
-        return merge(
-          announcements$,
-          route$(calls$, connection).pipe(startWith(connection.standing), toHostState(claimCode)),
-        );
+        const standing = standingOf(agent, capabilities);
+        const connection = { ...standing, app, peer, origin: app.info.origin, onError: app.onError, promiseError };
+        return merge(announcements$, route$(calls$, connection).pipe(startWith(standing), toHostState(claimCode)));
       },
     );
   });

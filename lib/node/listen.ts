@@ -1,9 +1,9 @@
 import { defer, type Observable } from 'rxjs';
 import { internalsOf, type App } from '../host/app.js';
-import { ContainedObservable } from '../host/contain.js';
-import { ensure } from '../host/definition.js';
+import { contained } from '../host/contain.js';
 import type { CredentialStore } from '../host/handshake.js';
 import { serve$ } from '../host/serve.js';
+import { ensure } from '../protocol/errors.js';
 import { resolveLimits } from '../protocol/limits.js';
 import { hostEndpoint$, type ListenOptions, type ListenState } from './host-endpoint.js';
 
@@ -22,5 +22,5 @@ export function listen(app: App, options: ListenOptions = {}): Observable<Listen
     const store: CredentialStore | undefined = claim === 'gateway' ? { credentials: undefined } : undefined;
     return hostEndpoint$({ app, limits, onError, serve$: (link) => serve$(app, link, { limits, store }) }, options);
   });
-  return ContainedObservable.around(states$, onError);
+  return contained(states$, onError);
 }

@@ -1,10 +1,10 @@
 import type { Duplex } from 'node:stream';
-import { noop, Observable } from 'rxjs';
+import { noop, Observable, Subscription } from 'rxjs';
 import type { WebSocket } from 'ws';
 import type { OnError } from '../protocol/errors.js';
 import type { Limits } from '../protocol/limits.js';
 import { parseFrame } from '../rpc/json.js';
-import { Outbox } from '../rpc/outbox.js';
+import { outbox } from '../rpc/outbox.js';
 import type { Link } from '../rpc/peer.js';
 import { CLOSE_GRACE_MS, socketWire } from './socket-wire.js';
 
@@ -21,11 +21,8 @@ export const webSocketSettings = ({
 
 /** One frame for each message. `socket` is the stream under the WebSocket. */
 export function webSocketLink(webSocket: WebSocket, socket: Duplex, limits: Limits, onError: OnError): Link {
-  const outbox = new Outbox(
-    socketWire(socket, (text) => webSocket.send(text)),
-    limits,
-    onError,
-  );
+  const writing = new Subscription();
+  const wire = socketWire(socket, (text) => webSocket.send(text), writing, limits, onError);
   webSocket.on('error', noop);
   // `ws` answers pings by itself, past the outbox.
   webSocket.on('ping', () => socket.writableLength > limits.unsentBytesHard && socket.destroy());
@@ -34,9 +31,9 @@ export function webSocketLink(webSocket: WebSocket, socket: Duplex, limits: Limi
     webSocket.on('error', (error) => subscriber.error(error));
     webSocket.on('close', () => subscriber.complete());
     return () => {
-      outbox.unsubscribe();
+      writing.unsubscribe();
       webSocket.close(GOING_AWAY);
     };
   });
-  return { inbound$, send: outbox.send };
+  return { inbound$, send: outbox(wire, limits) };
 }

@@ -37,6 +37,11 @@ export class TesseronError extends Error {
 /** Hears a fault that has no caller to fail. */
 export type OnError = (error: unknown) => void;
 
+/** A mistake in a definition or a setting fails where it was written, long before an agent connects. */
+export function ensure(condition: unknown, label: string, rule: string): asserts condition {
+  if (!condition) throw new TypeError(`${label}: ${rule}`);
+}
+
 export const transportClosed = (): TesseronError =>
   new TesseronError(ErrorCode.TransportClosed, 'The connection is closed');
 
@@ -46,7 +51,7 @@ export const alreadyRunning = (invocationId: string): TesseronError =>
   new TesseronError(ErrorCode.InvalidParams, `Invocation ${invocationId} is already running`);
 
 export const cannotSample = (): TesseronError =>
-  new TesseronError(ErrorCode.SamplingNotAvailable, 'The agent does not offer sampling');
+  new TesseronError(ErrorCode.SamplingNotAvailable, 'The agent cannot sample');
 
 export const cannotElicit = (): TesseronError =>
   new TesseronError(ErrorCode.ElicitationNotAvailable, 'The agent cannot ask the user');

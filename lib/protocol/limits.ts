@@ -1,4 +1,4 @@
-import { ErrorCode, TesseronError } from './errors.js';
+import { ensure, ErrorCode, TesseronError } from './errors.js';
 import { withoutUndefined } from './frames.js';
 
 /** The bounds on what one connection may cost. */
@@ -40,14 +40,15 @@ export const DEFAULT_LIMITS: Limits = {
 export function resolveLimits(settings: Partial<Limits> = {}): Limits {
   const limits = { ...DEFAULT_LIMITS, ...withoutUndefined(settings) };
   for (const [name, value] of Object.entries(limits)) {
-    if (!(name in DEFAULT_LIMITS))
-      throw new TypeError(`limits.${name} is none of ${Object.keys(DEFAULT_LIMITS).join(', ')}`);
-    if (!(value === Infinity || (Number.isInteger(value) && value > 0))) {
-      throw new TypeError(`limits.${name} must be a positive integer or Infinity`);
-    }
+    ensure(
+      name in DEFAULT_LIMITS,
+      `limits.${name}`,
+      `its name must be one of ${Object.keys(DEFAULT_LIMITS).join(', ')}`,
+    );
+    ensure(value > 0 && Math.floor(value) === value, `limits.${name}`, 'it must be a positive integer');
   }
   return limits;
 }
 
-export const overLimit = (what: string, name: keyof Limits, limits: Limits): TesseronError =>
+export const overLimit = (limits: Limits, name: keyof Limits, what = 'Over the limit'): TesseronError =>
   new TesseronError(ErrorCode.InternalError, `${what}: limits.${name} is ${limits[name]}`);

@@ -1,7 +1,8 @@
 import { filter, type OperatorFunction } from 'rxjs';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import type { FrameId } from '../protocol/frames.js';
-import { isPlainInvoke, methods, type Method, type Params, type RequestMethod } from '../protocol/methods.js';
+import { isPlainInvoke } from '../protocol/from-gateway.js';
+import type { Method, MethodIn, Params, RequestMethod, Served } from '../protocol/methods.js';
 import { describeMismatch } from '../protocol/shapes.js';
 import type { Call } from './classify.js';
 import type { Peer } from './peer.js';
@@ -12,24 +13,24 @@ export type CallOf<M extends Method> = M extends Method
   : never;
 
 /** Passes on the well-formed calls of the `served` methods, and gives every other the protocol's answer. */
-export function acceptCalls<M extends Method>(peer: Peer, served: readonly M[]): OperatorFunction<Call, CallOf<M>> {
-  const shapes = new Map<string, (typeof methods)[Method]>(served.map((method) => [method, methods[method]]));
-  return filter((call): call is CallOf<M> => {
-    const { id, method } = call;
-    const shape = shapes.get(method);
-    if (!shape || 'result' in shape !== (id !== undefined)) {
+export function acceptCalls<S extends Served>(peer: Peer, served: S): OperatorFunction<Call, CallOf<MethodIn<S>>> {
+  const requests = new Map(Object.entries(served.requests));
+  const notifications = new Map(Object.entries(served.notifications));
+  return filter((call): call is CallOf<MethodIn<S>> => {
+    const { id, method, params } = call;
+    const shape = (id === undefined ? notifications : requests).get(method);
+    if (!shape) {
       if (id !== undefined) peer.refuse(id, new TesseronError(ErrorCode.MethodNotFound, `Method not found: ${method}`));
-      else if (shape) peer.onError(new Error(`Ignored ${method} without an id`));
+      else if (requests.has(method)) peer.onError(new Error(`Ignored ${method} without an id`));
       return false;
     }
-    if (method === 'actions/invoke' && isPlainInvoke(call.params)) return true;
-    const parsed = shape.params.safeParse(call.params);
-    if (parsed.success) call.params = parsed.data;
-    else
-      peer.refuse(
-        id,
-        new TesseronError(ErrorCode.InvalidParams, `Invalid params for ${method}: ${describeMismatch(parsed.error)}`),
-      );
-    return parsed.success;
+    if (method === 'actions/invoke' && isPlainInvoke(params)) return true;
+    const { data, error } = shape.safeParse(params);
+    if (error) {
+      const message = `Invalid params for ${method}: ${describeMismatch(error)}`;
+      peer.refuse(id, new TesseronError(ErrorCode.InvalidParams, message));
+    }
+    call.params = data;
+    return !error;
   });
 }

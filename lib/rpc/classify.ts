@@ -47,9 +47,9 @@ export function classify(
   wasAsked: (id: unknown) => boolean,
 ): Call | Response | Invalid {
   if (frame === UNPARSABLE) {
-    return { kind: 'invalid', id: null, error: new TesseronError(ErrorCode.ParseError, 'The frame is not valid JSON') };
+    return { kind: 'invalid', id: null, error: new TesseronError(ErrorCode.ParseError, 'The frame is not JSON') };
   }
-  if (!isRecord(frame)) return invalid(null, 'it must be one JSON object');
+  if (!isRecord(frame)) return invalid(null, 'it must be an object');
   const { id, method } = frame;
   const problem = frame.jsonrpc === '2.0' ? jsonProblem(frame, nesting) : 'jsonrpc must be "2.0"';
   // Some peers leave `result` out when they have nothing to say.
@@ -70,6 +70,6 @@ function toResponse({ id, result, error }: Record<string, unknown>, problem: str
     id,
     error: body
       ? new TesseronError(body.code, body.message, body.data)
-      : new UnreadableAnswer('its error has no code or message'),
+      : new UnreadableAnswer('error must have a code and a message'),
   };
 }

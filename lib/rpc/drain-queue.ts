@@ -1,27 +1,25 @@
+type Task = () => void;
+
 /** Keeps a synchronous peer from re-entering: what arrives while a task runs waits until that task is done. */
-export class DrainQueue {
-  #waiting: (() => void)[] = [];
-  #busy = false;
-
+export interface DrainQueue {
   /** Runs the task after the one that is running, if any. */
-  enqueue(task: () => void): void {
-    if (this.#busy) this.#waiting.push(task);
-    else this.atomically(task);
-  }
-
+  readonly enqueue: (task: Task) => void;
   /** Runs the task now, and holds back whatever is enqueued meanwhile. */
-  atomically(task: () => void): void {
-    if (this.#busy) return task();
-    this.#busy = true;
+  readonly atomically: (task: Task) => void;
+}
+
+export function drainQueue(): DrainQueue {
+  const waiting: Task[] = [];
+  let busy = false;
+  function atomically(task: Task): void {
+    if (busy) return task();
+    busy = true;
     try {
       task();
-      while (this.#waiting.length > 0) {
-        const batch = this.#waiting;
-        this.#waiting = [];
-        for (const waiting of batch) waiting();
-      }
+      while (waiting.length > 0) for (const next of waiting.splice(0)) next();
     } finally {
-      this.#busy = false;
+      busy = false;
     }
   }
+  return { atomically, enqueue: (task) => (busy ? waiting.push(task) : atomically(task)) };
 }

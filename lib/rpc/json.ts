@@ -14,54 +14,29 @@ export function parseFrame(message: string | Uint8Array | ArrayBuffer): unknown 
   }
 }
 
-type Step = [key: string, value: unknown];
-
-/** The way to the first BigInt, or to the first object that lies too deep. A cycle always leads too deep. */
-function findFault(value: unknown, levelsLeft: number): Step[] | undefined {
-  const toJSON = (value as { toJSON?: unknown }).toJSON;
+/** False for a BigInt, and for an object that lies too deep. A cycle always leads too deep. */
+function fitsJson(value: unknown, levelsLeft: number): boolean {
+  if (typeof value !== 'object' && typeof value !== 'bigint') return true;
+  const toJSON = (value as { toJSON?: unknown } | null)?.toJSON;
   const json: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
-  if (typeof json !== 'object' || json === null) return typeof json === 'bigint' ? [] : undefined;
-  if (levelsLeft === 0) return [];
-  if (Array.isArray(json)) {
-    for (let index = 0; index < json.length; index++) {
-      const steps = faultUnder(index, json[index], levelsLeft);
-      if (steps) return steps;
-    }
-  } else {
-    // Much faster than Object.keys, and every frame passes here.
-    for (const key in json) {
-      const steps = faultUnder(key, (json as Record<string, unknown>)[key], levelsLeft);
-      if (steps && Object.hasOwn(json, key)) return steps;
-    }
-  }
-  return undefined;
-}
-
-function faultUnder(key: string | number, child: unknown, levelsLeft: number): Step[] | undefined {
-  const mayHoldOne = (typeof child === 'object' && child !== null) || typeof child === 'bigint';
-  const steps = mayHoldOne ? findFault(child, levelsLeft - 1) : undefined;
-  return steps && [[String(key), child], ...steps];
+  if (typeof json !== 'object' || json === null) return typeof json !== 'bigint';
+  if (levelsLeft === 0) return false;
+  if (Array.isArray(json)) return json.every((item) => fitsJson(item, levelsLeft - 1));
+  // Much faster than Object.values, and every frame passes here.
+  for (const key in json) if (!fitsJson(json[key as never], levelsLeft - 1) && Object.hasOwn(json, key)) return false;
+  return true;
 }
 
 /** Why a frame cannot travel as JSON, if it cannot. */
 export function jsonProblem(frame: object, nesting: number): string | undefined {
   try {
-    const steps = findFault(frame, nesting);
-    if (!steps) return undefined;
-    const values = steps.map(([, value]) => value);
-    const pathTo = (end: number): string =>
-      steps
-        .slice(1, end)
-        .map(([key]) => key)
-        .join('.');
-    if (typeof values.at(-1) === 'bigint') return `a BigInt at ${pathTo(steps.length)} is not JSON`;
-    const repeat = values.findIndex((value, index) => values.indexOf(value) < index);
-    return repeat < 0
-      ? `it is nested too deep: limits.nesting is ${nesting}`
-      : `a circular reference (a cycle) at ${pathTo(repeat + 1)} is not JSON`;
+    if (fitsJson(frame, nesting)) return undefined;
+    // It names a BigInt or a cycle. Mere depth passes, or overflows its stack.
+    JSON.stringify(frame);
   } catch (error) {
-    return messageOf(error);
+    if (!(error instanceof RangeError)) return messageOf(error);
   }
+  return `it is nested too deep: limits.nesting is ${nesting}`;
 }
 
 export function unsendable(frame: Frame, problem: string): TesseronError {

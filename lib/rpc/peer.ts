@@ -2,11 +2,11 @@ import { Observable, take, type Subscription } from 'rxjs';
 import { toTesseronError, transportClosed, type OnError, type TesseronError } from '../protocol/errors.js';
 import { errorFrame, notificationFrame, resultFrame, type Frame, type FrameId } from '../protocol/frames.js';
 import type { Limits } from '../protocol/limits.js';
-import type { NotificationMethod, Params, RequestMethod, Result } from '../protocol/methods.js';
+import type { NotificationMethod, Params, Shapes } from '../protocol/methods.js';
 import { classify, type Call } from './classify.js';
-import { DrainQueue } from './drain-queue.js';
+import { drainQueue, type DrainQueue } from './drain-queue.js';
 import { OnceSubject } from './once-subject.js';
-import { PendingRequests } from './pending-requests.js';
+import { pendingRequests, type PendingRequests } from './pending-requests.js';
 
 /** One connection, over any transport. */
 export interface Link {
@@ -17,108 +17,102 @@ export interface Link {
 }
 
 /** One end of a JSON-RPC connection. The host, the agent and the bridge all speak through it. */
-export class Peer {
-  readonly transportClosed$ = new OnceSubject<TesseronError>();
-  readonly queue = new DrainQueue();
-  readonly #link: Link;
-  readonly #pending = new PendingRequests((frame) => this.#send(frame), this.transportClosed$);
-
+export interface Peer extends Pick<PendingRequests, 'request$'>, Pick<DrainQueue, 'atomically'> {
+  readonly limits: Limits;
+  readonly onError: OnError;
+  readonly transportClosed$: OnceSubject<TesseronError>;
   /** The other end's requests and notifications. Subscribe once: that subscription owns the connection. */
-  readonly calls$ = new Observable<Call>((subscriber) => {
-    const close = (): void => {
-      // Before anything completes, or a pending request would end empty instead of failing.
-      this.transportClosed$.next(transportClosed());
-      subscriber.complete();
-    };
-    subscriber.add(close);
-    return this.#link.inbound$.subscribe({
-      next: (frame) =>
-        this.queue.enqueue(() => {
-          const call = this.#receive(frame);
-          if (call) subscriber.next(call);
-        }),
-      error: (error: unknown) => {
-        this.onError(error);
-        this.queue.enqueue(close);
-      },
-      complete: () => this.queue.enqueue(close),
-    });
-  });
-
-  constructor(
-    link: Link,
-    readonly limits: Limits,
-    readonly onError: OnError,
-  ) {
-    this.#link = link;
-  }
-
-  /** Cold: each subscription asks once. `read` does the work of a `map`, which would cost each open request 600 bytes. */
-  request$<M extends RequestMethod, T = Result<M>>(
-    method: M,
-    params: Params<M>,
-    read?: (result: Result<M>) => T,
-  ): Observable<T> {
-    return this.#pending.request$(method, params, read ?? ((result) => result as T));
-  }
-
+  readonly calls$: Observable<Call>;
   /** Never throws: a notification that cannot travel is dropped. */
-  notify<M extends NotificationMethod>(method: M, params: Params<M>): void {
-    this.#sendOrReport(notificationFrame(method, params));
+  notify<M extends NotificationMethod>(method: M, params: Params<M>): void;
+  /** A result that cannot travel is replaced by an error, which is returned. */
+  readonly respond: (id: FrameId, result: unknown) => TesseronError | undefined;
+  /** Answers with an error, and returns the one that went out. A notification has no id, so its error goes to `onError`. */
+  readonly refuse: (id: FrameId | undefined, thrown: unknown) => TesseronError;
+  /** Answers with the first value of `result$`, or with its error. */
+  answer(id: FrameId, result$: Observable<unknown>): Subscription;
+}
+
+/** `results` are the shapes of the other end's answers. */
+export function createPeer(link: Link, { results }: { results: Shapes }, limits: Limits, onError: OnError): Peer {
+  const transportClosed$ = new OnceSubject<TesseronError>();
+  const { enqueue, atomically } = drainQueue();
+  const { request$, wasAsked, settle } = pendingRequests(send, transportClosed$, results);
+
+  function send(frame: Frame): void {
+    if (!transportClosed$.ended) atomically(() => link.send(frame));
   }
 
-  /** A result that cannot travel is replaced by an error, which is returned. */
-  respond(id: FrameId, result: unknown): TesseronError | undefined {
+  function sendOrReport(frame: Frame): void {
     try {
-      this.#send(resultFrame(id, result));
-      return undefined;
+      send(frame);
     } catch (error) {
-      return this.refuse(id, error);
+      onError(error);
     }
   }
 
-  /** Answers with an error, and returns the one that went out. A notification has no id, so its error goes to `onError`. */
-  refuse(id: FrameId | undefined, thrown: unknown): TesseronError {
+  function respond(id: FrameId, result: unknown): TesseronError | undefined {
+    try {
+      send(resultFrame(id, result));
+      return undefined;
+    } catch (error) {
+      return refuse(id, error);
+    }
+  }
+
+  function refuse(id: FrameId | undefined, thrown: unknown): TesseronError {
     let error = toTesseronError(thrown);
     if (id === undefined) {
-      this.onError(error);
+      onError(error);
       return error;
     }
     try {
-      this.#send(errorFrame(id, error));
+      send(errorFrame(id, error));
     } catch (cause) {
       error = toTesseronError(cause);
-      this.#sendOrReport(errorFrame(id, error));
+      sendOrReport(errorFrame(id, error));
     }
     return error;
   }
 
-  /** Answers with the first value of `result$`, or with its error. */
-  answer(id: FrameId, result$: Observable<unknown>): Subscription {
-    return result$.pipe(take(1)).subscribe({
-      next: (result) => this.respond(id, result),
-      error: (error: unknown) => this.refuse(id, error),
+  const calls$ = new Observable<Call>((subscriber) => {
+    const receive = (frame: unknown): void => {
+      const message = classify(frame, limits.nesting, wasAsked);
+      if (message.kind === 'call') subscriber.next(message);
+      else if (message.kind === 'invalid') refuse(message.id, message.error);
+      else if (wasAsked(message.id)) settle(message);
+      else onError(new Error('Ignored an answer to no request', { cause: message.error }));
+    };
+    const close = (): void => {
+      // Before anything completes, or a pending request would end empty instead of failing.
+      transportClosed$.next(transportClosed());
+      subscriber.complete();
+    };
+    subscriber.add(close);
+    return link.inbound$.subscribe({
+      next: (frame) => enqueue(() => receive(frame)),
+      error: (error: unknown) => {
+        onError(error);
+        enqueue(close);
+      },
+      complete: () => enqueue(close),
     });
-  }
+  });
 
-  #receive(frame: unknown): Call | undefined {
-    const message = classify(frame, this.limits.nesting, this.#pending.wasAsked);
-    if (message.kind === 'call') return message;
-    if (message.kind === 'invalid') this.refuse(message.id, message.error);
-    else if (this.#pending.wasAsked(message.id)) this.#pending.settle(message);
-    else this.onError(new Error('Ignored a response that names no request', { cause: message.error }));
-    return undefined;
-  }
-
-  #send(frame: Frame): void {
-    if (!this.transportClosed$.ended) this.queue.atomically(() => this.#link.send(frame));
-  }
-
-  #sendOrReport(frame: Frame): void {
-    try {
-      this.#send(frame);
-    } catch (error) {
-      this.onError(error);
-    }
-  }
+  return {
+    limits,
+    onError,
+    transportClosed$,
+    calls$,
+    atomically,
+    request$,
+    respond,
+    refuse,
+    notify: (method, params) => sendOrReport(notificationFrame(method, params)),
+    answer: (id, result$) =>
+      result$.pipe(take(1)).subscribe({
+        next: (result) => respond(id, result),
+        error: (error: unknown) => refuse(id, error),
+      }),
+  };
 }

@@ -1,49 +1,54 @@
-import { Observable, race, type Subscriber } from 'rxjs';
-import type * as z from 'zod/mini';
+import { identity, Observable, race, type Subscriber } from 'rxjs';
 import type { TesseronError } from '../protocol/errors.js';
 import { requestFrame, type Frame } from '../protocol/frames.js';
-import { methods, type Params, type RequestMethod, type Result } from '../protocol/methods.js';
+import type { Params, RequestMethod, Result, Shapes } from '../protocol/methods.js';
 import { describeMismatch } from '../protocol/shapes.js';
 import { UnreadableAnswer, type Response } from './classify.js';
 import type { OnceSubject } from './once-subject.js';
 
 /** The requests that this end has sent and that await their answer. */
-export class PendingRequests {
-  readonly #byId = new Map<
-    unknown,
-    { subscriber: Subscriber<unknown>; shape: z.ZodMiniType; read: (result: never) => unknown }
-  >();
-  readonly #send: (frame: Frame) => void;
-  readonly #failOnClose$: Observable<never>;
-  #lastId = 0;
-
-  constructor(send: (frame: Frame) => void, transportClosed$: OnceSubject<TesseronError>) {
-    this.#send = send;
-    this.#failOnClose$ = transportClosed$.asFailure();
-  }
-
+export interface PendingRequests {
+  /** Cold: each subscription asks once. `read` does the work of a `map`, which would cost each open request 600 bytes. */
+  readonly request$: <M extends RequestMethod, T = Result<M>>(
+    method: M,
+    params: Params<M>,
+    read?: (result: Result<M>) => T,
+  ) => Observable<T>;
   /** Whether this end ever used the id. An answer may come after its request was withdrawn. */
-  readonly wasAsked = (id: unknown): boolean => typeof id === 'number' && id >= 1 && id <= this.#lastId;
+  readonly wasAsked: (id: unknown) => boolean;
+  readonly settle: (response: Response) => void;
+}
 
-  request$<M extends RequestMethod, T>(method: M, params: Params<M>, read: (result: Result<M>) => T): Observable<T> {
-    const answer$ = new Observable<T>((subscriber) => {
-      const id = ++this.#lastId;
-      this.#byId.set(id, { subscriber, shape: methods[method].result, read });
-      subscriber.add(() => this.#byId.delete(id));
-      this.#send(requestFrame(id, method, params));
-    });
-    // transportClosed$ goes first and replays, so nothing is sent on a closed transport.
-    return race(this.#failOnClose$, answer$);
-  }
-
-  settle({ id, result, error }: Response): void {
-    const pending = this.#byId.get(id);
-    if (!pending) return;
-    const { subscriber, shape, read } = pending;
-    if (error) return subscriber.error(error);
-    const parsed = shape.safeParse(result);
-    if (!parsed.success) return subscriber.error(new UnreadableAnswer(describeMismatch(parsed.error)));
-    subscriber.next(read(parsed.data as never));
-    subscriber.complete();
-  }
+export function pendingRequests(
+  send: (frame: Frame) => void,
+  transportClosed$: OnceSubject<TesseronError>,
+  results: Shapes,
+): PendingRequests {
+  const byId = new Map<unknown, [Subscriber<unknown>, RequestMethod, read: (result: never) => unknown]>();
+  const failOnClose$ = transportClosed$.asFailure();
+  let lastId = 0;
+  return {
+    request$: (method, params, read) =>
+      race(
+        // It goes first and replays, so nothing is sent on a closed transport.
+        failOnClose$,
+        new Observable<never>((subscriber) => {
+          const id = ++lastId;
+          byId.set(id, [subscriber, method, read ?? identity]);
+          subscriber.add(() => byId.delete(id));
+          send(requestFrame(id, method, params));
+        }),
+      ),
+    wasAsked: (id) => typeof id === 'number' && id >= 1 && id <= lastId,
+    settle({ id, result, error }) {
+      const pending = byId.get(id);
+      if (!pending) return;
+      const [subscriber, method, read] = pending;
+      if (error) return subscriber.error(error);
+      const parsed = results[method]!.safeParse(result);
+      if (parsed.error) return subscriber.error(new UnreadableAnswer(describeMismatch(parsed.error)));
+      subscriber.next(read(parsed.data as never));
+      subscriber.complete();
+    },
+  };
 }

@@ -1,11 +1,11 @@
 import { Observable } from 'rxjs';
-import { DrainQueue } from './drain-queue.js';
+import { drainQueue } from './drain-queue.js';
 
 /** An operator to share: the streams piped through it are subscribed one at a time, in order. */
 export function takingTurns(): <T>(source$: Observable<T>) => Observable<T> {
   const waiting = new Set<() => void>();
   // A long queue of synchronous calls would overflow the stack if each started the next.
-  const trampoline = new DrainQueue();
+  const trampoline = drainQueue();
   let current: (() => void) | undefined;
   const advance = (): void => {
     if (current) return;

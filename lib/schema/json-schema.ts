@@ -4,7 +4,7 @@ import type { JsonSchema } from '../protocol/shapes.js';
 import { inlineReferences } from './inline-references.js';
 import { libraryOptions } from './library-options.js';
 import { rejectNonJson } from './non-json.js';
-import { mapSubschemas, mapValues } from './subschemas.js';
+import { mapSubschemas } from './subschemas.js';
 import { isZod4 } from './validate.js';
 import { zod4ToJsonSchema } from './zod4.js';
 
@@ -14,15 +14,12 @@ export type Side = 'input' | 'output';
 /** The JSON Schema to publish, or undefined if the validator cannot describe itself. Its errors say the cure. */
 export function toJsonSchema(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
   const converted = convert(schema, side);
-  if (!converted) return undefined;
-  const { $defs, ...root } = inlineReferences(converted);
-  const tidy = (part: unknown): JsonSchema => withArrayItems(rejectNonJson(part as JsonSchema));
-  return $defs ? { ...tidy(root), $defs: mapValues($defs, tidy) } : tidy(root);
+  return converted && inlineReferences(converted, (part) => withArrayItems(rejectNonJson(part)));
 }
 
 function convert(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
   const standard = schema['~standard'] as (StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>) | undefined;
-  if (!standard) throw new Error('it is not a validator: pass a Standard Schema, such as z.object({ … })');
+  if (!standard) throw new Error('it is not a validator: use a Standard Schema, such as z.object({ … })');
   if (isZod4(schema)) return zod4ToJsonSchema(schema, side);
   if (standard.jsonSchema)
     return standard.jsonSchema[side]({

@@ -10,8 +10,8 @@ export const DATE_TIME: JsonSchema = { type: 'string', format: 'date-time' };
 export const INTEGER_TEXT: JsonSchema = { type: 'string', pattern: '^-?\\d+$' };
 
 const CURES: Record<string, string> = {
-  date: 'z.coerce.date() or an ISO date string',
-  bigint: 'a number, a string, or z.coerce.bigint() in an input',
+  date: 'a string or z.coerce.date()',
+  bigint: 'a number, a string or z.coerce.bigint()',
   map: 'a record',
   set: 'an array',
 };

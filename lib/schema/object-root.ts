@@ -10,7 +10,7 @@ export function withObjectRoot(schema: JsonSchema = {}): JsonSchema {
       ? 'union'
       : ((root.type as string | undefined) ?? 'object');
   if (type !== 'object')
-    throw new Error(`its root must be an object, not a ${type}: put it in a field, as in z.object({ value: … })`);
+    throw new Error(`its root must be an object, not a ${type}: put it in a field, such as z.object({ value: … })`);
   return { type, properties: {}, ...root };
 }
 

@@ -91,6 +91,7 @@ function explain(actual: Recorded[], expected: Recorded[]): string {
 
 function describe({ notification: { kind, value, error } }: Recorded): string {
   if (kind !== 'N') return kind === 'C' ? 'the end of the stream' : String(error);
+  if (value instanceof Error) return String(value);
   if (!isRecord(value) || value.jsonrpc === undefined) return JSON.stringify(value);
   if (typeof value.method === 'string') return `${value.method} ${JSON.stringify(value.params)}`;
   return `${'error' in value ? 'error' : 'result'} for ${JSON.stringify(value.id)} ${JSON.stringify(value.error ?? value.result)}`;

@@ -4,7 +4,7 @@ import { internalsOf, type App } from '../host/app.js';
 import { describeResource, type Resource } from '../host/resource.js';
 import { helloOf } from '../host/serve.js';
 import { notificationFrame, resultFrame, type Frame } from '../protocol/frames.js';
-import type { ProgressUpdate } from '../protocol/shapes.js';
+import type { ProgressUpdate } from '../protocol/host-shapes.js';
 import { DEFAULT_ID, throughJson, type Addressed } from './wire.js';
 
 const sent = (method: string, params: object): Frame => throughJson(notificationFrame(method, params));

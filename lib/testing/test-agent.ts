@@ -5,18 +5,12 @@ import type { Caller, ElicitAnswer, ElicitRequest, SampleRequest } from '../agen
 import { internalsOf, type App } from '../host/app.js';
 import { result$, type HandlerResult } from '../host/result.js';
 import { serve$ } from '../host/serve.js';
+import { fromHost } from '../protocol/from-host.js';
 import { DEFAULT_LIMITS as limits } from '../protocol/limits.js';
-import {
-  ALL_CAPABILITIES,
-  type ActionDescriptor,
-  type Agent,
-  type Capabilities,
-  type LogEntry,
-  type ProgressUpdate,
-  type ResourceDescriptor,
-} from '../protocol/shapes.js';
+import type { ActionDescriptor, LogEntry, ProgressUpdate, ResourceDescriptor } from '../protocol/host-shapes.js';
+import { ALL_CAPABILITIES, type Agent, type Capabilities } from '../protocol/shapes.js';
 import { parseFrame, stringifyFrame } from '../rpc/json.js';
-import { Peer, type Link } from '../rpc/peer.js';
+import { createPeer, type Link } from '../rpc/peer.js';
 import { TEST_AGENT } from './wire.js';
 
 export interface TestAgentOptions {
@@ -63,7 +57,11 @@ export function testAgent(app: App, options: TestAgentOptions = {}): TestAgent {
 
   // Both ends are synchronous, so the handshake is over when the host has subscribed.
   let remote!: RemoteApp;
-  const connection = claimAtOnce$(new Peer(linkOf(toAgent$, toHost$), limits, onError), agent, capabilities).subscribe({
+  const connection = claimAtOnce$(
+    createPeer(linkOf(toAgent$, toHost$), fromHost, limits, onError),
+    agent,
+    capabilities,
+  ).subscribe({
     next: (claimed) => (remote = claimed),
     error: onError,
   });

@@ -30,4 +30,5 @@ await firstValueFrom(
 );
 process.exitCode = server.exitCode || bridge.exitCode || 0;
 bridge.kill();
-server.kill();
+// On SIGTERM, the esbuild process under `ng serve` prints a stack dump.
+server.kill('SIGINT');

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { BehaviorSubject, NEVER, of } from 'rxjs';
+import { BehaviorSubject, NEVER, of, timer } from 'rxjs';
 import sinon from 'sinon';
 import { action, ErrorCode, resource } from 'tesseron-rx';
 import { connect } from 'tesseron-rx/browser';
@@ -208,11 +208,10 @@ describe('a tab behind the bridge', () => {
   it("retries with backoff, at the page's own origin", () => {
     const clock = fakeClock();
     const [start, dials] = [Date.now(), []];
-    class Refused extends EventTarget {
+    class Refused {
       constructor(url) {
-        super();
         dials.push([url, Date.now() - start]);
-        setInterval(() => this.dispatchEvent(new Event('close')), 1);
+        timer(1).subscribe(() => (this as any).onclose());
       }
       close() {}
     }

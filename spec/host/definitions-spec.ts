@@ -10,27 +10,29 @@ const handler = () => 1;
 describe('definitions', () => {
   it('refuse an invalid app id', () => {
     for (const id of ['', 'Todo', 'my-app', '1a', 'todo\n', 'tesseron', 'mcp', 'system', undefined]) {
-      expect(() => createApp({ id, name: 'x' })).to.throw('its id must match');
+      expect(() => createApp({ id, name: 'x' })).to.throw('id must match');
     }
   });
 
   it('refuse an invalid action name', () => {
     for (const name of ['', 'add todo', 'a.b', 'é', 'a\n', undefined])
-      expect(() => action({ name, handler })).to.throw('its name must be');
+      expect(() => action({ name, handler })).to.throw('name must match');
   });
 
   it('refuse settings that cannot work, and name the definition', () => {
     for (const timeoutMs of [0, -1, NaN, '5'])
       expect(() => action({ name: 'a', timeoutMs, handler } as any)).to.throw('Action "a": timeoutMs');
-    expect(() => action({ name: 'a' } as any)).to.throw('it needs a handler');
+    expect(() => action({ name: 'a' } as any)).to.throw('handler must be a function');
     expect(() => action({ name: 'a', concurrency: 'switchMap', handler } as any)).to.throw(
       'merge, concat, switch, exhaust',
     );
     expect(() => action({ name: 'a', strictOutput: true, handler })).to.throw('strictOutput needs an output schema');
-    expect(() => resource({ name: 'r' })).to.throw('Resource "r": it needs an Observable source or a read function');
-    expect(() => appOf({ name: 'a', handler })).to.throw('register() takes the results of action() and resource()');
-    expect(() => session(appOf(), { limits: { nesting: 0 } })).to.throw('limits.nesting must be a positive integer');
-    expect(() => session(appOf(), { limits: { depth: 1 } as any })).to.throw('limits.depth is none of');
+    expect(() => resource({ name: 'r' })).to.throw('Resource "r": source must be an Observable, or read a function');
+    expect(() => appOf({ name: 'a', handler })).to.throw('register() takes an action() or a resource()');
+    expect(() => session(appOf(), { limits: { nesting: 0 } })).to.throw(
+      'limits.nesting: it must be a positive integer',
+    );
+    expect(() => session(appOf(), { limits: { depth: 1 } as any })).to.throw('limits.depth: its name must be one of');
   });
 
   it('warn of a tool name over 45 characters, on the console by default', () => {

@@ -97,7 +97,7 @@ describe('the handshake', () => {
     const app = appWith(() => 1);
     const e = error(ErrorCode.InternalError, {
       id: '2',
-      message: 'Too many frames wait for the welcome: limits.heldFrames is 1',
+      message: 'Over the limit: limits.heldFrames is 1',
     });
     const frames = {
       h: hello(app),

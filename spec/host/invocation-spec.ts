@@ -110,7 +110,7 @@ describe('an invocation', () => {
   it('refuses an invocation past the limit, until one has answered', () => {
     const e = error(ErrorCode.InternalError, {
       id: '2',
-      message: 'Too many open invocations: limits.invocations is 1',
+      message: 'Over the limit: limits.invocations is 1',
     });
     const frames = { i, j: invoke('run', {}, { id: '2' }), e, r: result(0), s: result(0, { id: '2' }) };
     expectFrames(
@@ -262,8 +262,7 @@ describe('the deadline', () => {
     ['through middleware', { use: [(_, next) => next()] }],
   ] as const) {
     it(`suggests take(1) for an Observable that emitted but never completed, ${path}`, () => {
-      const message =
-        'run timed out after 5 ms: its Observable emitted but never completed; end it, for example with take(1)';
+      const message = 'run timed out after 5 ms: its Observable emitted but never completed; try take(1)';
       expectFrames(
         appWith(() => new BehaviorSubject(1), { timeoutMs: 5, ...settings }),
         'i',

@@ -50,13 +50,13 @@ describe('reading a resource', () => {
     });
     expectFrames(appOf(cart({ source: EMPTY })), 'r', 'e', {
       r,
-      e: error(ErrorCode.HandlerError, { message: 'Resource cart completed without a value' }),
+      e: error(ErrorCode.HandlerError, { message: 'Resource cart gave no value' }),
     });
     expectFrames(appOf(cart({ read: boom })), 'rr', 'ee', { r, e: error(ErrorCode.HandlerError, { message: 'boom' }) });
   });
 
   it('bounds the open reads', () => {
-    const e = error(ErrorCode.InternalError, { message: 'Too many open reads: limits.invocations is 1' });
+    const e = error(ErrorCode.InternalError, { message: 'Over the limit: limits.invocations is 1' });
     expectFrames(appOf(cart({ source: NEVER })), 'rr|', '-e|', { r, e }, { limits: { invocations: 1 } });
   });
 });
@@ -128,12 +128,12 @@ describe('subscribing to a resource', () => {
         d: acknowledged({ id: 'd' }),
         a: updated('a'),
       });
-      expectObservable(app.errors$).toBe('-e', { e: new Error('The source of resource "bad" failed: down') });
+      expectObservable(app.errors$).toBe('-e', { e: new Error('Resource bad failed: down') });
     });
   });
 
   it('is bounded, but a reused id is not a new subscription', () => {
-    const e = error(ErrorCode.InternalError, { id: '2', message: 'Too many subscriptions: limits.subscriptions is 1' });
+    const e = error(ErrorCode.InternalError, { id: '2', message: 'Over the limit: limits.subscriptions is 1' });
     const frames = { s, t: subscribe('cart', { id: '2' }), u, k, e, l: acknowledged({ id: '2' }) };
     expectFrames(appOf(cart({ source: NEVER })), 'sstut', 'kkekl', frames, { limits: { subscriptions: 1 } });
   });

@@ -90,7 +90,7 @@ for (const transport of ['ws', 'uds']) {
           cancel(),
         ),
       ).to.be.empty;
-      expect(messagesOf(app)).to.deep.equal(Array(2).fill('Ignored a response that names no request'));
+      expect(messagesOf(app)).to.deep.equal(Array(2).fill('Ignored an answer to no request'));
     });
 
     it('fails only the request that a malformed response names', async () => {

@@ -17,7 +17,11 @@ export function owned(subscription) {
 
 /** Fakes the clock that RxJS schedules by, and leaves sockets their real timeouts. */
 export function fakeClock() {
-  const clock = sinon.useFakeTimers({ now: Date.now(), toFake: ['setInterval', 'clearInterval', 'Date'] });
+  const clock = sinon.useFakeTimers({
+    now: Date.now(),
+    toFake: ['setInterval', 'clearInterval', 'Date'],
+    shouldClearNativeTimers: true,
+  });
   afterTest(() => clock.restore());
   return clock;
 }
