@@ -14,6 +14,7 @@ import { createPeer } from '../rpc/peer.js';
 import { pageGuard } from './page-guard.js';
 import { Tabs } from './tabs.js';
 
+/** The options of `attachBridge()` and of the Vite plugin. */
 export interface BridgeOptions {
   /** Origins that may connect, besides those on loopback. The browser must still run on this machine. */
   readonly allowedOrigins?: readonly string[];

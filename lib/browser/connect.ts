@@ -19,6 +19,7 @@ import { DEFAULT_LIMITS as limits } from '../protocol/limits.js';
 import { pageLink$ } from './page-link.js';
 import { sessionStore } from './session-store.js';
 
+/** The options of `connect()`. */
 export interface ConnectOptions {
   /** The bridge's address. Default: `/@tesseron/ws` on the page's origin. */
   readonly url?: string;

@@ -6,23 +6,27 @@ import { PENDING_AGENT, type Agent, type Capabilities, type JsonSchema } from '.
 import { Cancellation, type CancellationReason } from './cancellation.js';
 import { Context } from './context.js';
 
+/** The options of `ctx.log`. */
 export interface LogOptions {
   /** Default: `'info'`. */
   level?: LogLevel;
   meta?: unknown;
 }
 
+/** The options of `ctx.sample`. */
 export interface SampleOptions {
   maxTokens?: number;
   /** The shape that the reply should have. Some gateways never show it to the model, so describe it in the prompt too. */
   jsonSchema?: JsonSchema;
 }
 
+/** The options of `ctx.confirm`. */
 export interface ConfirmOptions {
   /** Asks for one required checkbox, because some clients accept an empty form without asking anyone. */
   strict?: boolean;
 }
 
+/** The options of `ctx.elicit`. */
 export interface ElicitOptions {
   /** A flat object of strings, numbers and booleans, sent unchanged. Default: one text field named `response`. */
   jsonSchema?: JsonSchema;

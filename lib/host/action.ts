@@ -43,6 +43,12 @@ type OutputOf<S extends Schema, Strict> = S extends StandardSchemaV1
     : StandardSchemaV1.InferOutput<S>
   : unknown;
 
+type Literal = '' | 0 | boolean | Literal[] | { [key: string]: Literal };
+
+/** Always `never` in the end. While `T` is being inferred, it keeps TypeScript from widening a handler's `'on'` to `string`. */
+type KeepLiterals<T> = [T] extends [never] ? Literal : never;
+
+/** What `action()` takes. The schemas decide the types of the handler. */
 export interface ActionOptions<
   Input extends Schema,
   Output extends Schema,
@@ -56,7 +62,7 @@ export interface ActionOptions<
   /** Sends the output as `output` parses it, or fails with -32005. */
   readonly strictOutput?: Strict;
   /** Of an Observable, the last value is the output, once it completes. */
-  readonly handler: (input: InputOf<Input>, ctx: ActionContext) => Result;
+  readonly handler: (input: InputOf<Input>, ctx: ActionContext) => Result | HandlerResult<KeepLiterals<Output>>;
 }
 
 /** An action, as a plain value. Register it with an app, or call its `handler` in a test. */
@@ -101,7 +107,8 @@ export function action<
     return described && withObjectRoot(described);
   });
   const outputSchema = checked(label, 'output', () => output && toJsonSchema(output, 'output'));
-  return { ...options, kind: 'action', strictOutput, concurrency, use, inputSchema, outputSchema };
+  const defined = { ...options, kind: 'action', strictOutput, concurrency, use, inputSchema, outputSchema };
+  return defined as Action<InputOf<Input>, Result>;
 }
 
 export function describeAction({

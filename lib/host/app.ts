@@ -10,6 +10,7 @@ import { createLane, type Lane } from './lane.js';
 import { createRegistry, type Registry } from './registry.js';
 import type { Resource } from './resource.js';
 
+/** What `createApp()` takes. */
 export interface AppOptions {
   /** Lower-case letters, digits and `_`, starting with a letter. It prefixes the app's tools. */
   readonly id: string;

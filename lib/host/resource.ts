@@ -8,6 +8,7 @@ import { toJsonSchema } from '../schema/json-schema.js';
 import { checked } from './definition.js';
 import type { HandlerResult } from './result.js';
 
+/** What `resource()` takes. It needs a `source`, a `read`, or both. */
 export interface ResourceOptions<T> {
   /** Any text, such as `todos` or `todos://all`. */
   readonly name: string;

@@ -7,6 +7,7 @@ import { attempt } from './contain.js';
 import type { HostState } from './handshake.js';
 import { serve$ } from './serve.js';
 
+/** The options of `session()`. */
 export interface SessionOptions {
   /** The limits on bytes are not here: they belong to the transport. */
   readonly limits?: Partial<Pick<Limits, 'nesting' | 'invocations' | 'subscriptions' | 'heldFrames' | 'handshakeMs'>>;

@@ -31,6 +31,7 @@ import { webSocketBinding } from './websocket-binding.js';
 const CLAIM_LIFE_MS = 10 * 60_000;
 const CLAIM_RENEWAL_MS = 5 * 60_000;
 
+/** The options of `listen()`. */
 export interface ListenOptions {
   /** A WebSocket on loopback, or a Unix socket. Default: `'ws'`. */
   readonly transport?: 'ws' | 'uds';

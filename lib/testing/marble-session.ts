@@ -9,6 +9,7 @@ import { stringifyFrame } from '../rpc/json.js';
 import { Reply, welcome } from './agent-frames.js';
 import { TEST_AGENT, throughJson } from './wire.js';
 
+/** The options of `marbleSession()`. */
 export interface MarbleOptions extends Pick<SessionOptions, 'limits'> {
   /** Default: all four. */
   readonly capabilities?: Partial<Capabilities>;

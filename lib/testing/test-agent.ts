@@ -13,6 +13,7 @@ import { parseFrame, stringifyFrame } from '../rpc/json.js';
 import { createPeer, type Link } from '../rpc/peer.js';
 import { TEST_AGENT } from './wire.js';
 
+/** The options of `testAgent()`. */
 export interface TestAgentOptions {
   /** Default: streaming and subscriptions; sampling if `onSample` is given; elicitation if `onElicit` is. */
   readonly capabilities?: Partial<Capabilities>;
@@ -32,6 +33,7 @@ export interface TestCall extends Promise<unknown> {
   cancel(): void;
 }
 
+/** An agent in memory, connected to one app. */
 export interface TestAgent {
   /** What the app offers now, as an agent sees it. */
   readonly actions: ActionDescriptor[];

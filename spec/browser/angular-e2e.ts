@@ -24,7 +24,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
   const todosOn = (tab) => tab.locator('.todos span').allTextContents();
   const hasTool = async (name) => (await agent.tools(name)).length > 0;
 
-  /** Pictures for the docs, and for a look at the design: set SCREENSHOTS to a folder. */
+  /** The picture for the docs: set SCREENSHOTS to a folder. */
   const shoot = (name) =>
     process.env.SCREENSHOTS && page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
 
@@ -46,7 +46,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
 
   beforeEach(async () => {
     [context, agent] = await Promise.all([
-      browser.newContext({ viewport: { width: 1000, height: 560 } }),
+      browser.newContext({ viewport: { width: 1000, height: 420 } }),
       startAgent(undefined, { home }),
     ]);
     afterTest(() => Promise.all([context.close(), agent.client.close()]));
@@ -55,7 +55,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
     page = await context.newPage();
     await page.goto(url);
     const code = await codeOn(page);
-    await shoot('unclaimed');
+
     await agent.claim(code);
     await connected(page);
   });
@@ -136,7 +136,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
     expect(await hasTool('todo__countTodos')).to.be.false;
     await visit('Insights');
     expect(await agent.output('todo__countTodos')).to.deep.equal({ open: 0, done: 0 });
-    await shoot('insights');
+
     await visit('List');
     expect(await hasTool('todo__countTodos')).to.be.false;
   });

@@ -1,0 +1,66 @@
+import { expect } from 'chai';
+import { build } from 'esbuild';
+import ts from 'typescript';
+import { compilerOptions } from '../support/type-errors.js';
+
+// Whatever is listed here stays for good.
+const EXPORTS = {
+  'tesseron-rx': {
+    values: 'ActionContext ErrorCode TesseronError action createApp progressCeiling resource session',
+    types: `Action ActionOptions Agent Annotations App AppOptions CancellationReason Capabilities Concurrency
+      ConfirmOptions ElicitOptions Frame HandlerResult HostState InvocationEvent JsonSchema Limits LogLevel LogOptions
+      Middleware MiddlewareCall ProgressUpdate Resource ResourceOptions SampleOptions SessionOptions`,
+  },
+  'tesseron-rx/node': { values: 'listen', types: 'Claim Endpoint ListenOptions ListenState' },
+  'tesseron-rx/browser': { values: 'connect', types: 'ConnectOptions' },
+  'tesseron-rx/bridge': { values: 'attachBridge tesseron', types: 'BridgeOptions VitePlugin' },
+  'tesseron-rx/testing': {
+    values: `marbleSession assertFrames testAgent
+      accept cancel claimed decline dismiss invoke read refuse sampled subscribe unsubscribe welcome
+      acknowledged actionsChanged elicitation error hello log progress resourcesChanged result sampling updated value`,
+    types: 'Addressed MarbleOptions TestAgent TestAgentOptions TestCall',
+  },
+  'tesseron-rx/zod3': { values: 'fromZod3', types: '' },
+};
+
+const words = (text) => text.match(/\w+/g) ?? [];
+const sourceOf = (entry) => compilerOptions.paths[entry][0];
+
+async function packagesLoadedBy(entry) {
+  const { metafile } = await build({
+    entryPoints: [sourceOf(entry)],
+    bundle: true,
+    packages: 'external',
+    format: 'esm',
+    metafile: true,
+    write: false,
+  });
+  return Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path));
+}
+
+describe('the entry point', () => {
+  let program;
+
+  before(() => (program = ts.createProgram(Object.keys(EXPORTS).map(sourceOf), compilerOptions)));
+
+  for (const [entry, { values, types }] of Object.entries(EXPORTS)) {
+    it(`${entry} exports what it always will, each with a doc comment`, async () => {
+      expect(Object.keys(await import(entry))).to.have.members(words(values));
+      const checker = program.getTypeChecker();
+      const symbols = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(sourceOf(entry))));
+      expect(symbols.map(({ name }) => name)).to.have.members(words(`${values} ${types}`));
+      const isBare = (symbol) => checker.getAliasedSymbol(symbol).getDocumentationComment(checker).length === 0;
+      expect(symbols.filter(isBare).map(({ name }) => name)).to.deep.equal([]);
+    });
+
+    it(`${entry} loads only the packages that it needs`, async () => {
+      const extras = { node: /^(node:|ws$)/, bridge: /^(node:|ws$)/, zod3: /^zod-to-json-schema$/ }[
+        entry.split('/')[1]
+      ];
+      const unexpected = (await packagesLoadedBy(entry)).filter(
+        (name) => !/^(rxjs$|zod\/)/.test(name) && !extras?.test(name),
+      );
+      expect(unexpected).to.deep.equal([]);
+    });
+  }
+});

@@ -1,0 +1,2 @@
+export * from '../../dist/index.js';
+export * from '../../dist/browser/index.js';
