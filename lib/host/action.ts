@@ -46,7 +46,7 @@ type OutputOf<S extends Schema, Strict> = S extends StandardSchemaV1
 type Literal = '' | 0 | boolean | Literal[] | { [key: string]: Literal };
 
 /** Always `never` in the end. While `T` is being inferred, it keeps TypeScript from widening a handler's `'on'` to `string`. */
-type KeepLiterals<T> = [T] extends [never] ? Literal : never;
+type KeepLiterals<T> = [T] extends [never] ? HandlerResult<Literal> : never;
 
 /** What `action()` takes. The schemas decide the types of the handler. */
 export interface ActionOptions<
@@ -62,7 +62,7 @@ export interface ActionOptions<
   /** Sends the output as `output` parses it, or fails with -32005. */
   readonly strictOutput?: Strict;
   /** Of an Observable, the last value is the output, once it completes. */
-  readonly handler: (input: InputOf<Input>, ctx: ActionContext) => Result | HandlerResult<KeepLiterals<Output>>;
+  readonly handler: (input: InputOf<Input>, ctx: ActionContext) => Result | KeepLiterals<Output>;
 }
 
 /** An action, as a plain value. Register it with an app, or call its `handler` in a test. */
