@@ -1,16 +1,18 @@
 import type { EventEmitter } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { noop, Subscription } from 'rxjs';
+import { Subscription } from 'rxjs';
 import { WebSocketServer } from 'ws';
 import { acceptHost } from '../agent/accept-host.js';
 import { containedReporter } from '../host/contain.js';
 import { refuseUpgrade } from '../node/upgrade.js';
 import { webSocketLink, webSocketSettings } from '../node/websocket-link.js';
 import { BRIDGE_PATH } from '../protocol/addresses.js';
+import { ensure } from '../protocol/errors.js';
 import { fromHost } from '../protocol/from-host.js';
 import { resolveLimits, type Limits } from '../protocol/limits.js';
 import { createPeer } from '../rpc/peer.js';
+import { declineUpgrade } from './decline-upgrade.js';
 import { pageGuard } from './page-guard.js';
 import { Tabs } from './tabs.js';
 
@@ -31,10 +33,12 @@ export interface BridgeOptions {
 
 /**
  * Lets the pages of an HTTP or HTTPS server `connect` at `/@tesseron/ws`, and gives each tab its own claim and manifest.
- * Other upgrades are left alone. It stops on unsubscribe, or when the server closes.
+ * Other upgrades are left alone. Unsubscribe before closing the server, whose `close()` waits for the pages' sockets.
  */
 export function attachBridge(httpServer: EventEmitter, options: BridgeOptions = {}): Subscription {
   const { allowedOrigins = [], tabTtlMs = 60_000, maxTabs = 100, manifestDir } = options;
+  ensure(tabTtlMs >= 0, 'tabTtlMs', 'it must be a number of milliseconds');
+  ensure(maxTabs >= 1, 'maxTabs', 'it must be 1 or more');
   const onError = containedReporter(options.onError);
   const limits = resolveLimits(options.limits);
   const reasonToRefuse = pageGuard(allowedOrigins);
@@ -44,8 +48,7 @@ export function attachBridge(httpServer: EventEmitter, options: BridgeOptions = 
 
   function onUpgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
     if (request.url?.split('?', 1)[0] !== BRIDGE_PATH) {
-      // Node closes an upgrade that nobody listens for. Listening must not turn that into a leak.
-      if (httpServer.listenerCount('upgrade') === 1) socket.on('error', noop).destroy();
+      if (httpServer.listenerCount('upgrade') === 1) declineUpgrade(httpServer, request, socket, head);
       return;
     }
     const reason = reasonToRefuse(request);

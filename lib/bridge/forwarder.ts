@@ -22,7 +22,7 @@ import type { RelayedTab } from './relay.js';
 
 type Request = CallOf<'actions/invoke' | 'resources/read' | 'resources/subscribe' | 'resources/unsubscribe'>;
 
-const PAGE_WAIT_MS = 5000;
+export const PAGE_WAIT_MS = 5000;
 
 /** Takes a gateway's calls to a page that may be reloading, and renews its subscriptions afterwards. */
 export class Forwarder extends Subscription {
@@ -81,13 +81,20 @@ export class Forwarder extends Subscription {
   #request({ id, method, params }: Request, onSuccess?: () => void): Subscription {
     const pageIsGone = (): TesseronError =>
       new TesseronError(ErrorCode.TransportClosed, `The page is closed, or took over ${PAGE_WAIT_MS} ms to reload`);
-    const result$ = this.tab.page$.pipe(
+    const result$: Observable<unknown> = this.tab.page$.pipe(
       filter(Boolean),
       timeout({ first: PAGE_WAIT_MS, with: () => throwError(pageIsGone) }),
       take(1),
-      switchMap((page) => page.request$(method, params)),
-      map((result) => result ?? null),
-      tap(() => onSuccess?.()),
+      switchMap((page) =>
+        page.request$(method, params).pipe(
+          map((result) => result ?? null),
+          tap(() => onSuccess?.()),
+          // A subscribe that a reload cut off is renewed like any other.
+          catchError((error: unknown) =>
+            method === 'resources/subscribe' && page.transportClosed$.ended ? result$ : throwError(() => error),
+          ),
+        ),
+      ),
     );
     const request = this.gateway.answer(id, result$);
     this.#requests.add(request);

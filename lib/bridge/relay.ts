@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import {
+  catchError,
   distinctUntilChanged,
   filter,
   finalize,
@@ -17,9 +18,11 @@ import {
 import type { HostCall } from '../agent/remote-call.js';
 import { afterClaim, handshake$, toHostState, type HostState, type Standing } from '../host/handshake.js';
 import { holdUntilWelcome } from '../host/hold-until-welcome.js';
+import { unfitAnswer } from '../protocol/form-rules.js';
 import { fromGateway } from '../protocol/from-gateway.js';
 import type { Hello } from '../protocol/methods.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
+import { UnreadableAnswer } from '../rpc/classify.js';
 import type { Peer } from '../rpc/peer.js';
 import { Forwarder } from './forwarder.js';
 
@@ -44,8 +47,16 @@ export function relay$(gateway: Peer, tab: RelayedTab): Observable<HostState> {
     );
 
   function toGateway([page, { id, method, params }]: [Peer, HostCall]): void {
-    if (id === undefined) gateway.notify(method, params);
-    else page.answer(id, gateway.request$(method, params).pipe(takeUntil(page.transportClosed$)));
+    if (id === undefined) return gateway.notify(method, params);
+    const answer$ = gateway.request$(method, params).pipe(
+      catchError((error: unknown) => {
+        throw error instanceof UnreadableAnswer && method === 'elicitation/request'
+          ? unfitAnswer(error.message)
+          : error;
+      }),
+      takeUntil(page.transportClosed$),
+    );
+    page.answer(id, answer$);
   }
 
   return holdUntilWelcome(gateway, handshake$(gateway, hello), (calls$, { agent, capabilities }) => {

@@ -90,6 +90,14 @@ export class Tab extends Subscription implements RelayedTab {
     this.add(endpoint);
   }
 
+  /** Whether an agent that loses this tab would find the other in its place. */
+  isReplaceableBy(other: Tab): boolean {
+    const isSameApp = other.hello$.value.app.id === this.hello$.value.app.id;
+    return (
+      isSameApp && other.page$.value !== undefined && (this.#standing === UNCLAIMED || other.#standing !== UNCLAIMED)
+    );
+  }
+
   isResumedBy({ app, resumeToken = '' }: Greeting): boolean {
     return !this.closed && app.id === this.hello$.value.app.id && sameSecret(resumeToken, this.#resumeToken);
   }

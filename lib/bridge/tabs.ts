@@ -1,7 +1,20 @@
-import { EMPTY, filter, map, Subscription, take, takeUntil, throwIfEmpty, timer, type Observable } from 'rxjs';
+import {
+  EMPTY,
+  filter,
+  map,
+  skip,
+  Subscription,
+  switchMap,
+  take,
+  takeUntil,
+  throwIfEmpty,
+  timer,
+  type Observable,
+} from 'rxjs';
 import { resumeFailed, type Admission, type Greeting } from '../agent/accept-host.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import type { Peer } from '../rpc/peer.js';
+import { PAGE_WAIT_MS } from './forwarder.js';
 import { Tab, type TabSettings } from './tab.js';
 
 /** A reloaded page may dial before its old socket is seen to close. A page that stays longer was duplicated. */
@@ -28,6 +41,7 @@ export class Tabs extends Subscription {
     const tab = new Tab(greeting, this.settings);
     this.#bySession.set(tab.sessionId, tab);
     tab.add(() => this.#bySession.delete(tab.sessionId));
+    tab.add(this.#forgetIfInTheWay(tab));
     this.add(tab);
     return tab.ready$.pipe(map(() => tab));
   }
@@ -42,6 +56,17 @@ export class Tabs extends Subscription {
       takeUntil(timer(HANDOVER_MS)),
       throwIfEmpty(resumeFailed),
     );
+  }
+
+  /** The newest tab of an app serves, so one that was closed and not reloaded would hide one that is open. */
+  #forgetIfInTheWay(tab: Tab): Subscription {
+    return tab.page$
+      .pipe(
+        skip(1),
+        switchMap((page) => (page ? EMPTY : timer(PAGE_WAIT_MS))),
+        filter(() => [...this.#bySession.values()].some((other) => tab.isReplaceableBy(other))),
+      )
+      .subscribe(() => tab.unsubscribe());
   }
 
   #makeRoom(): void {

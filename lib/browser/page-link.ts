@@ -6,7 +6,7 @@ import type { Link } from '../rpc/peer.js';
 
 /**
  * Dials with the platform's WebSocket. Emits the link if it opens, to be subscribed at once, and completes when it
- * closes. It merges nothing for a slow agent: the bridge always reads, and does that for it.
+ * closes. The bridge always reads, so only a burst within one task fills the buffer, and that just loses its last reports.
  */
 export function pageLink$(url: string, limits: Limits): Observable<Link> {
   return new Observable((subscriber) => {
@@ -14,7 +14,10 @@ export function pageLink$(url: string, limits: Limits): Observable<Link> {
     const frames$ = new Subject<unknown>();
     const close = (): void => subscriber.complete();
     const wire: Wire = {
-      write: (text) => socket.send(text),
+      write(text, frame) {
+        const isReport = ['actions/progress', 'log'].includes((frame as { method: string }).method);
+        if (!isReport || socket.bufferedAmount < limits.unsentBytes) socket.send(text);
+      },
       byteLength: (text) => new Blob([text]).size,
       unsentBytes: () => socket.bufferedAmount,
       abort: (reason) => frames$.error(reason),

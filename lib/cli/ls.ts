@@ -11,7 +11,7 @@ const { bold, cyan, dim, yellow } = outColors;
 
 /** No code is shown: an agent with a shell could run this command too. */
 function stateOf({ hostMintedClaim: claim }: Manifest): string {
-  if (!claim) return 'open to gateways';
+  if (!claim) return 'unknown (gateway-minted)';
   return claim.boundAgent ? `claimed by ${claim.boundAgent.name}` : 'unclaimed';
 }
 
@@ -71,5 +71,5 @@ function typeOf(field: unknown): string {
     return `{ ${Object.entries(schema.properties)
       .map(([name, inner]) => `${name}: ${typeOf(inner)}`)
       .join(', ')} }`;
-  return [schema.type ?? 'any'].flat().map(String).join(' | ');
+  return [schema.format ?? schema.type ?? 'any'].flat().map(String).join(' | ');
 }

@@ -38,11 +38,13 @@ function findManifest(typed: string): Manifest {
     throw new Error(`No running app is called "${typed}". Running now: ${ids(running).join(', ') || 'none'}`);
   if (ids(matching).length > 1) throw new Error(`"${typed}" could be ${ids(matching).join(' or ')}: give the app's id`);
   const free = matching.findLast(({ hostMintedClaim }) => !hostMintedClaim?.boundAgent);
-  if (!free)
-    throw new Error(
-      `The agent "${matching.at(-1)?.hostMintedClaim?.boundAgent?.name}" already holds ${typed}. Disconnect it first.`,
-    );
-  return free;
+  if (free) return free;
+  const holder = matching.at(-1)?.hostMintedClaim?.boundAgent;
+  throw new Error(
+    holder?.id === TERMINAL_AGENT.id
+      ? `Another tesseron-rx command already holds ${typed}, and an app serves one at a time. Stop it first.`
+      : `The agent "${holder?.name}" already holds ${typed}. Disconnect it first.`,
+  );
 }
 
 export interface ClaimOptions {

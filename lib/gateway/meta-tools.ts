@@ -7,7 +7,7 @@ import { toJsonSchema } from '../schema/json-schema.js';
 import { validValue } from '../schema/validate.js';
 import type { ClaimedApps } from './claimed-apps.js';
 import type { Pairing } from './pairing.js';
-import { resourceUri } from './resource-uris.js';
+import { listedResources } from './resources.js';
 import type { ActionCall } from './run-action.js';
 import type { ToolTable } from './tool-table.js';
 
@@ -47,16 +47,15 @@ function metaTool<Input>(
   };
 }
 
+const LONGEST_TEXT = 10_000;
+
 function describeApp(app: RemoteApp, tools: ToolTable): object {
   const { id, name, description } = app.info;
   const actions = [...tools.entries.values()]
     .filter((entry) => entry.app === app)
     .map(({ tool, action }) => ({ ...action, tool: tool.name }));
-  const resources = [...app.resources$.value.values()].map((resource) => ({
-    ...resource,
-    uri: resourceUri(id, resource.name),
-  }));
-  return { app_id: id, name, description, actions, resources };
+  const brief = (text?: string): string | undefined => text?.slice(0, LONGEST_TEXT);
+  return { app_id: id, name: brief(name), description: brief(description), actions, resources: listedResources(app) };
 }
 
 const appId = z.string().describe('The id of a claimed app');

@@ -3,7 +3,7 @@ import { map, type Observable } from 'rxjs';
 import * as z from 'zod';
 import type { ElicitAnswer, ElicitRequest, SampleRequest } from '../agent/remote-call.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
-import { assertForm, invalidForm } from '../protocol/form-rules.js';
+import { assertForm, invalidForm, unfitAnswer } from '../protocol/form-rules.js';
 import { isRecord } from '../protocol/frames.js';
 import { UnreadableAnswer } from '../rpc/classify.js';
 import { toRenderableForm } from '../schema/form.js';
@@ -62,7 +62,7 @@ export function askUser$(ask: Ask, { question, schema }: ElicitRequest): Observa
     map((reply) => {
       const { action, content = {} } = isRecord(reply) ? reply : {};
       if (action === 'decline' || action === 'cancel') return { action };
-      if (action !== 'accept') throw new UnreadableAnswer('its action is not accept, decline or cancel');
+      if (action !== 'accept') throw unfitAnswer('its action is not accept, decline or cancel');
       // Clients do not check an answer against its form.
       const { error } = z.fromJSONSchema(toRenderableForm(form.schema).schema).safeParse(content ?? {});
       const value = validValue(

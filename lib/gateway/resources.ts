@@ -20,13 +20,28 @@ import {
   type Observable,
   type Subscription,
 } from 'rxjs';
-import type { OnError } from '../protocol/errors.js';
+import type { RemoteApp } from '../agent/remote-app.js';
+import { ErrorCode, hasCode, type OnError } from '../protocol/errors.js';
+import type { ResourceDescriptor } from '../protocol/host-shapes.js';
+import { MIB } from '../protocol/limits.js';
 import type { ClaimedApps } from './claimed-apps.js';
-import { MAX_RESULT_BYTES, tooLarge } from './message-size.js';
+import { jsonBytes, MAX_RESULT_BYTES, tooLarge } from './message-size.js';
 import { findResource, resourceUri } from './resource-uris.js';
 import { describeError } from './tool-results.js';
 
 const MIME_TYPE = 'application/json';
+
+/** As many of an app's resources as fit its share of a list, so that one app cannot break the list of all. */
+export function listedResources({ info, resources$ }: RemoteApp): (ResourceDescriptor & { uri: string })[] {
+  let room = MIB;
+  return [...resources$.value.values()].flatMap((resource) => {
+    const entry = { ...resource, uri: resourceUri(info.id, resource.name) };
+    const bytes = jsonBytes(entry);
+    if (bytes > room) return [];
+    room -= bytes;
+    return [entry];
+  });
+}
 
 /** The claimed apps' resources, as MCP has them. */
 export class Resources {
@@ -40,14 +55,13 @@ export class Resources {
   ) {}
 
   list(): Resource[] {
-    return [...this.apps.serving].flatMap(([appId, app]) =>
-      [...app.resources$.value.values()].map(({ name, description }) => ({
-        uri: resourceUri(appId, name),
-        name,
-        description,
-        mimeType: MIME_TYPE,
-      })),
-    );
+    return [...this.apps.serving.values()].flatMap((app) => {
+      const listed = listedResources(app);
+      const leftOut = app.resources$.value.size - listed.length;
+      if (leftOut > 0)
+        this.warn(new Error(`${app.info.id}: Left out ${leftOut} resources, whose list would pass 1 MiB`));
+      return listed.map(({ uri, name, description }) => ({ uri, name, description, mimeType: MIME_TYPE }));
+    });
   }
 
   async read(uri: string): Promise<ReadResourceResult> {
@@ -82,7 +96,9 @@ export class Resources {
       switchMap((found) =>
         (found?.app.watch$(found.resource.name) ?? EMPTY).pipe(
           catchError((error: unknown) => {
-            this.warn(new Error(`Stopped watching ${uri}: ${describeError(error)}`));
+            // An app that stopped may come back, and the watch with it.
+            if (!hasCode(error, ErrorCode.TransportClosed))
+              this.warn(new Error(`Stopped watching ${uri}: ${describeError(error)}`));
             return EMPTY;
           }),
         ),

@@ -1,34 +1,19 @@
-import { ProtocolErrorCode, type JSONRPCMessage } from '@modelcontextprotocol/server';
-import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
+import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { noop, Observable, Subscription } from 'rxjs';
 import * as z from 'zod/mini';
+import { BoundedTransport } from './bounded-transport.js';
 import { Gateway } from './gateway.js';
 import { mcpServer } from './mcp-server.js';
-import { jsonBytes, MAX_MESSAGE_BYTES, tooLarge } from './message-size.js';
 import type { GatewaySettings } from './settings.js';
 
 const listenParams = z.object({ notifications: z.object({ resourceSubscriptions: z.array(z.string()) }) });
-
-/** Whatever an app sends, no message may be so large that the client closes the connection. */
-class BoundedTransport extends StdioServerTransport {
-  override send(message: JSONRPCMessage): Promise<void> {
-    const bytes = jsonBytes(message);
-    if (bytes <= MAX_MESSAGE_BYTES) return super.send(message);
-    const error = tooLarge('The message', bytes);
-    if ('method' in message) return Promise.reject(error);
-    return super.send({
-      jsonrpc: '2.0',
-      id: message.id,
-      error: { code: ProtocolErrorCode.InternalError, message: error.message },
-    });
-  }
-}
 
 /** Serves MCP on stdio, in whichever era the client opens. Completes when stdin closes. */
 export function serveGateway$(settings: GatewaySettings): Observable<never> {
   return new Observable((subscriber) => {
     const gateway = new Gateway(settings);
-    const transport = new BoundedTransport();
+    const transport = new BoundedTransport(settings.warn);
     const handle = serveStdio(({ era }) => mcpServer(gateway, era), { transport, onerror: settings.warn });
     const { onmessage, onclose } = transport;
     const followListens = listenFollower(gateway);

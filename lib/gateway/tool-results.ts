@@ -6,6 +6,8 @@ import { MIB } from '../protocol/limits.js';
 import { mapValues } from '../schema/subschemas.js';
 import { jsonBytes, MAX_MESSAGE_BYTES, MAX_RESULT_BYTES, tooLarge } from './message-size.js';
 
+/** What a message leaves for its result. */
+const ROOM_BYTES = MAX_MESSAGE_BYTES - 1024;
 const IMAGE_URL_HEAD = /^data:(image\/[\w.+-]+)([^,]{0,200}),/i;
 
 function toImage(value: unknown): ImageContent | undefined {
@@ -22,18 +24,25 @@ export function toToolResult(output: unknown): CallToolResult {
   const json = JSON.stringify(output);
   const bytes = Buffer.byteLength(json);
   if (bytes > MAX_RESULT_BYTES) return toToolError(tooLarge('The result', bytes));
-  if (!isRecord(output))
-    return { content: [toImage(output) ?? { type: 'text', text: typeof output === 'string' ? output : json }] };
+  const result = isRecord(output)
+    ? objectResult(output, json)
+    : { content: [toImage(output) ?? { type: 'text' as const, text: typeof output === 'string' ? output : json }] };
+  if (bytes < MIB || jsonBytes(result) < ROOM_BYTES) return result;
+  // An object goes twice, as text and as structure, and the text's quotes are escaped again.
+  const textBytes = jsonBytes(result.content);
+  return textBytes < ROOM_BYTES
+    ? { content: result.content }
+    : toToolError(tooLarge('The result, as text,', textBytes));
+}
 
+function objectResult(output: object, json: string): CallToolResult {
   const images: ImageContent[] = [];
   const fields = mapValues(output, (value) => {
     const image = toImage(value);
     return image ? `[image ${images.push(image)}]` : value;
   });
   const content = [{ type: 'text' as const, text: images.length > 0 ? JSON.stringify(fields) : json }, ...images];
-  const result = { content, structuredContent: fields };
-  // An object goes twice, as text and as structure. If both do not fit, the text does.
-  return bytes > MIB && jsonBytes(result) > MAX_MESSAGE_BYTES - 1024 ? { content } : result;
+  return { content, structuredContent: fields };
 }
 
 /** An app's error as text, since MCP clients would misread its code as one of their own. */

@@ -3,6 +3,7 @@ import { throwError, noop, type MonoTypeOperatorFunction, type Observable } from
 import { transportClosed } from '../protocol/errors.js';
 import type { LogLevel, ProgressUpdate } from '../protocol/host-shapes.js';
 import { PENDING_AGENT, type Agent, type Capabilities, type JsonSchema } from '../protocol/shapes.js';
+import { mapValues } from '../schema/subschemas.js';
 import { Cancellation, type CancellationReason } from './cancellation.js';
 import { Context } from './context.js';
 
@@ -111,10 +112,7 @@ export const ActionContext = {
       log: noop,
       ask$: () => throwError(transportClosed),
     });
-    const getters = Object.getOwnPropertyNames(Context.prototype).filter((name) => name !== 'constructor');
-    return {
-      ...context,
-      ...Object.fromEntries(getters.map((name) => [name, Reflect.get(context, name)])),
-    } as ActionContext;
+    const { constructor, ...getters } = Object.getOwnPropertyDescriptors(Context.prototype);
+    return { ...context, ...mapValues(getters, (_, name) => context[name as keyof Context]) } as ActionContext;
   },
 };

@@ -6,7 +6,7 @@ import { isAppId } from '../protocol/shapes.js';
 import type { Action, Middleware } from './action.js';
 import { contained, containedReporter } from './contain.js';
 import type { InvocationEvent } from './events.js';
-import { createLane, type Lane } from './lane.js';
+import type { Lane } from './lane.js';
 import { createRegistry, type Registry } from './registry.js';
 import type { Resource } from './resource.js';
 
@@ -45,7 +45,7 @@ export interface AppInternals {
   /** Never throws. */
   readonly onError: OnError;
   middleware: readonly Middleware[];
-  laneOf(action: Action): Lane;
+  readonly lanes: WeakMap<Action, Lane>;
 }
 
 /** Clients add a prefix of their own to a tool's name, and several cap the whole at 60 to 64 characters. */
@@ -66,7 +66,7 @@ export function createApp(options: AppOptions): App {
   ensure(isAppId(id), label, 'id must match ^[a-z][a-z0-9_]*$, and not be tesseron, mcp or system');
   ensure(typeof name === 'string', label, 'name must be a string');
   const origin = options.origin ?? (globalThis.location as Location | undefined)?.origin ?? 'unknown';
-  const lanes = new WeakMap<Action, Lane>();
+
   const state: AppInternals = {
     info: withoutUndefined({ id, name, origin, description, version, iconUrl }),
     actions: createRegistry(),
@@ -74,11 +74,7 @@ export function createApp(options: AppOptions): App {
     events$: new Subject(),
     onError: containedReporter(onError),
     middleware: [],
-    laneOf(action) {
-      const lane = lanes.get(action) ?? createLane(action.concurrency);
-      lanes.set(action, lane);
-      return lane;
-    },
+    lanes: new WeakMap(),
   };
 
   function warnAbout({ name, input, inputSchema }: Action): void {

@@ -2,22 +2,21 @@ import type { Observable } from 'rxjs';
 import type { OnError, TesseronError } from '../protocol/errors.js';
 import { OnceSubject } from '../rpc/once-subject.js';
 import { contained } from './contain.js';
+import type { Settlement } from './events.js';
 
 /** Why an invocation was cut short: the agent's cancel, its deadline, or the transport closing. */
 export type CancellationReason = 'cancelled' | 'timeout' | 'closed';
 
 /** One signal in three forms. The stream and the AbortSignal cost as much as a whole call, so each is made on first use. */
 export class Cancellation {
-  #outcome?: { reason: CancellationReason; error: TesseronError } | 'answered';
+  /** Set if the invocation was cut short. */
+  error?: TesseronError;
+  #outcome?: Settlement['outcome'];
   #subject?: OnceSubject<CancellationReason>;
   #cancellation$?: Observable<CancellationReason>;
   #controller?: AbortController;
 
   constructor(private readonly onError: OnError) {}
-
-  get cancelled(): boolean {
-    return typeof this.#outcome === 'object';
-  }
 
   get cancellation$(): Observable<CancellationReason> {
     const subject = (this.#subject ??= new OnceSubject());
@@ -31,23 +30,19 @@ export class Cancellation {
     return this.#controller.signal;
   }
 
-  cancel(reason: CancellationReason, error: TesseronError): void {
-    this.#outcome = { reason, error };
-    this.#publish();
-  }
-
-  /** The invocation got its answer without being cancelled. */
-  complete(): void {
-    this.#outcome = 'answered';
+  /** The invocation has its answer. That cancels it, unless the handler gave it. */
+  end(settlement: Settlement): void {
+    this.#outcome = settlement.outcome;
+    if (settlement.outcome !== 'succeeded' && settlement.outcome !== 'failed') this.error = settlement.error;
     this.#publish();
   }
 
   #publish(): void {
-    if (this.#outcome === 'answered') {
-      this.#subject?.complete();
+    if (this.error) {
+      this.#controller?.abort(this.error);
+      this.#subject?.next(this.#outcome as CancellationReason);
     } else if (this.#outcome) {
-      this.#controller?.abort(this.#outcome.error);
-      this.#subject?.next(this.#outcome.reason);
+      this.#subject?.complete();
     }
   }
 }

@@ -1,6 +1,7 @@
-import { firstValueFrom, map, noop, type Observable } from 'rxjs';
+import { firstValueFrom, map, type Observable } from 'rxjs';
 import type { ProgressUpdate } from '../protocol/host-shapes.js';
 import type { Agent, Capabilities } from '../protocol/shapes.js';
+import { handled } from '../schema/handled.js';
 import type { ActionContext, LogOptions } from './action-context.js';
 import type { Cancellation, CancellationReason } from './cancellation.js';
 import { confirm, elicit, elicitAs } from './elicitation.js';
@@ -12,7 +13,7 @@ import { sample, sampleAs } from './sampling.js';
 export interface Scope {
   readonly action: { readonly name: string };
   readonly id: string;
-  readonly route?: string;
+  readonly route?: string | undefined;
   readonly connection: Standing & { readonly origin: string };
   readonly cancellation: Cancellation;
   progress(update?: ProgressUpdate): void;
@@ -21,11 +22,10 @@ export interface Scope {
 }
 
 /** A question may fail before its Promise is awaited, or with nobody awaiting it. That is no unhandled rejection. */
-function promised<T>(answer$: Observable<T>): Promise<T> {
-  const answer = firstValueFrom(answer$);
-  answer.catch(noop);
-  return answer;
-}
+const twin =
+  <A extends unknown[], T>(ask$: (...args: A) => Observable<T>) =>
+  (...args: A): Promise<T> =>
+    handled(firstValueFrom(ask$(...args)));
 
 export class Context implements ActionContext {
   readonly #scope: Scope;
@@ -55,7 +55,7 @@ export class Context implements ActionContext {
   }
 
   get cancelled(): boolean {
-    return this.#scope.cancellation.cancelled;
+    return this.#scope.cancellation.error !== undefined;
   }
 
   get signal(): AbortSignal {
@@ -72,42 +72,46 @@ export class Context implements ActionContext {
 
   // Getters, because ten closures for each call would be a seventh of an open invocation's memory.
   get sample$(): ActionContext['sample$'] {
-    return (...args) => this.#scope.ask$(sample(...args));
+    return this.#asking(sample);
   }
 
   get sampleAs$(): ActionContext['sampleAs$'] {
-    return (...args) => this.#scope.ask$(sampleAs(...args));
+    return this.#asking(sampleAs);
   }
 
   get confirm$(): ActionContext['confirm$'] {
-    return (...args) => this.#scope.ask$(confirm(...args));
+    return this.#asking(confirm);
   }
 
   get elicit$(): ActionContext['elicit$'] {
-    return (...args) => this.#scope.ask$(elicit(...args));
+    return this.#asking(elicit);
   }
 
   get elicitAs$(): ActionContext['elicitAs$'] {
-    return (...args) => this.#scope.ask$(elicitAs(...args));
+    return this.#asking(elicitAs);
   }
 
   get sample(): ActionContext['sample'] {
-    return (...args) => promised(this.sample$(...args));
+    return twin(this.sample$);
   }
 
   get sampleAs(): ActionContext['sampleAs'] {
-    return (...args) => promised(this.sampleAs$(...args));
+    return twin(this.sampleAs$);
   }
 
   get confirm(): ActionContext['confirm'] {
-    return (...args) => promised(this.confirm$(...args));
+    return twin(this.confirm$);
   }
 
   get elicit(): ActionContext['elicit'] {
-    return (...args) => promised(this.elicit$(...args));
+    return twin(this.elicit$);
   }
 
   get elicitAs(): ActionContext['elicitAs'] {
-    return (...args) => promised(this.elicitAs$(...args));
+    return twin(this.elicitAs$);
+  }
+
+  #asking<A extends unknown[], T>(question: (...args: A) => Question<T>): (...args: A) => Observable<T> {
+    return (...args) => this.#scope.ask$(question(...args));
   }
 }

@@ -14,7 +14,6 @@ import { attempt, ContainedObservable, ContainingSubscriber } from './contain.js
 import type { Scope } from './context.js';
 import type { EventDetail, Settlement } from './events.js';
 import { LastValue } from './last-value.js';
-import { OpenQuestions } from './open-questions.js';
 import { perform } from './perform.js';
 import { progressCeiling } from './progress-ceiling.js';
 import type { Question } from './question.js';
@@ -33,7 +32,8 @@ export class Invocation implements Scope {
   readonly #work: Subscriber<unknown>;
   #timer?: Subscription;
   #progress$?: Subject<ProgressUpdate>;
-  #questions?: OpenQuestions;
+  /** Whoever waits for the answer to a question. */
+  #askers?: Set<Subscriber<unknown>>;
   #settlement?: Settlement;
 
   constructor(
@@ -61,7 +61,11 @@ export class Invocation implements Scope {
 
   /** True when the deadline's timer is about to fire. */
   get isOverdue(): boolean {
-    return this.#timer !== undefined && asyncScheduler.now() - this.#startedAt >= this.#timeoutMs;
+    return this.#timer !== undefined && this.#elapsedMs >= this.#timeoutMs;
+  }
+
+  get #elapsedMs(): number {
+    return asyncScheduler.now() - this.#startedAt;
   }
 
   start(input: unknown): void {
@@ -69,7 +73,7 @@ export class Invocation implements Scope {
     this.open.set(this.id, this);
     this.#announce({ type: 'started', input, agent: this.connection.agent });
     if (this.isOpen) deliver(() => perform(this, input), this.#work, this.connection);
-    if (!this.#settlement) this.#timer = after(this.#timeoutMs, () => this.#timeOut());
+    if (!this.#settlement) this.#timer = after(Math.max(0, this.#timeoutMs - this.#elapsedMs), () => this.#timeOut());
   }
 
   /** A later frame with this invocation's id: its cancel, or a duplicate invoke. */
@@ -99,7 +103,8 @@ export class Invocation implements Scope {
   ask$<T>(question: Question<T>): Observable<T> {
     return new ContainedObservable<T>(this.connection.onError, (subscriber) => {
       if (this.#work.closed) return subscriber.error(this.#endError());
-      (this.#questions ??= new OpenQuestions()).add(subscriber);
+      (this.#askers ??= new Set()).add(subscriber);
+      subscriber.add(() => this.#askers?.delete(subscriber));
       if (this.isOpen) question(this.connection, this.id).subscribe(subscriber);
     });
   }
@@ -131,10 +136,8 @@ export class Invocation implements Scope {
       const settlement = this.#answer(outcome, value);
       this.open.delete(this.id);
       this.#timer?.unsubscribe();
-      if (app.events$.observed)
-        this.#announce({ type: 'settled', durationMs: asyncScheduler.now() - this.#startedAt, ...settlement });
-      if (settlement.outcome === 'succeeded' || settlement.outcome === 'failed') this.cancellation.complete();
-      else this.cancellation.cancel(settlement.outcome, settlement.error);
+      if (app.events$.observed) this.#announce({ type: 'settled', durationMs: this.#elapsedMs, ...settlement });
+      this.cancellation.end(settlement);
       this.#failQuestions();
       this.#work.unsubscribe();
       // A question asked meanwhile has waited until now: failing it at once would make `retry()` loop for ever.
@@ -155,15 +158,14 @@ export class Invocation implements Scope {
   }
 
   #failQuestions(): void {
-    this.#questions?.fail(() => this.#endError());
+    if (this.#askers) for (const asker of [...this.#askers]) asker.error(this.#endError());
   }
 
   #endError(): TesseronError {
-    const settlement = this.#settlement;
-    if (settlement?.outcome === 'closed') return settlement.error;
-    if (this.connection.peer.transportClosed$.ended) return transportClosed();
-    if (settlement?.outcome === 'cancelled' || settlement?.outcome === 'timeout') return settlement.error;
-    return new TesseronError(ErrorCode.Cancelled, `${this.action.name} has already answered`);
+    const { error } = this.cancellation;
+    if (this.connection.peer.transportClosed$.ended && error?.code !== ErrorCode.TransportClosed)
+      return transportClosed();
+    return error ?? new TesseronError(ErrorCode.Cancelled, `${this.action.name} has already answered`);
   }
 
   #announce(detail: EventDetail): void {

@@ -5,6 +5,7 @@ import type { Middleware } from './action.js';
 import { isThenable } from './contain.js';
 import { Context } from './context.js';
 import type { Invocation } from './invocation.js';
+import { createLane } from './lane.js';
 import { decode$ } from './question.js';
 import { result$ } from './result.js';
 
@@ -13,18 +14,14 @@ export function perform(invocation: Invocation, rawInput: unknown): unknown {
   const { action, connection } = invocation;
   const { app } = connection;
   const ctx = new Context(invocation);
+  const middleware = [...app.middleware, ...action.use];
   const check = (): Validation<unknown> | Promise<Validation<unknown>> =>
     action.input ? validate(action.input, rawInput) : { value: rawInput };
   const accept = (validation: Validation<unknown>): never =>
     validValue(validation, ErrorCode.InputValidation, 'Invalid input') as never;
 
   // Most actions have no policy, and need none of the streams below.
-  if (
-    action.concurrency === 'merge' &&
-    !action.strictOutput &&
-    action.use.length === 0 &&
-    app.middleware.length === 0
-  ) {
+  if (action.concurrency === 'merge' && !action.strictOutput && middleware.length === 0) {
     const run = (validation: Validation<unknown>): unknown =>
       invocation.isOpen ? action.handler(accept(validation), ctx) : undefined;
     const validation = check();
@@ -44,14 +41,15 @@ export function perform(invocation: Invocation, rawInput: unknown): unknown {
       outermost ? outermost({ action, input, ctx }, () => call$(input, inner)) : action.handler(input, ctx),
     );
 
-  const { inOrder, admit } = app.laneOf(action);
+  const lane = app.lanes.get(action) ?? createLane(action.concurrency);
+  app.lanes.set(action, lane);
   const outputSchema = action.strictOutput && action.output;
   return result$(check, connection).pipe(
-    inOrder,
+    lane.inOrder,
     switchMap((validation) =>
-      call$(accept(validation), [...app.middleware, ...action.use]).pipe(
+      call$(accept(validation), middleware).pipe(
         outputSchema ? switchMap((output) => decode$(outputSchema, output, connection, 'Invalid output')) : identity,
-        (work$) => admit(work$, invocation),
+        (work$) => lane.admit(work$, invocation),
       ),
     ),
   );

@@ -1,5 +1,6 @@
-import { isObservable, noop, Observable, type Subscriber } from 'rxjs';
+import { isObservable, Observable, type Subscriber } from 'rxjs';
 import type { OnError } from '../protocol/errors.js';
+import { handled } from '../schema/handled.js';
 import { ContainingSubscriber, isThenable } from './contain.js';
 
 /** What a handler may return: a value, a Promise, an Observable, or a Promise of an Observable. */
@@ -22,7 +23,7 @@ export function deliver<T>(produce: () => HandlerResult<T>, subscriber: Subscrib
       subscriber.next(result);
       subscriber.complete();
     } else if (guard.promiseError) {
-      result.then(noop, noop);
+      void handled(result);
       subscriber.error(guard.promiseError);
     } else {
       result.then(

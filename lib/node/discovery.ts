@@ -4,7 +4,7 @@ import { auditTime, interval, merge, Observable, retry, startWith } from 'rxjs';
 import { messageOf, type OnError } from '../protocol/errors.js';
 import { MIB } from '../protocol/limits.js';
 import { describeMismatch } from '../protocol/shapes.js';
-import { parseFrame, UNPARSABLE } from '../rpc/json.js';
+import { parseFrame } from '../rpc/json.js';
 import { manifestShape, type Manifest } from './manifest.js';
 
 const POLL_MS = 2000;
@@ -33,7 +33,7 @@ function readIfAlive(path: string): Manifest[] {
   const file = statSync(path);
   if (!file.isFile() || file.size > MIB) throw new Error('it is not a file of at most 1 MiB');
   const json = parseFrame(readFileSync(path));
-  if (json === UNPARSABLE) throw new Error('it is not JSON in UTF-8');
+  if (json === undefined) throw new Error('it is not JSON in UTF-8');
   const parsed = manifestShape.safeParse(json);
   if (!parsed.success) throw new Error(describeMismatch(parsed.error));
   if (parsed.data.pid === undefined || isRunning(parsed.data.pid)) return [parsed.data];

@@ -1,6 +1,7 @@
 import {
   asyncScheduler,
   defer,
+  filter,
   finalize,
   interval,
   map,
@@ -30,6 +31,8 @@ import { webSocketBinding } from './websocket-binding.js';
 
 const CLAIM_LIFE_MS = 10 * 60_000;
 const CLAIM_RENEWAL_MS = 5 * 60_000;
+/** Timers stand still while a laptop sleeps, and the expiry does not. */
+const CLOCK_CHECK_MS = 5000;
 
 /** The options of `listen()`. */
 export interface ListenOptions {
@@ -77,7 +80,8 @@ export function hostEndpoint$(
       gate.open(minted?.code);
 
       const renewals$ = minted
-        ? interval(CLAIM_RENEWAL_MS).pipe(
+        ? interval(CLOCK_CHECK_MS).pipe(
+            filter(() => asyncScheduler.now() - minted!.mintedAt! >= CLAIM_RENEWAL_MS),
             tap(() => republish(renewed(minted!))),
             ignoreElements(),
           )

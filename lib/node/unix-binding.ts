@@ -3,8 +3,8 @@ import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { defer, filter, finalize, map, takeWhile } from 'rxjs';
-import { errorFrame, isRecord, resultFrame, type FrameId } from '../protocol/frames.js';
-import { classify } from '../rpc/classify.js';
+import { errorFrame, isRecord, resultFrame } from '../protocol/frames.js';
+import { classify, isId } from '../rpc/classify.js';
 import type { Link } from '../rpc/peer.js';
 import { listening$, type Binding, type BindingSettings } from './binding.js';
 import { REFUSALS } from './claim-gate.js';
@@ -62,9 +62,9 @@ function awaitBind(socket: Socket, lobby: Lobby, { gate, limits, onError, onLink
 function refusingFurtherBinds(link: Link): Link {
   const inbound$ = link.inbound$.pipe(
     filter((frame) => {
-      const isBind = isRecord(frame) && frame.method === 'tesseron/bind' && frame.id !== undefined;
-      if (isBind) link.send(errorFrame(frame.id as FrameId, REFUSALS.occupied));
-      return !isBind;
+      if (!isRecord(frame) || frame.method !== 'tesseron/bind' || !isId(frame.id)) return true;
+      link.send(errorFrame(frame.id, REFUSALS.occupied));
+      return false;
     }),
   );
   return { ...link, inbound$ };

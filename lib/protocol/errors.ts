@@ -56,7 +56,7 @@ export const cannotSample = (): TesseronError =>
 export const cannotElicit = (): TesseronError =>
   new TesseronError(ErrorCode.ElicitationNotAvailable, 'The agent cannot ask the user');
 
-export const hasCode = (error: unknown, code: number): boolean => error instanceof TesseronError && error.code === code;
+export const hasCode = (error: unknown, code: number): boolean => isAnswer(error) && error.code === code;
 
 /** Even `instanceof` throws on a revoked Proxy, such as a draft that has left its Immer recipe. */
 function isAnswer(thrown: unknown): thrown is TesseronError {

@@ -21,6 +21,10 @@ export const TEXT_FORM: JsonSchema = {
 export const invalidForm = (problem: string): TesseronError =>
   new TesseronError(ErrorCode.InvalidParams, `Invalid form: ${problem}`);
 
+/** Whoever passes a user's answer on says so with -32602 if it is no answer, and `confirm` takes that as a no. */
+export const unfitAnswer = (problem: string): TesseronError =>
+  new TesseronError(ErrorCode.InvalidParams, `The answer does not fit its form: ${problem}`);
+
 /** A form is one flat object of strings, numbers and booleans. */
 export function assertForm(schema: unknown): asserts schema is JsonSchema {
   if (!isRecord(schema) || schema.type !== 'object') throw invalidForm('its schema must have type "object"');

@@ -21,7 +21,7 @@ export function acceptCalls<S extends Served>(peer: Peer, served: S): OperatorFu
     const shape = (id === undefined ? notifications : requests).get(method);
     if (!shape) {
       if (id !== undefined) peer.refuse(id, new TesseronError(ErrorCode.MethodNotFound, `Method not found: ${method}`));
-      else if (requests.has(method)) peer.onError(new Error(`Ignored ${method} without an id`));
+      else if (requests.has(method)) peer.onError(new Error(`${method} must have an id`));
       return false;
     }
     if (method === 'actions/invoke' && isPlainInvoke(params)) return true;

@@ -1,7 +1,7 @@
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { isRecord, type FrameId } from '../protocol/frames.js';
 import { errorBody } from '../protocol/shapes.js';
-import { jsonProblem, UNPARSABLE } from './json.js';
+import { jsonProblem } from './json.js';
 
 /** A request, or a notification if `id` is undefined. */
 export interface Call {
@@ -32,7 +32,7 @@ export class UnreadableAnswer extends TesseronError {
   }
 }
 
-const isId = (id: unknown): id is FrameId => typeof id === 'string' || typeof id === 'number' || id === null;
+export const isId = (id: unknown): id is FrameId => typeof id === 'string' || typeof id === 'number' || id === null;
 
 const invalid = (id: FrameId | undefined, problem: string): Invalid => ({
   kind: 'invalid',
@@ -46,7 +46,7 @@ export function classify(
   nesting: number,
   wasAsked: (id: unknown) => boolean,
 ): Call | Response | Invalid {
-  if (frame === UNPARSABLE) {
+  if (frame === undefined) {
     return { kind: 'invalid', id: null, error: new TesseronError(ErrorCode.ParseError, 'The frame is not JSON') };
   }
   if (!isRecord(frame)) return invalid(null, 'it must be an object');

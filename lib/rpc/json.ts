@@ -1,16 +1,17 @@
 import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
 import type { Frame } from '../protocol/frames.js';
 
-/** Stands in the inbound stream for text that was not JSON. */
-export const UNPARSABLE = Symbol('unparsable');
+// Made on first use, since jsdom has none.
+let utf8: TextDecoder | undefined;
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
-
+/** Gives `undefined`, which JSON never does, for text that is not JSON. */
 export function parseFrame(message: string | Uint8Array | ArrayBuffer): unknown {
   try {
-    return JSON.parse(typeof message === 'string' ? message : utf8.decode(message));
+    return JSON.parse(
+      typeof message === 'string' ? message : (utf8 ??= new TextDecoder('utf-8', { fatal: true })).decode(message),
+    );
   } catch {
-    return UNPARSABLE;
+    return undefined;
   }
 }
 
@@ -20,11 +21,7 @@ function fitsJson(value: unknown, levelsLeft: number): boolean {
   const toJSON = (value as { toJSON?: unknown } | null)?.toJSON;
   const json: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
   if (typeof json !== 'object' || json === null) return typeof json !== 'bigint';
-  if (levelsLeft === 0) return false;
-  if (Array.isArray(json)) return json.every((item) => fitsJson(item, levelsLeft - 1));
-  // Much faster than Object.values, and every frame passes here.
-  for (const key in json) if (!fitsJson(json[key as never], levelsLeft - 1) && Object.hasOwn(json, key)) return false;
-  return true;
+  return levelsLeft > 0 && Object.values(json).every((child) => fitsJson(child, levelsLeft - 1));
 }
 
 /** Why a frame cannot travel as JSON, if it cannot. */
@@ -34,7 +31,7 @@ export function jsonProblem(frame: object, nesting: number): string | undefined 
     // It names a BigInt or a cycle. Mere depth passes, or overflows its stack.
     JSON.stringify(frame);
   } catch (error) {
-    if (!(error instanceof RangeError)) return messageOf(error);
+    if (!/call stack/.test(messageOf(error))) return messageOf(error);
   }
   return `it is nested too deep: limits.nesting is ${nesting}`;
 }

@@ -6,7 +6,7 @@ export function withObjectRoot(schema: JsonSchema = {}): JsonSchema {
   const { allOf, ...root } = schema;
   if (Array.isArray(allOf)) return (allOf as JsonSchema[]).map(withObjectRoot).reduce(intersect, withObjectRoot(root));
   const type =
-    branchesOf(root) || root.enum || Array.isArray(root.type)
+    branchesOf(root) || root.enum || root.$ref || Array.isArray(root.type)
       ? 'union'
       : ((root.type as string | undefined) ?? 'object');
   if (type !== 'object')

@@ -2,7 +2,21 @@ import { isRecord } from '../protocol/frames.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 
 const BY_NAME = ['properties', 'patternProperties'];
-const LITERAL = ['default', 'const', 'enum', 'examples'];
+const DIRECT = [
+  'items',
+  'prefixItems',
+  'additionalItems',
+  'additionalProperties',
+  'propertyNames',
+  'contains',
+  'anyOf',
+  'oneOf',
+  'allOf',
+  'not',
+  'if',
+  'then',
+  'else',
+];
 
 /** A copy with each subschema replaced. It goes by keyword, so a default value or a field named `$ref` is left alone. */
 export function mapSubschemas(
@@ -12,7 +26,7 @@ export function mapSubschemas(
   const visit = (value: unknown, field?: string): unknown => (isRecord(value) ? replace(value, field) : value);
   return mapValues(schema, (value, keyword) => {
     if (BY_NAME.includes(keyword) && isRecord(value)) return mapValues(value, visit);
-    if (LITERAL.includes(keyword)) return value;
+    if (!DIRECT.includes(keyword)) return value;
     return Array.isArray(value) ? value.map((item) => visit(item)) : visit(value);
   });
 }

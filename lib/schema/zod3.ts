@@ -1,7 +1,7 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
-import { noop } from 'rxjs';
 import { ignoreOverride, zodToJsonSchema, type Options } from 'zod-to-json-schema';
 import type { JsonSchema } from '../protocol/shapes.js';
+import { handled } from './handled.js';
 import type { Side } from './json-schema.js';
 import { DATE_TIME, INTEGER_TEXT, NON_JSON } from './non-json.js';
 import { isZod4 } from './validate.js';
@@ -42,11 +42,7 @@ function containEffects(schema: object): void {
     const run = effect?.[key];
     if (run && !contained.has(effect)) {
       contained.add(effect);
-      effect[key] = (...args) => {
-        const result = run(...args);
-        if (result instanceof Promise) result.catch(noop);
-        return result;
-      };
+      effect[key] = (...args) => handled(run(...args));
     }
     return ignoreOverride;
   };

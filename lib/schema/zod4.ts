@@ -1,5 +1,6 @@
-import { toJSONSchema, type $ZodType, type $ZodTypes } from 'zod/v4/core';
+import { toJSONSchema, type $ZodCheck, type $ZodType, type $ZodTypes } from 'zod/v4/core';
 import type { JsonSchema } from '../protocol/shapes.js';
+import { handled } from './handled.js';
 import type { Side } from './json-schema.js';
 import { DATE_TIME, INTEGER_TEXT, NON_JSON, NON_JSON_TYPES } from './non-json.js';
 import { mapSubschemas } from './subschemas.js';
@@ -8,8 +9,23 @@ export function zod4ToJsonSchema(schema: $ZodType, side: Side): JsonSchema {
   return toJSONSchema(schema, {
     io: side,
     unrepresentable: 'any',
-    override: ({ zodSchema, jsonSchema }) => Object.assign(jsonSchema, describeNonJson(zodSchema, jsonSchema, side)),
+    override({ zodSchema, jsonSchema }) {
+      // Before 4.1.13, each copy of zod keeps its descriptions to itself.
+      jsonSchema.description ??= (zodSchema as { description?: string }).description;
+      zodSchema._zod.def.checks?.forEach(containCheck);
+      Object.assign(jsonSchema, describeNonJson(zodSchema, jsonSchema, side));
+    },
   });
+}
+
+const contained = new WeakSet<object>();
+
+/** Zod starts a field's async checks together and awaits them in turn, so a later one's rejection would end the process. */
+function containCheck({ _zod }: $ZodCheck): void {
+  const { check } = _zod as { check: (payload: unknown) => Promise<void> | undefined };
+  if (contained.has(_zod)) return;
+  contained.add(_zod);
+  _zod.check = (payload) => handled(check(payload));
 }
 
 function describeNonJson({ _zod: { def } }: $ZodTypes, converted: JsonSchema, side: Side): JsonSchema | undefined {

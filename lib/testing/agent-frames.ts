@@ -62,7 +62,7 @@ export const welcome = (fields: Partial<Welcome> = {}): Reply =>
 /** The model answers the oldest open question, or the oldest of invocation `id`. */
 export const sampled = (content: unknown, { id }: Addressed = {}): Reply => new Reply({ result: { content } }, id);
 
-/** The user confirms, or submits a form with `value`. */
+/** The user confirms, or submits a form with `value`. A strict confirmation needs `{ confirmed: true }`. */
 export const accept = (value?: unknown, { id }: Addressed = {}): Reply =>
   new Reply({ result: { action: 'accept', value } }, id);
 

@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { request as post } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { WebSocketServer } from 'ws';
 import { pageGuard } from '../../lib/bridge/page-guard.js';
@@ -52,6 +55,17 @@ describe("the bridge's guard", () => {
     expect(await upgrade(bridge.endpointOf(claimCode).url, protocols, { origin: 'http://localhost' })).to.deep.equal({
       status: 403,
     });
+  });
+
+  it('lets the server answer a request that offers an upgrade which nobody takes', async () => {
+    const { server, url } = await startBridge();
+    server.on('request', (request, response) => request.pipe(response));
+    const headers = { connection: 'Upgrade, close', upgrade: 'h2c' };
+    const [response] = await once(
+      post(new URL('/api', url.replace('ws', 'http')), { method: 'POST', headers }).end('body'),
+      'response',
+    );
+    expect([response.statusCode, await text(response)]).to.deep.equal([200, 'body']);
   });
 
   it('leaves other upgrades alone', async () => {

@@ -5,7 +5,7 @@ import { action, ErrorCode, resource } from 'tesseron-rx';
 import { connect } from 'tesseron-rx/browser';
 import { acknowledged, cancel, invoke, progress, read, result, subscribe, updated } from 'tesseron-rx/testing';
 import { WebSocket } from 'ws';
-import { appOf, appWith, request, until } from '../support/apps.js';
+import { appOf, appWith, failureOf, request, until } from '../support/apps.js';
 import { startBridge } from '../support/bridges.js';
 import { afterTest, fakeClock, owned } from '../support/cleanup.js';
 import { upgrade } from '../support/sockets.js';
@@ -83,6 +83,50 @@ describe('a tab behind the bridge', () => {
     expect(await gateway.next()).to.deep.equal(progress({ percent: 5 }));
     gateway.send({ jsonrpc: '2.0', id: (await gateway.next()).id, result: { content: 'yes' } });
     expect(await gateway.next()).to.deep.equal(result('yes'));
+  });
+
+  it('relays an unreadable answer so that a confirmation is false', async () => {
+    const { gateway } = await paired(appWith((_, ctx) => ctx.confirm$('?')));
+    gateway.send(invoke('run'));
+    gateway.send({ jsonrpc: '2.0', id: (await gateway.next()).id, result: { action: 'maybe' } });
+    expect(await gateway.next()).to.deep.equal(result(false));
+  });
+
+  it('renews a subscribe that a reload cut off', async () => {
+    const state = resource({ name: 'state', source: new BehaviorSubject('new') });
+    const { page, gateway } = await paired(appWith(() => page.unload()));
+    gateway.send(invoke('run'), subscribe('state', { id: 's' }));
+    expect((await gateway.next()).error.code).to.equal(ErrorCode.TransportClosed);
+    load(appOf(state));
+    expect(await gateway.find(({ id }) => id === 's')).to.deep.equal(acknowledged({ id: 's' }));
+    expect(await gateway.next()).to.deep.equal(updated('new', { id: 's' }));
+  });
+
+  for (const [other, isForgotten] of [
+    ['claimed', true],
+    ['unclaimed', false],
+  ]) {
+    it(`is ${isForgotten ? 'forgotten' : 'kept'} after 5 s away if another tab of its app is open and ${other}`, async () => {
+      const { page, gateway } = await paired(appWith((_, { progress }) => (progress(), NEVER)));
+      const second = load(appOf(), { resume: false });
+      const code = await second.code();
+      if (other === 'claimed') await Promise.all([bridge.claim(code), second.when('claimed')]);
+      gateway.send(invoke('run'));
+      await gateway.next();
+      const clock = fakeClock();
+      page.unload();
+      await gateway.next();
+      clock.tick(5000);
+      expect(bridge.manifests()).to.have.length(isForgotten ? 1 : 2);
+    });
+  }
+
+  it('drops reports, and still answers, when its own unsent bytes pass the soft limit', async () => {
+    const { gateway } = await paired(appWith((_, ctx) => (ctx.progress(), ctx.log(''), 'done')));
+    const buffered = sinon.stub(WebSocket.prototype, 'bufferedAmount').get(() => 2 ** 23);
+    afterTest(() => buffered.restore());
+    gateway.send(invoke('run'));
+    expect(await gateway.next()).to.deep.equal(result('done'));
   });
 
   it('relays a cancel', async () => {
@@ -203,6 +247,30 @@ describe('a tab behind the bridge', () => {
     expect(bridge.manifests()).to.be.empty;
     bridge.attachAgain();
     await page.code();
+  });
+
+  it('refuses settings that cannot work', async () => {
+    for (const [name, value] of [
+      ['tabTtlMs', NaN],
+      ['maxTabs', 0],
+    ]) {
+      expect((await failureOf(startBridge({ [name]: value }))).message).to.include(name);
+    }
+  });
+
+  it('closes and comes back, keeping its agent, when its own unsent bytes pass the hard limit', async () => {
+    const app = appWith((_, { progress }) => (progress(), NEVER));
+    const { page, gateway } = await paired(app);
+    const buffered = sinon.stub(WebSocket.prototype, 'bufferedAmount').get(() => 2 ** 27);
+    afterTest(() => buffered.restore());
+    gateway.send(invoke('run'));
+    await page.when('waiting');
+    buffered.restore();
+    expect(app.errors.map(({ message }) => message)).to.deep.equal([
+      `The peer is not reading: limits.unsentBytesHard is ${2 ** 26}`,
+    ]);
+    expect((await gateway.find(({ id }) => id === '1')).error.code).to.equal(ErrorCode.TransportClosed);
+    await page.when('claimed');
   });
 
   it("retries with backoff, at the page's own origin", () => {

@@ -156,6 +156,17 @@ describe('the terminal client', () => {
     }
   });
 
+  it('reads a resource once if it is not live', async () => {
+    await host(appOf(resource({ name: 'state', read: () => 7 })));
+    expect(await run('watch', 'test', 'state')).to.include({ code: 0, stdout: '7\n' });
+  });
+
+  it('says so if another of its commands holds the app', async () => {
+    await host(appOf(resource({ name: 'state', source: new BehaviorSubject(1) })));
+    await start(['watch', 'test', 'state']).prints('\n');
+    expect((await run('ls', 'test')).stderr).to.include('Another tesseron-rx command already holds test');
+  });
+
   it('watches a resource, a line for each value, until it is withdrawn', async () => {
     const [app, source] = [appOf(), new BehaviorSubject<unknown>({ n: 1 })];
     const registration = app.register(resource({ name: 'state', source }));

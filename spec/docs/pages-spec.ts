@@ -53,6 +53,7 @@ describe('the docs', () => {
     const { port1, port2 } = new MessageChannel();
     afterTest(() => port2.close());
     owned((await importDoc('apps/over-a-port')).serveOn(port1, appOf()));
-    expect(await firstValueFrom(fromEvent(port2, 'message'))).to.nested.include({ 'data.method': 'tesseron/hello' });
+    const { data }: any = await firstValueFrom(fromEvent(port2, 'message'));
+    expect(JSON.parse(data).method).to.equal('tesseron/hello');
   });
 });

@@ -35,6 +35,15 @@ for (const kind of CLIENTS) {
       });
     });
 
+    // A modern client throws at its own caller instead, and the gateway never hears of the answer.
+    if (kind !== CLIENTS[2]) {
+      it('takes an unreadable answer to a confirmation as a no', async () => {
+        await agent.pair(appWith((_, ctx) => ctx.confirm$('?')));
+        agent.onElicit = () => ({ action: 'maybe' });
+        expect(await agent.output('test__run')).to.equal('false');
+      });
+    }
+
     it('imports with progress, up to the last report', async () => {
       await pairTodo({ claim: 'gateway' });
       const onprogress = sinon.spy();

@@ -28,6 +28,35 @@ describe('the gateway, with any host', () => {
     return output;
   }
 
+  it('leaves out a resource that would break the list', async () => {
+    await claimedHost({ resources: [{ name: 'huge', description: 'x'.repeat(11e6) }, { name: 'small' }] });
+    expect((await agent.client.listResources()).resources.map(({ name }) => name)).to.deep.equal(['small']);
+    await agent.warned('Left out 1 resources');
+  });
+
+  it('gives a tool error for a result that is too large only once it is escaped', async () => {
+    await agent.pair(appWith(() => ({ rows: Array(440_000).fill({ a: 'b', c: 'd' }) })));
+    expect(await agent.failure('test__run')).to.include('The result, as text, is too large');
+  });
+
+  it('drops logs for a client that is not reading, and then tells it what changed', async () => {
+    const host = await claimedHost({});
+    const { stdout } = agent.client.transport._process;
+    stdout.pause();
+    host.send(
+      ...Array(12).fill(notification('log', { level: 'info', message: 'x'.repeat(2 ** 20) })),
+      notification('actions/list_changed', { actions: [described('late')] }),
+      request('barrier', 'unknown'),
+    );
+    await host.find(({ id }) => id === 'barrier');
+    stdout.resume();
+    await Promise.all([
+      agent.warned('logs and progress reports for a slow MCP client'),
+      agent.next('tools/list_changed'),
+    ]);
+    expect(await agent.tools('scripted__late')).to.have.length(1);
+  });
+
   for (const kind of ['ws', 'uds']) {
     it(`mints a code for a host on ${kind}, and lets it reach nobody until it is claimed`, async () => {
       agent.onSample = agent.onElicit = sinon.spy();

@@ -15,6 +15,7 @@ import {
 } from 'tesseron-rx/testing';
 import * as z from 'zod';
 import { appWith, expectFrames, failureOf, marbles, openSession, validator } from '../support/apps.js';
+import { fakeClock } from '../support/cleanup.js';
 
 const i = invoke('run');
 const c = cancel();
@@ -248,6 +249,13 @@ describe('cancellation', () => {
 });
 
 describe('the deadline', () => {
+  it('counts the time that a handler works before it returns', () => {
+    const clock = fakeClock();
+    const { send, sent } = openSession(appWith(() => (clock.tick(190), NEVER), { timeoutMs: 200 }));
+    send(invoke('run'));
+    clock.tick(10);
+    expect(sent).to.have.nested.property('[0].error.code', ErrorCode.Timeout);
+  });
   it('is 60 s by default', () => {
     expectFrames(
       appWith(() => NEVER),

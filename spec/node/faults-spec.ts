@@ -11,6 +11,8 @@ cycle.self = cycle;
 const UNSENDABLE = [
   [{ n: 1n }, /BigInt/],
   [cycle, /circular/],
+  [{ toJSON: () => new Date(NaN).toISOString() }, /Invalid time value/],
+  [nested(100_000), /limits\.nesting is 512/],
   [nested(600), /limits\.nesting is 512/],
 ] as const;
 
@@ -33,6 +35,23 @@ for (const transport of ['ws', 'uds']) {
     const exchangeWith = async (app, ...frames) => (await connected(app)).exchange(...frames);
     const codesOf = (frames) => frames.map(({ id, error }) => [id, error?.code]);
     const messagesOf = (app) => app.errors.map(({ message }) => message);
+
+    it('sends an object whose inherited getters lead back to it, as JSON does', async () => {
+      const getter = { enumerable: true, get: () => node };
+      const node = Object.create(Object.defineProperties({}, { parent: getter, sibling: getter }));
+      const text = 'x'.repeat(2000);
+      expect(
+        await exchangeWith(
+          appWith(() => ({ node, text })),
+          invoke('run'),
+        ),
+      ).to.deep.equal([result({ node: {}, text })]);
+    });
+
+    it('answers a late bind with an unreadable id like any invalid frame', async () => {
+      const answers = await exchangeWith(appOf(), request(nested(600), 'tesseron/bind', { code: 'A' }));
+      expect(codesOf(answers)).to.deep.equal([[null, ErrorCode.InvalidRequest]]);
+    });
 
     it('answers what is no valid frame, with its id if one is readable', async () => {
       const answers = await exchangeWith(

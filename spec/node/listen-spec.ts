@@ -88,6 +88,14 @@ describe('listen', () => {
     expect(host.manifest().hostMintedClaim).to.deep.include({ ...renewed, boundAgent: agent });
   });
 
+  it('renews its claim soon after the machine wakes from sleep', async () => {
+    const clock = fakeClock();
+    const host = await startHost(appOf());
+    clock.setSystemTime(Date.now() + 3_600_000);
+    clock.tick(5000);
+    expect(host.manifest().hostMintedClaim.expiresAt).to.equal(Date.now() + 600_000);
+  });
+
   it('names the cause if the port is in use, the home is unwritable or a setting is wrong', async () => {
     const failure = async (options) => (await failureOf(firstValueFrom(listen(appOf(), options)))).message;
     const { endpoint } = await startHost(appOf());

@@ -8,8 +8,9 @@ import { fromZod3 } from 'tesseron-rx/zod3';
 import * as v from 'valibot';
 import * as z from 'zod';
 import * as mini from 'zod/mini';
-import * as z3 from 'zod/v3';
-import { appWith, failureOf } from '../support/apps.js';
+import * as z3 from 'zod-3.25';
+import * as early4 from 'zod-3.25/v4';
+import { appWith, boom, failureOf } from '../support/apps.js';
 
 const echo = (input) => input;
 const published = (input): any => testAgent(appWith(echo, { input })).actions[0].inputSchema;
@@ -18,6 +19,7 @@ const defining = (input) => () => action({ name: 'book', input, handler: echo })
 describe('an input schema', () => {
   for (const [library, input] of Object.entries({
     'zod 4': z.object({ text: z.string().describe('What'), n: z.number().default(1) }),
+    'an early zod 4': early4.object({ text: early4.string().describe('What'), n: early4.number().default(1) }),
     'zod/mini': mini.object({ text: mini.string().check(mini.describe('What')), n: mini._default(mini.number(), 1) }),
     'zod 3': fromZod3(z3.object({ text: z3.string().describe('What'), n: z3.number().default(1) })),
     ArkType: type({ text: type('string').describe('What'), n: 'number = 1' }),
@@ -142,6 +144,38 @@ describe('an input schema', () => {
       })
       .meta({ id: 'Node' });
     expect(published(node)).to.include({ type: 'object' }).and.not.to.have.property('$ref');
+  });
+
+  it('leaves annotations alone, whatever their keys', () => {
+    const notes = { example: { id: 7, type: 'array' }, 'x-source': { $ref: 'elsewhere' } };
+    expect(published(z.object({}).meta(notes))).to.deep.include(notes);
+  });
+
+  it('refuses a recursive part of a root intersection, which it cannot merge', () => {
+    const tree = z.object({ kids: z.array(z.lazy(() => tree)) });
+    expect(defining(z.intersection(tree, z.object({ x: z.string() })))).to.throw('put it in a field');
+  });
+
+  it('fails only its call if several async refinements of one field reject', async () => {
+    const down = async () => boom();
+    const agent = testAgent(appWith(echo, { input: z.object({ id: z.string().refine(down).refine(down) }) }));
+    expect((await failureOf(agent.call('run', { id: 'a' }))).message).to.equal('boom');
+    // Node reports an unhandled rejection before it runs an immediate.
+    await new Promise(setImmediate);
+  });
+
+  it('describes parts that lead back to each other', () => {
+    const author = z.object({ name: z.string(), books: z.array(z.lazy(() => book)) }).meta({ id: 'Author' });
+    const book = z.object({ title: z.string(), by: author.optional() }).meta({ id: 'Book' });
+    const described = z.fromJSONSchema(published(z.object({ author, book })));
+    const shelf = (title) => ({
+      author: { name: '', books: [] },
+      book: { title: '', by: { name: '', books: [{ title }] } },
+    });
+    expect([described.safeParse(shelf('Emma')).success, described.safeParse(shelf(1)).success]).to.deep.equal([
+      true,
+      false,
+    ]);
   });
 
   it('leaves fields and defaults that look like keywords alone', () => {

@@ -128,6 +128,7 @@ describe('assertFrames', () => {
     ]) {
       expect(() => assertFrames(at(0, left), at(0, right))).to.throw('The frames differ');
     }
+    expect(() => assertFrames(at(0, new Error('Seen')), [])).to.throw('at 0 ms: Error: Seen');
     expect(() => assertFrames([{ subscribedFrame: 0 }], [{ subscribedFrame: 1 }])).to.throw('The subscriptions differ');
   });
 });
