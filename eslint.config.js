@@ -37,7 +37,7 @@ const layout = rows.flatMap((row, index) =>
 );
 
 export default defineConfig(
-  { ignores: ['**/dist', '**/.angular', '.cache', '.scratch'] },
+  { ignores: ['**/dist', '**/.angular', '.cache'] },
   js.configs.recommended,
   typescript.configs.recommended,
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },

@@ -13,8 +13,7 @@ export function sessionStore(key: string): CredentialStore {
     },
     set credentials(value: Credentials | undefined) {
       try {
-        if (value) sessionStorage.setItem(key, JSON.stringify(value));
-        else sessionStorage.removeItem(key);
+        sessionStorage.setItem(key, JSON.stringify(value ?? null));
       } catch {
         // The session still works; it only cannot be resumed.
       }

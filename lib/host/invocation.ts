@@ -103,10 +103,15 @@ export class Invocation implements Scope {
   ask$<T>(question: Question<T>): Observable<T> {
     return new ContainedObservable<T>(this.connection.onError, (subscriber) => {
       if (this.#work.closed) return subscriber.error(this.#endError());
-      (this.#askers ??= new Set()).add(subscriber);
-      subscriber.add(() => this.#askers?.delete(subscriber));
+      this.#enlist(subscriber);
       if (this.isOpen) question(this.connection, this.id).subscribe(subscriber);
     });
+  }
+
+  // Apart from `ask$`, where its teardown would keep the whole question in memory.
+  #enlist(asker: Subscriber<unknown>): void {
+    (this.#askers ??= new Set()).add(asker);
+    asker.add(() => this.#askers?.delete(asker));
   }
 
   #openProgress(): Subject<ProgressUpdate> {
