@@ -6,7 +6,7 @@ export function sessionStore(key: string): CredentialStore {
   return {
     get credentials(): Credentials | undefined {
       try {
-        return credentials.parse(JSON.parse(sessionStorage.getItem(key) ?? ''));
+        return credentials.parse(JSON.parse(sessionStorage.getItem(key)!));
       } catch {
         return undefined;
       }

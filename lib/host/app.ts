@@ -83,7 +83,7 @@ export function createApp(options: AppOptions): App {
     if (toolName.length > SAFE_TOOL_NAME_LENGTH) {
       warn(`its tool name ${toolName} passes ${SAFE_TOOL_NAME_LENGTH} characters, which some clients refuse`);
     }
-    if (input && !inputSchema) warn('its input has no Standard JSON Schema, so agents will not see its fields');
+    if (input && !inputSchema) warn('its input has no JSON Schema, so agents will not see its fields');
   }
 
   const app: App = {

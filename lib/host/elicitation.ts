@@ -1,8 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { catchError, of, switchMap, throwError, type Observable } from 'rxjs';
+import { catchError, of, switchMap, type Observable } from 'rxjs';
 import { cannotElicit, ErrorCode, hasCode } from '../protocol/errors.js';
 import { assertForm, CONFIRM_FORM, STRICT_CONFIRM_FORM, TEXT_FORM } from '../protocol/form-rules.js';
-import { isRecord } from '../protocol/frames.js';
 import type { Result } from '../protocol/methods.js';
 import { UnreadableAnswer } from '../rpc/classify.js';
 import { toRenderableForm } from '../schema/form.js';
@@ -13,7 +12,7 @@ type Answer = Result<'elicitation/request'>;
 
 const isAccepted = ({ action }: Answer): boolean => action === 'accept';
 const isTicked = (answer: Answer): boolean =>
-  isAccepted(answer) && isRecord(answer.value) && answer.value.confirmed === true;
+  isAccepted(answer) && (answer.value as { confirmed?: unknown } | undefined)?.confirmed === true;
 const valueOrNull = (answer: Answer): unknown => (isAccepted(answer) ? (answer.value ?? {}) : null);
 
 export const elicit =
@@ -50,5 +49,6 @@ export const confirm =
 function notConfirmed$(error: unknown): Observable<boolean> {
   // The form is always valid, so -32602 is a gateway saying that the user's answer did not fit it.
   const isAboutTheAnswer = error instanceof UnreadableAnswer || hasCode(error, ErrorCode.InvalidParams);
-  return isAboutTheAnswer || hasCode(error, ErrorCode.ElicitationNotAvailable) ? of(false) : throwError(() => error);
+  if (isAboutTheAnswer || hasCode(error, ErrorCode.ElicitationNotAvailable)) return of(false);
+  throw error;
 }

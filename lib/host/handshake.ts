@@ -5,7 +5,6 @@ import {
   mergeMap,
   pipe,
   tap,
-  throwError,
   type Observable,
   type OperatorFunction,
 } from 'rxjs';
@@ -38,7 +37,7 @@ export interface Standing {
 
 /** Keeps what resumes a session, from one connection to the next. */
 export interface CredentialStore {
-  credentials: Credentials | undefined;
+  credentials?: Credentials;
 }
 
 export const standingOf = (agent: Agent, capabilities: Capabilities): Standing => ({
@@ -55,17 +54,13 @@ export function toHostState(claimCode?: string): OperatorFunction<Standing, Host
     distinctUntilChanged<Standing>((before, now) => JSON.stringify(before) === JSON.stringify(now)),
     mergeMap(({ agent, capabilities }, index): HostState[] => {
       if (agent.id !== PENDING_AGENT.id) return [{ status: 'claimed', agent, capabilities }];
-      return claimCode !== undefined && index === 0 ? [{ status: 'unclaimed', claimCode }] : [];
+      return claimCode && index === 0 ? [{ status: 'unclaimed', claimCode }] : [];
     }),
   );
 }
 
 /** Resumes if it can, else says hello. Emits the welcome, or fails. */
-export function handshake$(
-  peer: Peer,
-  hello: Hello,
-  store: CredentialStore = { credentials: undefined },
-): Observable<Welcome> {
+export function handshake$(peer: Peer, hello: Hello, store: CredentialStore = {}): Observable<Welcome> {
   const hello$ = peer.request$('tesseron/hello', hello);
   const resume$ = (credentials: Credentials): Observable<Welcome> =>
     peer.request$('tesseron/resume', { ...hello, ...credentials }).pipe(
@@ -74,7 +69,7 @@ export function handshake$(
           peer.transportClosed$.ended ||
           error instanceof UnreadableAnswer ||
           hasCode(error, ErrorCode.ProtocolMismatch);
-        if (isFinal) return throwError(() => error);
+        if (isFinal) throw error;
         store.credentials = undefined;
         return hello$;
       }),

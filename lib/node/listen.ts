@@ -19,7 +19,7 @@ export function listen(app: App, options: ListenOptions = {}): Observable<Listen
     ensure(['host', 'gateway'].includes(claim), 'listen()', "claim must be 'host' or 'gateway'");
     const limits = resolveLimits(options.limits);
     // A host that mints never resumes: every connection binds again, with a new code.
-    const store: CredentialStore | undefined = claim === 'gateway' ? { credentials: undefined } : undefined;
+    const store: CredentialStore | undefined = claim === 'gateway' ? {} : undefined;
     return hostEndpoint$({ app, limits, onError, serve$: (link) => serve$(app, link, { limits, store }) }, options);
   });
   return contained(states$, onError);

@@ -40,11 +40,7 @@ export const DEFAULT_LIMITS: Limits = {
 export function resolveLimits(settings: Partial<Limits> = {}): Limits {
   const limits = { ...DEFAULT_LIMITS, ...withoutUndefined(settings) };
   for (const [name, value] of Object.entries(limits)) {
-    ensure(
-      name in DEFAULT_LIMITS,
-      `limits.${name}`,
-      `its name must be one of ${Object.keys(DEFAULT_LIMITS).join(', ')}`,
-    );
+    ensure(name in DEFAULT_LIMITS, `limits.${name}`, 'it is not a limit');
     ensure(value > 0 && Math.floor(value) === value, `limits.${name}`, 'it must be a positive integer');
   }
   return limits;

@@ -56,7 +56,7 @@ export function classify(
   if (method === undefined && ('result' in frame || 'error' in frame || wasAsked(id)))
     return toResponse(frame, problem);
   if (id !== undefined && !isId(id)) return invalid(null, 'id must be a string, a number or null');
-  if (typeof method !== 'string') return invalid(id ?? null, problem ?? 'method must be a string');
+  if (typeof method !== 'string') return invalid(id ?? null, 'method must be a string');
   if (problem) return invalid(frame.jsonrpc === '2.0' ? id : (id ?? null), problem);
   return { kind: 'call', id, method, params: frame.params };
 }

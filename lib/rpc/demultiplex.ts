@@ -8,8 +8,7 @@ export function demultiplex<C extends { params: object }>(
   groups: ReadonlyMap<string, NextObserver<C>>,
 ): MonoTypeOperatorFunction<C> {
   return filter((call) => {
-    const { invocationId } = call.params as { invocationId?: string };
-    const group = invocationId === undefined ? undefined : groups.get(invocationId);
+    const group = groups.get((call.params as { invocationId: string }).invocationId);
     group?.next(call);
     return !group;
   });

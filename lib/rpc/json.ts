@@ -21,7 +21,12 @@ function fitsJson(value: unknown, levelsLeft: number): boolean {
   const toJSON = (value as { toJSON?: unknown } | null)?.toJSON;
   const json: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
   if (typeof json !== 'object' || json === null) return typeof json !== 'bigint';
-  return levelsLeft > 0 && Object.values(json).every((child) => fitsJson(child, levelsLeft - 1));
+  if (levelsLeft === 0) return false;
+  if (Array.isArray(json)) return json.every((item) => fitsJson(item, levelsLeft - 1));
+  // Every frame passes here, and V8 makes just this pairing much faster than Object.values or Object.hasOwn.
+  for (const key in json)
+    if (Object.prototype.hasOwnProperty.call(json, key) && !fitsJson(json[key as never], levelsLeft - 1)) return false;
+  return true;
 }
 
 /** Why a frame cannot travel as JSON, if it cannot. */

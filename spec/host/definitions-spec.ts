@@ -32,7 +32,7 @@ describe('definitions', () => {
     expect(() => session(appOf(), { limits: { nesting: 0 } })).to.throw(
       'limits.nesting: it must be a positive integer',
     );
-    expect(() => session(appOf(), { limits: { depth: 1 } as any })).to.throw('limits.depth: its name must be one of');
+    expect(() => session(appOf(), { limits: { depth: 1 } as any })).to.throw('limits.depth: it is not a limit');
   });
 
   it('warn of a tool name over 45 characters, on the console by default', () => {

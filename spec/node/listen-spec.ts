@@ -105,7 +105,7 @@ describe('listen', () => {
     expect(await failure({ manifestDir: join(file, 'instances') })).to.match(/^Cannot write the manifest in .*ENOTDIR/);
     expect(await failure({ transport: 'tcp' })).to.include("transport must be 'ws' or 'uds'");
     expect(await failure({ limits: { nesting: 0 } })).to.include('limits.nesting: it must be a positive integer');
-    expect(await failure({ limits: { depth: 1 } })).to.include('limits.depth: its name must be one of');
+    expect(await failure({ limits: { depth: 1 } })).to.include('limits.depth: it is not a limit');
   });
 
   it('outlives a state subscriber that throws', async () => {
