@@ -2,7 +2,14 @@ import { catchError, concatMap, connect, defer, EMPTY, filter, map, mergeMap, ta
 import { ErrorCode, hasCode, TesseronError } from '../protocol/errors.js';
 import { greetings } from '../protocol/from-host.js';
 import type { Hello } from '../protocol/methods.js';
-import { isCompatibleVersion, PROTOCOL_VERSION, type Credentials, type Welcome } from '../protocol/shapes.js';
+import {
+  isCompatibleVersion,
+  PROTOCOL_VERSION,
+  type Agent,
+  type Capabilities,
+  type Credentials,
+  type Welcome,
+} from '../protocol/shapes.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
 import { deadline } from '../rpc/deadline.js';
@@ -19,6 +26,10 @@ export interface Admission<T> {
 
 export const resumeFailed = (): TesseronError =>
   new TesseronError(ErrorCode.ResumeFailed, 'This session cannot be resumed');
+
+/** Tells a host who has claimed it. */
+export const sendClaim = (peer: Peer, agent: Agent, agentCapabilities: Capabilities): void =>
+  peer.notify('tesseron/claimed', { agent, claimedAt: Date.now(), agentCapabilities });
 
 /**
  * The gateway's side of the handshake. `admit` decides on each greeting. After a refused resume the host may

@@ -1,7 +1,7 @@
 import { of, tap, type Observable } from 'rxjs';
 import type { Agent, Capabilities, Credentials } from '../protocol/shapes.js';
 import type { Peer } from '../rpc/peer.js';
-import { acceptHost, resumeFailed, type Admission } from './accept-host.js';
+import { acceptHost, resumeFailed, sendClaim, type Admission } from './accept-host.js';
 import { RemoteApp } from './remote-app.js';
 
 /** Welcomes a host and claims it, for an agent that needs no code and keeps no sessions. `minted` is the manifest's claim. */
@@ -22,7 +22,7 @@ export function claimAtOnce$(
     return of<Admission<RemoteApp>>({
       welcome,
       serve: (calls$) =>
-        new RemoteApp(peer, greeting).serve$(calls$).pipe(tap((app) => app.claim(agent, capabilities))),
+        new RemoteApp(peer, greeting).serve$(calls$).pipe(tap(() => sendClaim(peer, agent, capabilities))),
     });
   });
 }

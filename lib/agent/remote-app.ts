@@ -25,7 +25,7 @@ import {
   type LogEntry,
   type ResourceDescriptor,
 } from '../protocol/host-shapes.js';
-import { DEFAULT_TIMEOUT_MS, type Agent, type Capabilities } from '../protocol/shapes.js';
+import { DEFAULT_TIMEOUT_MS } from '../protocol/shapes.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
 import { deadline } from '../rpc/deadline.js';
@@ -68,10 +68,6 @@ export class RemoteApp {
       ignoreElements(),
     );
     return merge(served$, of(this));
-  }
-
-  claim(agent: Agent, agentCapabilities: Capabilities): void {
-    this.peer.notify('tesseron/claimed', { agent, claimedAt: Date.now(), agentCapabilities });
   }
 
   invoke$(name: string, input: unknown, caller: Caller): Observable<unknown> {

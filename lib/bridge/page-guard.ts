@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { isLoopback } from '../node/loopback.js';
+import { ensure } from '../protocol/errors.js';
 
 const parse = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
 
@@ -11,8 +12,7 @@ const isLocal = (url: URL | undefined): boolean =>
 export function pageGuard(allowedOrigins: readonly string[]): (request: IncomingMessage) => string | undefined {
   const allowed = allowedOrigins.map((origin) => {
     const url = parse(origin.trim());
-    if (!url?.host)
-      throw new TypeError(`allowedOrigins: ${JSON.stringify(origin)} is not an origin such as "https://app.test:4200"`);
+    ensure(url?.host, 'allowedOrigins', `${JSON.stringify(origin)} is not an origin such as "https://app.test:4200"`);
     return url;
   });
   return ({ socket, headers }) => {

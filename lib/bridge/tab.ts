@@ -12,7 +12,7 @@ import {
   tap,
   type Observable,
 } from 'rxjs';
-import type { Admission, Greeting } from '../agent/accept-host.js';
+import { sendClaim, type Admission, type Greeting } from '../agent/accept-host.js';
 import type { HostCall } from '../agent/remote-call.js';
 import type { Standing } from '../host/handshake.js';
 import { hostEndpoint$ } from '../node/host-endpoint.js';
@@ -113,11 +113,7 @@ export class Tab extends Subscription implements RelayedTab {
 
   claim(standing: Standing): void {
     this.#standing = standing;
-    this.page$.value?.notify('tesseron/claimed', {
-      agent: standing.agent,
-      claimedAt: Date.now(),
-      agentCapabilities: standing.capabilities,
-    });
+    if (this.page$.value) sendClaim(this.page$.value, standing.agent, standing.capabilities);
   }
 
   #serve$(page: Peer, greeting: Greeting, calls$: Observable<Call>): Observable<never> {

@@ -39,10 +39,7 @@ function metaTool<Input>(
     },
     async run(input, scope) {
       const { data, error } = schema.safeParse(input);
-      return run(
-        validValue(error ? { issues: error.issues } : { value: data }, ErrorCode.InputValidation, 'Invalid input'),
-        scope,
-      );
+      return run(validValue(error ?? { value: data }, ErrorCode.InputValidation, 'Invalid input'), scope);
     },
   };
 }

@@ -60,16 +60,13 @@ export function askUser$(ask: Ask, { question, schema }: ElicitRequest): Observa
   const params = { mode: 'form', message: question, requestedSchema: form.schema } as ElicitRequestFormParams;
   return ask(assertFits({ method: 'elicitation/create', params })).pipe(
     map((reply) => {
-      const { action, content = {} } = isRecord(reply) ? reply : {};
+      const { action, content } = isRecord(reply) ? reply : {};
       if (action === 'decline' || action === 'cancel') return { action };
       if (action !== 'accept') throw unfitAnswer('its action is not accept, decline or cancel');
+      const given = content ?? {};
       // Clients do not check an answer against its form.
-      const { error } = z.fromJSONSchema(toRenderableForm(form.schema).schema).safeParse(content ?? {});
-      const value = validValue(
-        error ? { issues: error.issues } : { value: content ?? {} },
-        ErrorCode.InvalidParams,
-        'The answer does not fit its form',
-      );
+      const { error } = z.fromJSONSchema(toRenderableForm(form.schema).schema).safeParse(given);
+      const value = validValue(error ?? { value: given }, ErrorCode.InvalidParams, 'The answer does not fit its form');
       return { action, value: form.complete(value) };
     }),
   );

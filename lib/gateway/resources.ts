@@ -68,7 +68,8 @@ export class Resources {
     const { app, resource } = this.#find(uri);
     try {
       const text = JSON.stringify(await firstValueFrom(app.read$(resource.name)));
-      if (Buffer.byteLength(text) > MAX_RESULT_BYTES) throw tooLarge('The value', Buffer.byteLength(text));
+      const bytes = Buffer.byteLength(text);
+      if (bytes > MAX_RESULT_BYTES) throw tooLarge('The value', bytes);
       return { contents: [{ uri, mimeType: MIME_TYPE, text }] };
     } catch (error) {
       throw new ProtocolError(ProtocolErrorCode.InternalError, describeError(error));

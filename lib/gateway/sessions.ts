@@ -1,5 +1,5 @@
 import { finalize, mergeMap, of, Subscription, tap, throwIfEmpty, type Observable } from 'rxjs';
-import { acceptHost, resumeFailed, type Admission, type Greeting } from '../agent/accept-host.js';
+import { acceptHost, resumeFailed, sendClaim, type Admission, type Greeting } from '../agent/accept-host.js';
 import { RemoteApp } from '../agent/remote-app.js';
 import type { Standing } from '../host/handshake.js';
 import { dial$, DialRefused } from '../node/dial.js';
@@ -78,7 +78,7 @@ export class Sessions extends Subscription {
     const lifetime = new Subscription();
 
     const claim = (since: number): void => {
-      if (!isResume) app.claim(agent, capabilities);
+      if (!isResume) sendClaim(peer, agent, capabilities);
       lifetime.add(this.apps.add(app, since));
       lifetime.add(() => this.#resumable.keep(appId, credentials));
     };

@@ -58,12 +58,16 @@ export class ToolTable {
     const plain = `${appId}__${actionName}`.replace(/[^\w-]/g, '_');
     const isFree =
       plain.length <= LONGEST_NAME && (this.#owners.get(plain) ?? owner) === owner && !plain.startsWith('tesseron__');
-    const suffix = `_${createHash('sha256').update(owner).digest('hex').slice(0, 10)}`;
-    const name = isFree ? plain : plain.slice(0, LONGEST_NAME - suffix.length) + suffix;
+    const name = isFree ? plain : withHash(plain, owner);
     if ((this.#owners.get(name) ?? owner) !== owner) throw new Error(`its tool name ${name} is taken`);
     this.#owners.set(name, owner);
     return name;
   }
+}
+
+function withHash(name: string, owner: string): string {
+  const suffix = `_${createHash('sha256').update(owner).digest('hex').slice(0, 10)}`;
+  return name.slice(0, LONGEST_NAME - suffix.length) + suffix;
 }
 
 /** The output schema stays off the tool: in Tesseron it is advice, and MCP clients would enforce it. */

@@ -2,7 +2,7 @@ import { asyncScheduler } from 'rxjs';
 
 const ALLOWED_FAILURES = 5;
 const WINDOW_MS = 60_000;
-export const LOCKOUT_MS = 60_000;
+const LOCKOUT_MS = 60_000;
 
 /** Five wrong codes within a minute stop all guessing for a minute. */
 export class Lockout {

@@ -1,18 +1,16 @@
 import { Subscription } from 'rxjs';
+import { attempt } from '../host/contain.js';
+import type { OnError } from '../protocol/errors.js';
 
 const cleanups = new Set<Subscription>();
 const runAll = (): void => cleanups.forEach((cleanup) => cleanup.unsubscribe());
 
 /** Runs `clean` once: on unsubscribe, or when the process exits. All share one listener, so Node sees no leak. */
-export function cleanUpOnExit(clean: () => void, onError: (error: unknown) => void): Subscription {
+export function cleanUpOnExit(clean: () => void, onError: OnError): Subscription {
   const cleanup = new Subscription(() => {
     cleanups.delete(cleanup);
     if (cleanups.size === 0) process.off('exit', runAll);
-    try {
-      clean();
-    } catch (error) {
-      onError(error);
-    }
+    attempt(clean, onError);
   });
   if (cleanups.size === 0) process.on('exit', runAll);
   cleanups.add(cleanup);
