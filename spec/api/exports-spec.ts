@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm';
 import { expect } from 'chai';
 import { build } from 'esbuild';
 import ts from 'typescript';
@@ -37,6 +38,20 @@ async function packagesLoadedBy(entry) {
   });
   return Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path));
 }
+
+describe('the test kit', () => {
+  it('runs where there is no TextDecoder, as under jsdom', async () => {
+    const contents = `import { action, createApp } from 'tesseron-rx';
+      import { testAgent } from 'tesseron-rx/testing';
+      const app = createApp({ id: 'a', name: 'A' });
+      app.register(action({ name: 'run', handler: () => 'done' }));
+      globalThis.output = testAgent(app).call('run');`;
+    const { outputFiles } = await build({ stdin: { contents, resolveDir: '.' }, bundle: true, write: false });
+    const page: any = { setInterval, clearInterval };
+    runInNewContext(outputFiles[0].text, page);
+    expect(await page.output).to.equal('done');
+  });
+});
 
 describe('the entry point', () => {
   let program;

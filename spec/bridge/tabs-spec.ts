@@ -129,6 +129,20 @@ describe('a tab behind the bridge', () => {
     expect(await gateway.next()).to.deep.equal(result('done'));
   });
 
+  it("holds a gateway to the bridge's limits", async () => {
+    const { gateway } = await paired(
+      appWith(() => NEVER),
+      { limits: { invocations: 1, frameBytes: 4096 } },
+    );
+    gateway.send(invoke('run'), invoke('run', {}, { id: '2' }));
+    expect(await gateway.next()).to.nested.include({
+      id: '2',
+      'error.message': 'Over the limit: limits.invocations is 1',
+    });
+    gateway.send(invoke('run', { text: 'x'.repeat(4096) }, { id: '3' }));
+    expect(await gateway.closed).to.equal(1009);
+  });
+
   it('relays a cancel', async () => {
     const { gateway } = await paired(appWith(() => NEVER));
     gateway.send(invoke('run'), cancel());
