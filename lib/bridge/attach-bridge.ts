@@ -20,7 +20,7 @@ import { Tabs } from './tabs.js';
 export interface BridgeOptions {
   /** Origins that may connect, besides those on loopback. The browser must still run on this machine. */
   readonly allowedOrigins?: readonly string[];
-  /** How long a tab that is gone keeps its pairing. Default: 60,000 ms. */
+  /** How long a tab that is gone keeps its pairing; only 5 s if an open tab can serve in its place. Default: 60,000 ms. */
   readonly tabTtlMs?: number;
   /** How many tabs are kept. The one that has been gone longest makes room. Default: 100. */
   readonly maxTabs?: number;

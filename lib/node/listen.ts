@@ -9,7 +9,7 @@ import { hostEndpoint$, type ListenOptions, type ListenState } from './host-endp
 
 /**
  * Hosts an app for the gateways on this machine. It is cold: subscribing starts the host, and unsubscribing stops it
- * and removes its manifest and socket. It errors only if it cannot listen or cannot write its manifest.
+ * and removes its manifest and socket. It errors only on a wrong option, or if it cannot listen or write its manifest.
  */
 export function listen(app: App, options: ListenOptions = {}): Observable<ListenState> {
   const { onError } = internalsOf(app);
