@@ -6,25 +6,31 @@ import typescript from 'typescript-eslint';
 
 // A folder of lib/ imports only from the rows below its own.
 const rows = [
-  ['cli'],
-  ['gateway', 'bridge'],
+  ['cli', 'nest', 'angular'],
+  ['gateway', 'bridge', 'panel'],
+  ['mcp', 'webmcp'],
   ['node', 'browser', 'testing'],
-  ['host', 'agent'],
-  ['rpc', 'schema'],
-  ['protocol'],
+  ['host', 'agent', 'tools'],
+  ['core', 'rpc'],
+  ['schema'],
+  ['protocol', 'util'],
 ];
-const runsInNode = ['cli', 'gateway', 'bridge', 'node'];
+const runsInNode = ['cli', 'nest', 'gateway', 'bridge', 'mcp', 'node'];
 
 const layout = rows.flatMap((row, index) =>
   row.map((folder) => {
     const portable = !runsInNode.includes(folder);
-    const forbidden = [...rows.slice(0, index + 1).flat(), 'index', 'zod3'].filter((other) => other !== folder);
+    const forbidden = [...rows.slice(0, index + 1).flat(), 'index', 'zod3'].filter(
+      (other) => other !== folder,
+    );
     const patterns = [
       {
         regex: `^(\\.\\./)+(${forbidden.join('|')})[/.]`,
         message: `lib/${folder} imports only from the rows below it.`,
       },
-      ...(portable ? [{ regex: '^(node:|ws$)', message: `lib/${folder} must run in a browser too.` }] : []),
+      ...(portable
+        ? [{ regex: '^(node:|ws$)', message: `lib/${folder} must run in a browser too.` }]
+        : []),
     ];
     return {
       files: [`lib/${folder}/**`],
@@ -40,7 +46,14 @@ export default defineConfig(
   { ignores: ['**/dist', '**/.angular', '.cache'] },
   js.configs.recommended,
   typescript.configs.recommended,
-  { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true, argsIgnorePattern: '^_' }] } },
+  {
+    rules: {
+      '@typescript-eslint/no-unused-vars': [
+        'error',
+        { ignoreRestSiblings: true, argsIgnorePattern: '^_' },
+      ],
+    },
+  },
   {
     files: ['lib/**/*.ts', 'samples/**/*.ts'],
     ignores: ['**/*-spec.ts'],
@@ -51,7 +64,10 @@ export default defineConfig(
   {
     files: ['spec/**', '**/*-spec.ts'],
     // Chai asserts with property access, and tests pass ill-typed values on purpose.
-    rules: { '@typescript-eslint/no-unused-expressions': 'off', '@typescript-eslint/no-explicit-any': 'off' },
+    rules: {
+      '@typescript-eslint/no-unused-expressions': 'off',
+      '@typescript-eslint/no-explicit-any': 'off',
+    },
   },
   { files: ['spec/**/*.js'], languageOptions: { globals: globals.node } },
   layout,

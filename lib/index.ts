@@ -4,15 +4,21 @@ export {
   type ElicitOptions,
   type LogOptions,
   type SampleOptions,
-} from './host/action-context.js';
-export { action, type Action, type ActionOptions, type Middleware, type MiddlewareCall } from './host/action.js';
-export { createApp, type App, type AppOptions } from './host/app.js';
-export type { CancellationReason } from './host/cancellation.js';
-export type { InvocationEvent } from './host/events.js';
+} from './core/action-context.js';
+export {
+  action,
+  type Action,
+  type ActionOptions,
+  type Middleware,
+  type MiddlewareCall,
+} from './core/action.js';
+export { createApp, type App, type AppOptions } from './core/app.js';
+export type { CancellationReason } from './core/events.js';
+export type { InvocationEvent } from './core/events.js';
 export type { HostState } from './host/handshake.js';
 export type { Concurrency } from './host/lane.js';
-export { progressCeiling } from './host/progress-ceiling.js';
-export { resource, type Resource, type ResourceOptions } from './host/resource.js';
+export { progressCeiling } from './core/progress-ceiling.js';
+export { resource, type Resource, type ResourceOptions } from './core/resource.js';
 export type { HandlerResult } from './host/result.js';
 export { session, type SessionOptions } from './host/session.js';
 export { ErrorCode, TesseronError } from './protocol/errors.js';

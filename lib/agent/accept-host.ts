@@ -1,5 +1,16 @@
-import { catchError, concatMap, connect, defer, EMPTY, filter, map, mergeMap, take, type Observable } from 'rxjs';
-import { ErrorCode, hasCode, TesseronError } from '../protocol/errors.js';
+import {
+  catchError,
+  concatMap,
+  connect,
+  defer,
+  EMPTY,
+  filter,
+  map,
+  mergeMap,
+  take,
+  type Observable,
+} from 'rxjs';
+import { ErrorCode, hasCode, TesseronError, tooLate } from '../protocol/errors.js';
 import { greetings } from '../protocol/from-host.js';
 import type { Hello } from '../protocol/methods.js';
 import {
@@ -12,7 +23,7 @@ import {
 } from '../protocol/shapes.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
-import { deadline } from '../rpc/deadline.js';
+import { deadline } from '../util/deadline.js';
 import type { Peer } from '../rpc/peer.js';
 
 /** A hello, or a resume if it has credentials. */
@@ -35,7 +46,10 @@ export const sendClaim = (peer: Peer, agent: Agent, agentCapabilities: Capabilit
  * The gateway's side of the handshake. `admit` decides on each greeting. After a refused resume the host may
  * still say hello; any other refusal is an error that closes the connection.
  */
-export function acceptHost<T>(peer: Peer, admit: (greeting: Greeting) => Observable<Admission<T>>): Observable<T> {
+export function acceptHost<T>(
+  peer: Peer,
+  admit: (greeting: Greeting) => Observable<Admission<T>>,
+): Observable<T> {
   const admit$ = (greeting: Greeting): Observable<Admission<T>> =>
     defer(() => {
       if (isCompatibleVersion(greeting.protocolVersion)) return admit(greeting);
@@ -58,7 +72,7 @@ export function acceptHost<T>(peer: Peer, admit: (greeting: Greeting) => Observa
             }),
           ),
         ),
-        deadline(peer.limits.handshakeMs, 'No valid hello came'),
+        deadline(peer.limits.handshakeMs, tooLate('No valid hello came')),
         take(1),
         mergeMap(({ id, welcome, serve }) => {
           peer.respond(id, { ...welcome, protocolVersion: PROTOCOL_VERSION });

@@ -22,7 +22,9 @@ export function claimAtOnce$(
     return of<Admission<RemoteApp>>({
       welcome,
       serve: (calls$) =>
-        new RemoteApp(peer, greeting).serve$(calls$).pipe(tap(() => sendClaim(peer, agent, capabilities))),
+        new RemoteApp(peer, greeting)
+          .serve$(calls$)
+          .pipe(tap(() => sendClaim(peer, agent, capabilities))),
     });
   });
 }

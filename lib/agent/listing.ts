@@ -1,6 +1,6 @@
 import type * as z from 'zod/mini';
 import type { OnError } from '../protocol/errors.js';
-import { isRecord } from '../protocol/frames.js';
+import { isRecord } from '../protocol/json-values.js';
 import { describeMismatch } from '../protocol/shapes.js';
 
 /** The entries of a host's list, by name. A bad entry is left out with a warning. */

@@ -14,7 +14,7 @@ import {
   tap,
   type NextObserver,
 } from 'rxjs';
-import { ErrorCode, TesseronError } from '../protocol/errors.js';
+import { ErrorCode, TesseronError, tooLate } from '../protocol/errors.js';
 import { fromHost } from '../protocol/from-host.js';
 import type { Hello } from '../protocol/methods.js';
 import {
@@ -28,7 +28,7 @@ import {
 import { DEFAULT_TIMEOUT_MS } from '../protocol/shapes.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
-import { deadline } from '../rpc/deadline.js';
+import { deadline } from '../util/deadline.js';
 import { demultiplex } from '../rpc/demultiplex.js';
 import type { Peer } from '../rpc/peer.js';
 import { readListing } from './listing.js';
@@ -72,7 +72,8 @@ export class RemoteApp {
 
   invoke$(name: string, input: unknown, caller: Caller): Observable<unknown> {
     return defer(() => {
-      const deadlineMs = (this.actions$.value.get(name)?.timeoutMs ?? DEFAULT_TIMEOUT_MS) + DEADLINE_MARGIN_MS;
+      const deadlineMs =
+        (this.actions$.value.get(name)?.timeoutMs ?? DEFAULT_TIMEOUT_MS) + DEADLINE_MARGIN_MS;
       return remoteCall$(
         this.peer,
         this.#calls,
@@ -84,7 +85,7 @@ export class RemoteApp {
 
   read$(name: string): Observable<unknown> {
     return this.peer.request$('resources/read', { name }).pipe(
-      deadline(RESOURCE_DEADLINE_MS, 'The app did not answer a read'),
+      deadline(RESOURCE_DEADLINE_MS, tooLate('The app did not answer a read')),
       map(({ value }) => value ?? null),
     );
   }
@@ -104,11 +105,13 @@ export class RemoteApp {
           .subscribe({ error: () => undefined })
           .unsubscribe();
       });
-      const withdrawn$ = this.resources$.pipe(filter((resources) => !resources.get(name)?.subscribable));
+      const withdrawn$ = this.resources$.pipe(
+        filter((resources) => !resources.get(name)?.subscribable),
+      );
       return peer
         .request$('resources/subscribe', { name, subscriptionId })
         .pipe(
-          deadline(RESOURCE_DEADLINE_MS, 'The app did not answer a subscribe'),
+          deadline(RESOURCE_DEADLINE_MS, tooLate('The app did not answer a subscribe')),
           switchMap(() => NEVER.pipe(takeUntil(withdrawn$))),
         )
         .subscribe(subscriber);
@@ -122,7 +125,9 @@ export class RemoteApp {
       case 'actions/list_changed':
         return this.actions$.next(readListing(params.actions, actionDescriptor, this.peer.onError));
       case 'resources/list_changed':
-        return this.resources$.next(readListing(params.resources, resourceDescriptor, this.peer.onError));
+        return this.resources$.next(
+          readListing(params.resources, resourceDescriptor, this.peer.onError),
+        );
       case 'log':
         return this.logs$.next(params);
       case 'actions/progress':

@@ -4,7 +4,7 @@ import type { FrameId } from '../protocol/frames.js';
 import type { HostMethod, Params, Result } from '../protocol/methods.js';
 import type { LogEntry, ProgressUpdate } from '../protocol/host-shapes.js';
 import type { CallOf } from '../rpc/accept-calls.js';
-import { after } from '../rpc/deadline.js';
+import { after } from '../util/deadline.js';
 import type { Peer } from '../rpc/peer.js';
 
 export type HostCall = CallOf<HostMethod>;
@@ -49,26 +49,36 @@ export function remoteCall$(
       next({ id, method, params }) {
         if (method === 'actions/progress' || method === 'log') {
           const { invocationId, ...report } = params;
-          return method === 'log' ? caller.onLog?.(report as LogEntry) : caller.onProgress?.(report);
+          return method === 'log'
+            ? caller.onLog?.(report as LogEntry)
+            : caller.onProgress?.(report);
         }
         if (method === 'sampling/request') {
           if (!caller.sample$) return peer.refuse(id, cannotSample());
-          return answer(id, () => caller.sample$!(params).pipe(map((content) => ({ content: content ?? null }))));
+          return answer(id, () =>
+            caller.sample$!(params).pipe(map((content) => ({ content: content ?? null }))),
+          );
         }
         if (method === 'elicitation/request')
-          return caller.elicit$ ? answer(id, () => caller.elicit$!(params)) : peer.refuse(id, cannotElicit());
+          return caller.elicit$
+            ? answer(id, () => caller.elicit$!(params))
+            : peer.refuse(id, cannotElicit());
         return undefined;
       },
     });
     subscriber.add(() => {
       // Still open means that the caller gave up before the host answered.
       if (open.delete(invocationId)) cancel();
-      if (withdrawn$.observed) withdrawn$.error(new TesseronError(ErrorCode.Cancelled, 'The invocation has ended'));
+      if (withdrawn$.observed)
+        withdrawn$.error(new TesseronError(ErrorCode.Cancelled, 'The invocation has ended'));
     });
     subscriber.add(
       after(deadlineMs, () =>
         subscriber.error(
-          new TesseronError(ErrorCode.Timeout, `The app did not answer ${name} within ${deadlineMs} ms`),
+          new TesseronError(
+            ErrorCode.Timeout,
+            `The app did not answer ${name} within ${deadlineMs} ms`,
+          ),
         ),
       ),
     );

@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import { Subscription } from 'rxjs';
 import { WebSocketServer } from 'ws';
 import { acceptHost } from '../agent/accept-host.js';
-import { containedReporter } from '../host/contain.js';
+import { containedReporter } from '../util/contain.js';
 import { refuseUpgrade } from '../node/upgrade.js';
 import { webSocketLink, webSocketSettings } from '../node/websocket-link.js';
 import { BRIDGE_PATH } from '../protocol/addresses.js';
@@ -48,14 +48,22 @@ export function attachBridge(httpServer: EventEmitter, options: BridgeOptions = 
 
   function onUpgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
     if (request.url?.split('?', 1)[0] !== BRIDGE_PATH) {
-      if (httpServer.listenerCount('upgrade') === 1) declineUpgrade(httpServer, request, socket, head);
+      if (httpServer.listenerCount('upgrade') === 1)
+        declineUpgrade(httpServer, request, socket, head);
       return;
     }
     const reason = reasonToRefuse(request);
     if (reason) return refuseUpgrade(socket, 403, reason);
     webSockets.handleUpgrade(request, socket, head, (webSocket) => {
-      const page = createPeer(webSocketLink(webSocket, socket, limits, onError), fromHost, limits, onError);
-      bridge.add(acceptHost(page, (greeting) => tabs.admit$(page, greeting)).subscribe({ error: onError }));
+      const page = createPeer(
+        webSocketLink(webSocket, socket, limits, onError),
+        fromHost,
+        limits,
+        onError,
+      );
+      bridge.add(
+        acceptHost(page, (greeting) => tabs.admit$(page, greeting)).subscribe({ error: onError }),
+      );
     });
   }
 

@@ -13,14 +13,17 @@ import {
   type Observable,
 } from 'rxjs';
 import { alreadyRunning, cancelledByAgent, ErrorCode, TesseronError } from '../protocol/errors.js';
-import { isRecord, type FrameId } from '../protocol/frames.js';
+import { isRecord } from '../protocol/json-values.js';
+import type { FrameId } from '../protocol/frames.js';
 import { overLimit } from '../protocol/limits.js';
 import type { Params } from '../protocol/methods.js';
 import type { CallOf } from '../rpc/accept-calls.js';
 import type { Peer } from '../rpc/peer.js';
 import type { RelayedTab } from './relay.js';
 
-type Request = CallOf<'actions/invoke' | 'resources/read' | 'resources/subscribe' | 'resources/unsubscribe'>;
+type Request = CallOf<
+  'actions/invoke' | 'resources/read' | 'resources/subscribe' | 'resources/unsubscribe'
+>;
 
 export const PAGE_WAIT_MS = 5000;
 
@@ -34,21 +37,27 @@ export class Forwarder extends Subscription {
     private readonly gateway: Peer,
     private readonly tab: RelayedTab,
   ) {
-    super(() => [...this.#requests, ...this.#renewals.values()].forEach((open) => open.unsubscribe()));
+    super(() =>
+      [...this.#requests, ...this.#renewals.values()].forEach((open) => open.unsubscribe()),
+    );
   }
 
   forward(call: Request | CallOf<'actions/cancel'>): unknown {
     const { gateway } = this;
     const { limits } = gateway;
     if (call.method === 'actions/cancel') return this.#cancel(call.params);
-    if (this.#requests.size >= limits.invocations) return gateway.refuse(call.id, overLimit(limits, 'invocations'));
+    if (this.#requests.size >= limits.invocations)
+      return gateway.refuse(call.id, overLimit(limits, 'invocations'));
     switch (call.method) {
       case 'actions/invoke':
         return this.#invoke(call);
       case 'resources/read':
         return this.#request(call);
       case 'resources/subscribe':
-        if (this.#renewals.size >= limits.subscriptions && !this.#renewals.has(call.params.subscriptionId)) {
+        if (
+          this.#renewals.size >= limits.subscriptions &&
+          !this.#renewals.has(call.params.subscriptionId)
+        ) {
           return gateway.refuse(call.id, overLimit(limits, 'subscriptions'));
         }
         return this.#request(call, () => this.#renewOnReload(call.params));
@@ -61,7 +70,8 @@ export class Forwarder extends Subscription {
 
   #invoke(call: CallOf<'actions/invoke'>): unknown {
     const { invocationId } = call.params;
-    if (this.#invocations.has(invocationId)) return this.gateway.refuse(call.id, alreadyRunning(invocationId));
+    if (this.#invocations.has(invocationId))
+      return this.gateway.refuse(call.id, alreadyRunning(invocationId));
     const request = this.#request(call);
     this.#invocations.set(invocationId, { id: call.id, request });
     return request.add(() => this.#invocations.delete(invocationId));
@@ -80,7 +90,10 @@ export class Forwarder extends Subscription {
 
   #request({ id, method, params }: Request, onSuccess?: () => void): Subscription {
     const pageIsGone = (): TesseronError =>
-      new TesseronError(ErrorCode.TransportClosed, `The page is closed, or took over ${PAGE_WAIT_MS} ms to reload`);
+      new TesseronError(
+        ErrorCode.TransportClosed,
+        `The page is closed, or took over ${PAGE_WAIT_MS} ms to reload`,
+      );
     const result$: Observable<unknown> = this.tab.page$.pipe(
       filter(Boolean),
       timeout({ first: PAGE_WAIT_MS, with: () => throwError(pageIsGone) }),
@@ -91,7 +104,9 @@ export class Forwarder extends Subscription {
           tap(() => onSuccess?.()),
           // A subscribe that a reload cut off is renewed like any other.
           catchError((error: unknown) =>
-            method === 'resources/subscribe' && page.transportClosed$.ended ? result$ : throwError(() => error),
+            method === 'resources/subscribe' && page.transportClosed$.ended
+              ? result$
+              : throwError(() => error),
           ),
         ),
       ),
@@ -106,7 +121,9 @@ export class Forwarder extends Subscription {
     // A reloaded page may register the resource some time after it connects.
     const renew$ = (page: Peer): Observable<unknown> =>
       this.tab.hello$.pipe(
-        filter(({ resources }) => resources.some((entry) => isRecord(entry) && entry.name === params.name)),
+        filter(({ resources }) =>
+          resources.some((entry) => isRecord(entry) && entry.name === params.name),
+        ),
         take(1),
         switchMap(() => page.request$('resources/subscribe', params)),
         catchError(() => EMPTY),

@@ -9,10 +9,16 @@ const isLocal = (url: URL | undefined): boolean =>
   url !== undefined && (isLoopback(url.hostname) || url.hostname.endsWith('.localhost'));
 
 /** Makes the check that keeps other websites and other machines out. The check gives its reason to refuse, if any. */
-export function pageGuard(allowedOrigins: readonly string[]): (request: IncomingMessage) => string | undefined {
+export function pageGuard(
+  allowedOrigins: readonly string[],
+): (request: IncomingMessage) => string | undefined {
   const allowed = allowedOrigins.map((origin) => {
     const url = parse(origin.trim());
-    ensure(url?.host, 'allowedOrigins', `${JSON.stringify(origin)} is not an origin such as "https://app.test:4200"`);
+    ensure(
+      url?.host,
+      'allowedOrigins',
+      `${JSON.stringify(origin)} is not an origin such as "https://app.test:4200"`,
+    );
     return url;
   });
   return ({ socket, headers }) => {
@@ -24,7 +30,11 @@ export function pageGuard(allowedOrigins: readonly string[]): (request: Incoming
     // A browser always sends its origin, so a request with none is no website.
     if (headers.origin === undefined) return undefined;
     const origin = parse(headers.origin);
-    const isListed = allowed.some(({ protocol, host }) => protocol === origin?.protocol && host === origin.host);
-    return isLocal(origin) || isListed ? undefined : 'This Origin is not allowed: add it to allowedOrigins';
+    const isListed = allowed.some(
+      ({ protocol, host }) => protocol === origin?.protocol && host === origin.host,
+    );
+    return isLocal(origin) || isListed
+      ? undefined
+      : 'This Origin is not allowed: add it to allowedOrigins';
   };
 }

@@ -16,7 +16,8 @@ import {
   type Observable,
 } from 'rxjs';
 import type { HostCall } from '../agent/remote-call.js';
-import { afterClaim, handshake$, toHostState, type HostState, type Standing } from '../host/handshake.js';
+import { afterClaim, handshake$, toHostState, type HostState } from '../host/handshake.js';
+import type { AgentProfile } from '../protocol/shapes.js';
 import { holdUntilWelcome } from '../host/hold-until-welcome.js';
 import { unfitAnswer } from '../protocol/form-rules.js';
 import { fromGateway } from '../protocol/from-gateway.js';
@@ -32,7 +33,7 @@ export interface RelayedTab {
   /** What the page offers now. */
   readonly hello$: BehaviorSubject<Hello>;
   readonly fromPage$: Observable<[page: Peer, call: HostCall]>;
-  claim(standing: Standing): void;
+  claim(profile: AgentProfile): void;
 }
 
 /** Stands in for a page towards one gateway: says hello for it, and carries frames both ways. */
@@ -59,27 +60,35 @@ export function relay$(gateway: Peer, tab: RelayedTab): Observable<HostState> {
     page.answer(id, answer$);
   }
 
-  return holdUntilWelcome(gateway, handshake$(gateway, hello), (calls$, { agent, capabilities }) => {
-    const forwarder = new Forwarder(gateway, tab);
-    const fromPage$ = merge(
-      tab.fromPage$.pipe(tap(toGateway)),
-      changesOf('actions').pipe(tap((actions) => gateway.notify('actions/list_changed', { actions }))),
-      changesOf('resources').pipe(tap((resources) => gateway.notify('resources/list_changed', { resources }))),
-    );
-    const welcomed: Standing = { agent, capabilities };
-    const states$ = calls$.pipe(
-      acceptCalls(gateway, fromGateway),
-      filter((call) => {
-        if (call.method !== 'tesseron/claimed') forwarder.forward(call);
-        return call.method === 'tesseron/claimed';
-      }),
-      scan((standing, { params }) => afterClaim(standing, params), welcomed),
-      // The page hears of the welcome too, since a gateway may invoke before it sends the claim.
-      startWith(welcomed),
-      tap((standing) => tab.claim(standing)),
-      toHostState(),
-      finalize(() => forwarder.unsubscribe()),
-    );
-    return merge(fromPage$.pipe(ignoreElements()), states$);
-  });
+  return holdUntilWelcome(
+    gateway,
+    handshake$(gateway, hello),
+    (calls$, { agent, capabilities }) => {
+      const forwarder = new Forwarder(gateway, tab);
+      const fromPage$ = merge(
+        tab.fromPage$.pipe(tap(toGateway)),
+        changesOf('actions').pipe(
+          tap((actions) => gateway.notify('actions/list_changed', { actions })),
+        ),
+        changesOf('resources').pipe(
+          tap((resources) => gateway.notify('resources/list_changed', { resources })),
+        ),
+      );
+      const welcomed: AgentProfile = { agent, capabilities };
+      const states$ = calls$.pipe(
+        acceptCalls(gateway, fromGateway),
+        filter((call) => {
+          if (call.method !== 'tesseron/claimed') forwarder.forward(call);
+          return call.method === 'tesseron/claimed';
+        }),
+        scan((profile, { params }) => afterClaim(profile, params), welcomed),
+        // The page hears of the welcome too, since a gateway may invoke before it sends the claim.
+        startWith(welcomed),
+        tap((profile) => tab.claim(profile)),
+        toHostState(),
+        finalize(() => forwarder.unsubscribe()),
+      );
+      return merge(fromPage$.pipe(ignoreElements()), states$);
+    },
+  );
 }

@@ -14,7 +14,7 @@ import {
 } from 'rxjs';
 import { sendClaim, type Admission, type Greeting } from '../agent/accept-host.js';
 import type { HostCall } from '../agent/remote-call.js';
-import type { Standing } from '../host/handshake.js';
+import type { AgentProfile } from '../protocol/shapes.js';
 import { hostEndpoint$ } from '../node/host-endpoint.js';
 import { mintId, mintToken, sameSecret } from '../node/secrets.js';
 import { ErrorCode, TesseronError, type OnError } from '../protocol/errors.js';
@@ -25,7 +25,7 @@ import type { Hello } from '../protocol/methods.js';
 import { ALL_CAPABILITIES, PENDING_AGENT } from '../protocol/shapes.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
-import { after } from '../rpc/deadline.js';
+import { after } from '../util/deadline.js';
 import { createPeer, type Peer, type Link } from '../rpc/peer.js';
 import { relay$, type RelayedTab } from './relay.js';
 
@@ -36,7 +36,7 @@ export interface TabSettings {
   readonly onError: OnError;
 }
 
-const UNCLAIMED: Standing = {
+const UNCLAIMED: AgentProfile = {
   agent: PENDING_AGENT,
   capabilities: { ...ALL_CAPABILITIES, sampling: false, elicitation: false },
 };
@@ -56,7 +56,7 @@ export class Tab extends Subscription implements RelayedTab {
 
   readonly #claimCode$ = new ReplaySubject<string>(1);
   #claimCode = '';
-  #standing = UNCLAIMED;
+  #profile = UNCLAIMED;
   #resumeToken = mintToken();
   #expiry: Subscription;
 
@@ -79,7 +79,7 @@ export class Tab extends Subscription implements RelayedTab {
       .pipe(filter((state) => state.status === 'unclaimed'))
       .subscribe({
         next: ({ claimCode }) => {
-          this.#standing = UNCLAIMED;
+          this.#profile = UNCLAIMED;
           this.#claimCode$.next((this.#claimCode = claimCode));
         },
         error: (error: unknown) => {
@@ -94,26 +94,37 @@ export class Tab extends Subscription implements RelayedTab {
   isReplaceableBy(other: Tab): boolean {
     const isSameApp = other.hello$.value.app.id === this.hello$.value.app.id;
     return (
-      isSameApp && other.page$.value !== undefined && (this.#standing === UNCLAIMED || other.#standing !== UNCLAIMED)
+      isSameApp &&
+      other.page$.value !== undefined &&
+      (this.#profile === UNCLAIMED || other.#profile !== UNCLAIMED)
     );
   }
 
   isResumedBy({ app, resumeToken = '' }: Greeting): boolean {
-    return !this.closed && app.id === this.hello$.value.app.id && sameSecret(resumeToken, this.#resumeToken);
+    return (
+      !this.closed &&
+      app.id === this.hello$.value.app.id &&
+      sameSecret(resumeToken, this.#resumeToken)
+    );
   }
 
   admit(page: Peer, greeting: Greeting): Admission<never> {
     const { sessionId } = this;
-    const claimCode = this.#standing === UNCLAIMED ? this.#claimCode : undefined;
+    const claimCode = this.#profile === UNCLAIMED ? this.#claimCode : undefined;
     return {
-      welcome: { sessionId, resumeToken: (this.#resumeToken = mintToken()), claimCode, ...this.#standing },
+      welcome: {
+        sessionId,
+        resumeToken: (this.#resumeToken = mintToken()),
+        claimCode,
+        ...this.#profile,
+      },
       serve: (calls$) => this.#serve$(page, greeting, calls$),
     };
   }
 
-  claim(standing: Standing): void {
-    this.#standing = standing;
-    if (this.page$.value) sendClaim(this.page$.value, standing.agent, standing.capabilities);
+  claim(profile: AgentProfile): void {
+    this.#profile = profile;
+    if (this.page$.value) sendClaim(this.page$.value, profile.agent, profile.capabilities);
   }
 
   #serve$(page: Peer, greeting: Greeting, calls$: Observable<Call>): Observable<never> {

@@ -29,7 +29,10 @@ export class Tabs extends Subscription {
   }
 
   admit$(page: Peer, greeting: Greeting): Observable<Admission<never>> {
-    const tab$ = greeting.sessionId === undefined ? this.#open$(greeting) : this.#resume$(greeting.sessionId, greeting);
+    const tab$ =
+      greeting.sessionId === undefined
+        ? this.#open$(greeting)
+        : this.#resume$(greeting.sessionId, greeting);
     return tab$.pipe(
       map((tab) => tab.admit(page, greeting)),
       takeUntil(page.transportClosed$),
@@ -75,7 +78,8 @@ export class Tabs extends Subscription {
     const [longestGone] = [...this.#bySession.values()]
       .filter((tab) => tab.leftAt < Infinity)
       .sort((a, b) => a.leftAt - b.leftAt);
-    if (!longestGone) throw new TesseronError(ErrorCode.InternalError, `Too many open tabs: maxTabs is ${maxTabs}`);
+    if (!longestGone)
+      throw new TesseronError(ErrorCode.InternalError, `Too many open tabs: maxTabs is ${maxTabs}`);
     longestGone.unsubscribe();
   }
 }

@@ -18,7 +18,10 @@ export function tesseron(options?: BridgeOptions): VitePlugin {
     apply: 'serve',
     configureServer({ httpServer, config }) {
       if (httpServer) attachBridge(httpServer, options);
-      else config.logger.warn('tesseron-rx: in middleware mode, call attachBridge() with your own server');
+      else
+        config.logger.warn(
+          'tesseron-rx: in middleware mode, call attachBridge() with your own server',
+        );
     },
   };
 }

@@ -10,8 +10,8 @@ import {
   timer,
   type Observable,
 } from 'rxjs';
-import { internalsOf, type App } from '../host/app.js';
-import { contained } from '../host/contain.js';
+import { internalsOf, type App } from '../core/app.js';
+import { contained } from '../util/contain.js';
 import type { HostState } from '../host/handshake.js';
 import { serve$ } from '../host/serve.js';
 import { BRIDGE_PATH } from '../protocol/addresses.js';
@@ -35,7 +35,10 @@ const WAITING: HostState = { status: 'waiting' };
  * Hosts an app in a page, through a bridge. It is cold: subscribing connects, and unsubscribing disconnects.
  * While the bridge is away, the state is `waiting` and it retries. Outside a page, with no `url`, it only waits.
  */
-export function connect(app: App, { url, resume = true }: ConnectOptions = {}): Observable<HostState> {
+export function connect(
+  app: App,
+  { url, resume = true }: ConnectOptions = {},
+): Observable<HostState> {
   const { onError } = internalsOf(app);
   const states$ = defer(() => {
     const page = (globalThis.location as Location | undefined)?.href;
@@ -44,7 +47,9 @@ export function connect(app: App, { url, resume = true }: ConnectOptions = {}): 
     const store = resume ? sessionStore(`tesseron-rx:${app.id}`) : undefined;
     let failures = 0;
     // The timer lets a subscription that ends in its own tick, as under strict modes, open no socket at all.
-    return defer(() => timer(failures++ && Math.min(FIRST_RETRY_MS * 2 ** (failures - 2), LONGEST_RETRY_MS))).pipe(
+    return defer(() =>
+      timer(failures++ && Math.min(FIRST_RETRY_MS * 2 ** (failures - 2), LONGEST_RETRY_MS)),
+    ).pipe(
       mergeMap(() => pageLink$(address, limits)),
       mergeMap((link) => serve$(app, link, { limits, store })),
       tap(() => (failures = 1)),

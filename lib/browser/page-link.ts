@@ -23,8 +23,10 @@ export function pageLink$(url: string, limits: Limits): Observable<Link> {
       abort: (reason) => frames$.error(reason),
     };
     socket.binaryType = 'arraybuffer';
-    socket.onopen = () => subscriber.next({ inbound$: frames$.pipe(finalize(close)), send: outbox(wire, limits) });
-    socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => frames$.next(parseFrame(data));
+    socket.onopen = () =>
+      subscriber.next({ inbound$: frames$.pipe(finalize(close)), send: outbox(wire, limits) });
+    socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) =>
+      frames$.next(parseFrame(data));
     socket.onerror = socket.onclose = close;
     return () => {
       frames$.complete();

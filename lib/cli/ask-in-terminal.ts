@@ -22,13 +22,23 @@ interface PromptSettings {
 }
 
 /** Asks a confirmation, or a form field by field. Ctrl-C, or the signal, gives `cancel`. */
-export async function askInTerminal({ question, schema }: ElicitRequest, signal: AbortSignal): Promise<ElicitAnswer> {
+export async function askInTerminal(
+  { question, schema }: ElicitRequest,
+  signal: AbortSignal,
+): Promise<ElicitAnswer> {
   assertForm(schema);
   const settings = { output: process.stderr, signal };
   const form = toRenderableForm(schema);
-  const { properties, required } = form.schema as { properties: Record<string, Field>; required: string[] };
+  const { properties, required } = form.schema as {
+    properties: Record<string, Field>;
+    required: string[];
+  };
   if (Object.keys(properties).length === 0) {
-    const agreed = await confirm({ ...settings, message: printable(question), initialValue: false });
+    const agreed = await confirm({
+      ...settings,
+      message: printable(question),
+      initialValue: false,
+    });
     return { action: isCancel(agreed) ? 'cancel' : agreed ? 'accept' : 'decline' };
   }
   log.step(printable(question), settings);
@@ -41,10 +51,16 @@ export async function askInTerminal({ question, schema }: ElicitRequest, signal:
   return { action: 'accept', value: form.complete(Object.fromEntries(answers)) };
 }
 
-async function askField(name: string, field: Field, isRequired: boolean, settings: PromptSettings): Promise<unknown> {
+async function askField(
+  name: string,
+  field: Field,
+  isRequired: boolean,
+  settings: PromptSettings,
+): Promise<unknown> {
   const label = [field.title ?? name, field.description].filter(Boolean).map(String).join(': ');
   const message = printable(isRequired ? label : `${label} (optional)`);
-  if (field.type === 'boolean') return confirm({ ...settings, message, initialValue: field.default === true });
+  if (field.type === 'boolean')
+    return confirm({ ...settings, message, initialValue: field.default === true });
   if (field.enum) {
     const options = [
       ...field.enum.map((value) => ({ value, label: printable(value) })),
@@ -57,7 +73,11 @@ async function askField(name: string, field: Field, isRequired: boolean, setting
     message,
     initialValue: field.default === undefined ? undefined : printable(String(field.default)),
     validate: (value = '') =>
-      value.trim() === '' ? (isRequired ? 'This field is required' : undefined) : problemWith(value, field),
+      value.trim() === ''
+        ? isRequired
+          ? 'This field is required'
+          : undefined
+        : problemWith(value, field),
   });
   if (isCancel(typed)) return typed;
   if (typed.trim() === '') return undefined;

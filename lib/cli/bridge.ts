@@ -6,15 +6,29 @@ import { listening$ } from '../node/binding.js';
 import { BRIDGE_PATH } from '../protocol/addresses.js';
 import { tell, warn } from './terminal.js';
 
-export async function bridge({ port, allowOrigin }: { port: number; allowOrigin?: string[] }): Promise<void> {
+export async function bridge({
+  port,
+  allowOrigin,
+}: {
+  port: number;
+  allowOrigin?: string[];
+}): Promise<void> {
   const server = createServer((_, response) =>
-    response.writeHead(426, { connection: 'close' }).end(`The bridge takes WebSockets at ${BRIDGE_PATH}\n`),
+    response
+      .writeHead(426, { connection: 'close' })
+      .end(`The bridge takes WebSockets at ${BRIDGE_PATH}\n`),
   );
   const attached = attachBridge(server, { allowedOrigins: allowOrigin, onError: warn });
   const serving$ = listening$(server, { host: '127.0.0.1', port }, warn).pipe(
-    tap(() => tell(`The bridge is at ws://127.0.0.1:${(server.address() as AddressInfo).port}${BRIDGE_PATH}`)),
+    tap(() =>
+      tell(
+        `The bridge is at ws://127.0.0.1:${(server.address() as AddressInfo).port}${BRIDGE_PATH}`,
+      ),
+    ),
     ignoreElements(),
     finalize(() => attached.unsubscribe()),
   );
-  await firstValueFrom(merge(serving$, fromEvent(process, 'SIGINT'), fromEvent(process, 'SIGTERM')));
+  await firstValueFrom(
+    merge(serving$, fromEvent(process, 'SIGINT'), fromEvent(process, 'SIGTERM')),
+  );
 }

@@ -1,8 +1,8 @@
 import { firstValueFrom, fromEvent, merge, mergeMap, Observable, Subject, take, tap } from 'rxjs';
 import type { Caller, ElicitAnswer, ElicitRequest } from '../agent/remote-call.js';
 import { messageOf } from '../protocol/errors.js';
-import { isRecord } from '../protocol/frames.js';
-import { takingTurns } from '../rpc/taking-turns.js';
+import { isRecord } from '../protocol/json-values.js';
+import { takingTurns } from '../util/taking-turns.js';
 import { askInTerminal } from './ask-in-terminal.js';
 import { claimApp$, meantName } from './running-app.js';
 import { StatusLine } from './status-line.js';
@@ -28,14 +28,21 @@ function frameLine(frame: unknown, isInbound: boolean, ms: number): string {
   const name = typeof method === 'string' ? method : error ? 'error' : 'result';
   const label = printable(id === undefined ? name : `${name} #${JSON.stringify(id)}`);
   // A welcome holds the session's resume token, and a hello every schema.
-  const hidden = name.startsWith('tesseron/') ? ['resumeToken', 'actions', 'resources'] : ['resumeToken'];
+  const hidden = name.startsWith('tesseron/')
+    ? ['resumeToken', 'actions', 'resources']
+    : ['resumeToken'];
   const body = JSON.stringify(params ?? error ?? result ?? null, (key, value: unknown) =>
     hidden.includes(key) ? '…' : value,
   );
   return `${colors.dim(`${ms.toFixed(1).padStart(8)} ms`)} ${isInbound ? colors.green('←') : colors.cyan('→')} ${label} ${colors.dim(printable(body))}`;
 }
 
-export async function call(appName: string, actionName: string, json = '', { frames = false } = {}): Promise<void> {
+export async function call(
+  appName: string,
+  actionName: string,
+  json = '',
+  { frames = false } = {},
+): Promise<void> {
   const input = parseInput(json);
   const status = new StatusLine();
   const inTurn = takingTurns();
@@ -49,7 +56,8 @@ export async function call(appName: string, actionName: string, json = '', { fra
       subscriber.add(() => withdrawal.abort());
       subscriber.add(status.pause());
       askInTerminal(request, withdrawal.signal).then(
-        (answer) => (answer.action === 'cancel' ? promptAbandoned$.next() : subscriber.next(answer)),
+        (answer) =>
+          answer.action === 'cancel' ? promptAbandoned$.next() : subscriber.next(answer),
         (error) => subscriber.error(error),
       );
     });
@@ -69,8 +77,13 @@ export async function call(appName: string, actionName: string, json = '', { fra
     status.line(frameLine(frame, isInbound, now - (startedAt ??= now)));
   };
 
-  const output$ = claimApp$(appName, { elicitation: hasTerminal, onFrame: frames ? onFrame : undefined }).pipe(
-    mergeMap((app) => app.invoke$(meantName(actionName, app.actions$.value.keys(), 'action'), input, caller)),
+  const output$ = claimApp$(appName, {
+    elicitation: hasTerminal,
+    onFrame: frames ? onFrame : undefined,
+  }).pipe(
+    mergeMap((app) =>
+      app.invoke$(meantName(actionName, app.actions$.value.keys(), 'action'), input, caller),
+    ),
   );
   const output = await firstValueFrom(output$).finally(() => status.finish());
   print(printableJson(output, process.stdout.isTTY ? 2 : undefined));

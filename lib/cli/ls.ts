@@ -1,6 +1,6 @@
 import { firstValueFrom } from 'rxjs';
 import type { Manifest } from '../node/manifest.js';
-import { isRecord } from '../protocol/frames.js';
+import { isRecord } from '../protocol/json-values.js';
 import type { ActionDescriptor } from '../protocol/host-shapes.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { branchesOf } from '../schema/subschemas.js';
@@ -21,10 +21,13 @@ export function listApps(): void {
   const rows = [
     ['APP', 'NAME', 'STATE', 'PID', 'INSTANCE'],
     ...apps.map((app) =>
-      [app.appId ?? '-', app.appName, stateOf(app), String(app.pid ?? '-'), app.instanceId].map(printable),
+      [app.appId ?? '-', app.appName, stateOf(app), String(app.pid ?? '-'), app.instanceId].map(
+        printable,
+      ),
     ),
   ];
-  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const widthOf = (column: number): number =>
+    Math.max(...rows.map((row) => row[column]?.length ?? 0));
   const [heading = '', ...lines] = rows.map((row) =>
     row
       .map((cell, column) => cell.padEnd(widthOf(column)))
@@ -53,12 +56,16 @@ export async function listOffers(appName: string): Promise<void> {
   }
   print(`\n${bold('Resources')}${resources$.value.size > 0 ? '' : dim('  none')}`);
   for (const { name, subscribable, description } of resources$.value.values()) {
-    print(`  ${cyan(printable(name))}${subscribable ? yellow(' [live]') : ''}${described(description)}`);
+    print(
+      `  ${cyan(printable(name))}${subscribable ? yellow(' [live]') : ''}${described(description)}`,
+    );
   }
 }
 
 const hintsOf = ({ annotations }: ActionDescriptor): string =>
-  yellow(`${annotations?.readOnly ? ' [read-only]' : ''}${annotations?.destructive ? ' [destructive]' : ''}`);
+  yellow(
+    `${annotations?.readOnly ? ' [read-only]' : ''}${annotations?.destructive ? ' [destructive]' : ''}`,
+  );
 
 function typeOf(field: unknown): string {
   const schema: JsonSchema = isRecord(field) ? field : {};

@@ -6,7 +6,10 @@ import { tellError } from './terminal.js';
 
 function appIds(typed: string, earlier: string[] = []): string[] {
   const id = typed.trim().toLowerCase();
-  if (!isAppId(id)) throw new InvalidArgumentError('An app id is letters, digits and "_", and starts with a letter.');
+  if (!isAppId(id))
+    throw new InvalidArgumentError(
+      'An app id is letters, digits and "_", and starts with a letter.',
+    );
   return [...earlier, id];
 }
 
@@ -25,7 +28,11 @@ const program = new Command('tesseron-rx')
 program
   .command('gateway')
   .description('serve the running apps to an MCP client, on stdio')
-  .option('--trust <app-id>', 'claim this app without a code whenever it appears (repeatable)', appIds)
+  .option(
+    '--trust <app-id>',
+    'claim this app without a code whenever it appears (repeatable)',
+    appIds,
+  )
   .action(async (options: { trust?: string[] }) => (await import('./gateway.js')).gateway(options));
 
 program
@@ -44,8 +51,9 @@ program
   .argument('<action>', "the action's name")
   .argument('[json]', 'the input (default: {})')
   .option('--frames', 'print each frame, with its time')
-  .action(async (app: string, action: string, json: string | undefined, options: { frames?: boolean }) =>
-    (await import('./call.js')).call(app, action, json, options),
+  .action(
+    async (app: string, action: string, json: string | undefined, options: { frames?: boolean }) =>
+      (await import('./call.js')).call(app, action, json, options),
   );
 
 program
@@ -53,7 +61,9 @@ program
   .description('print each value of a resource as one line of JSON')
   .argument('<app>', "the app's id, name or instance id")
   .argument('<resource>', "the resource's name")
-  .action(async (app: string, resource: string) => (await import('./watch.js')).watch(app, resource));
+  .action(async (app: string, resource: string) =>
+    (await import('./watch.js')).watch(app, resource),
+  );
 
 program
   .command('bridge')
@@ -64,10 +74,14 @@ program
     'also accept pages of this origin (repeatable)',
     (origin: string, earlier: string[] = []) => [...earlier, origin],
   )
-  .action(async (options: { port: number; allowOrigin?: string[] }) => (await import('./bridge.js')).bridge(options));
+  .action(async (options: { port: number; allowOrigin?: string[] }) =>
+    (await import('./bridge.js')).bridge(options),
+  );
 
 // A reader such as `head` may leave before the output ends.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === 'EPIPE' ? 0 : 1),
+);
 
 program.parseAsync().catch((error: unknown) => {
   tellError(error);

@@ -21,7 +21,9 @@ export function meantName(typed: string, known: Iterable<string>, kind: string):
   const meant = names.includes(typed) ? typed : alike.length === 1 ? alike[0] : undefined;
   if (meant !== undefined) return meant;
   if (alike.length > 1)
-    throw new Error(`"${typed}" could be ${alike.join(' or ')}: give the ${kind} in its own letter case`);
+    throw new Error(
+      `"${typed}" could be ${alike.join(' or ')}: give the ${kind} in its own letter case`,
+    );
   throw new Error(`There is no ${kind} "${typed}". The app offers: ${names.join(', ') || 'none'}`);
 }
 
@@ -29,14 +31,22 @@ export function meantName(typed: string, known: Iterable<string>, kind: string):
 function findManifest(typed: string): Manifest {
   const running = runningApps();
   const wanted = typed.trim().toLowerCase();
-  const byId = running.filter(({ appId, instanceId }) => appId === wanted || instanceId.toLowerCase() === wanted);
-  const matching = byId.length > 0 ? byId : running.filter(({ appName }) => appName.trim().toLowerCase() === wanted);
+  const byId = running.filter(
+    ({ appId, instanceId }) => appId === wanted || instanceId.toLowerCase() === wanted,
+  );
+  const matching =
+    byId.length > 0
+      ? byId
+      : running.filter(({ appName }) => appName.trim().toLowerCase() === wanted);
   const ids = (manifests: Manifest[]): string[] => [
     ...new Set(manifests.map(({ appId, appName }) => appId ?? appName)),
   ];
   if (matching.length === 0)
-    throw new Error(`No running app is called "${typed}". Running now: ${ids(running).join(', ') || 'none'}`);
-  if (ids(matching).length > 1) throw new Error(`"${typed}" could be ${ids(matching).join(' or ')}: give the app's id`);
+    throw new Error(
+      `No running app is called "${typed}". Running now: ${ids(running).join(', ') || 'none'}`,
+    );
+  if (ids(matching).length > 1)
+    throw new Error(`"${typed}" could be ${ids(matching).join(' or ')}: give the app's id`);
   const free = matching.findLast(({ hostMintedClaim }) => !hostMintedClaim?.boundAgent);
   if (free) return free;
   const holder = matching.at(-1)?.hostMintedClaim?.boundAgent;
@@ -54,7 +64,10 @@ export interface ClaimOptions {
 }
 
 /** Claims a running app with the code in its manifest, which only the same user can read. */
-export function claimApp$(typed: string, { elicitation = false, onFrame }: ClaimOptions = {}): Observable<RemoteApp> {
+export function claimApp$(
+  typed: string,
+  { elicitation = false, onFrame }: ClaimOptions = {},
+): Observable<RemoteApp> {
   const observed = (link: Link): Link => ({
     inbound$: link.inbound$.pipe(tap((frame) => onFrame?.(frame, true))),
     send(frame) {

@@ -3,7 +3,12 @@ import { colors, printable, printableJson, tell } from './terminal.js';
 
 const BAR_WIDTH = 24;
 const CLEAR_LINE = '\r\x1b[2K';
-const LEVEL_COLORS = { debug: colors.dim, info: colors.blue, warn: colors.yellow, error: colors.red };
+const LEVEL_COLORS = {
+  debug: colors.dim,
+  info: colors.blue,
+  warn: colors.yellow,
+  error: colors.red,
+};
 
 /** Stderr during a call: lines that stay, above a progress bar that is redrawn. With no terminal, progress is lines too. */
 export class StatusLine {
@@ -11,8 +16,14 @@ export class StatusLine {
   #progress?: { percent: number; message: string };
   #heldLines?: string[];
 
-  progress({ percent = this.#progress?.percent ?? 0, message = this.#progress?.message ?? '' }: ProgressUpdate): void {
-    this.#progress = { percent: Math.max(0, Math.min(100, Math.floor(percent))), message: printable(message) };
+  progress({
+    percent = this.#progress?.percent ?? 0,
+    message = this.#progress?.message ?? '',
+  }: ProgressUpdate): void {
+    this.#progress = {
+      percent: Math.max(0, Math.min(100, Math.floor(percent))),
+      message: printable(message),
+    };
     if (this.#isLive) this.#draw();
     else tell(`${this.#progress.percent}% ${this.#progress.message}`.trimEnd());
   }
@@ -57,6 +68,8 @@ export class StatusLine {
     const filled = Math.round((percent * BAR_WIDTH) / 100);
     const bar = colors.green('█'.repeat(filled)) + colors.dim('░'.repeat(BAR_WIDTH - filled));
     // With wrapping off, since a line that wraps cannot be redrawn.
-    process.stderr.write(`${CLEAR_LINE}\x1b[?7l${bar} ${String(percent).padStart(3)}% ${message}\x1b[?7h`);
+    process.stderr.write(
+      `${CLEAR_LINE}\x1b[?7l${bar} ${String(percent).padStart(3)}% ${message}\x1b[?7h`,
+    );
   }
 }

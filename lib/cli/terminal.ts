@@ -26,10 +26,14 @@ export const print = (line: string): void => void process.stdout.write(`${line}\
 
 export const tell = (line: string): void => void process.stderr.write(`${line}\n`);
 
-export const warn = (error: unknown): void => tell(`${colors.yellow('warning')} ${printable(messageOf(error))}`);
+export const warn = (error: unknown): void =>
+  tell(`${colors.yellow('warning')} ${printable(messageOf(error))}`);
 
 export function tellError(error: unknown): void {
-  const { code, data } = error instanceof TesseronError ? error : { code: undefined, data: undefined };
-  tell(`${colors.red(code === undefined ? 'error' : `error ${code}`)} ${printable(messageOf(error))}`);
+  const { code, data } =
+    error instanceof TesseronError ? error : { code: undefined, data: undefined };
+  tell(
+    `${colors.red(code === undefined ? 'error' : `error ${code}`)} ${printable(messageOf(error))}`,
+  );
   if (data !== undefined) tell(colors.dim(printableJson(data)));
 }

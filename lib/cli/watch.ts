@@ -10,7 +10,11 @@ export async function watch(appName: string, resourceName: string): Promise<void
       return (isLive ? app.watch$(name) : app.read$(name)).pipe(
         tap((value) => print(printableJson(value))),
         ignoreElements(),
-        endWith(isLive ? 'The app withdrew the resource.' : 'This resource is not live, so it was read once.'),
+        endWith(
+          isLive
+            ? 'The app withdrew the resource.'
+            : 'This resource is not live, so it was read once.',
+        ),
       );
     }),
     tap(tell),

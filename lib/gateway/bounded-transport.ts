@@ -29,7 +29,8 @@ export class BoundedTransport extends StdioServerTransport {
         error: { code: ProtocolErrorCode.InternalError, message: error.message },
       });
     }
-    if (!('method' in message) || stdout.writableLength < DEFAULT_LIMITS.unsentBytes) stdout.write(line);
+    if (!('method' in message) || stdout.writableLength < DEFAULT_LIMITS.unsentBytes)
+      stdout.write(line);
     else if ('id' in message) return Promise.reject(new Error('The MCP client is not reading'));
     else this.#holdBack(message.method, line);
     return Promise.resolve();
@@ -43,7 +44,9 @@ export class BoundedTransport extends StdioServerTransport {
 
   #catchUp(): void {
     if (this.#dropped > 0)
-      this.warn(new Error(`Dropped ${this.#dropped} logs and progress reports for a slow MCP client`));
+      this.warn(
+        new Error(`Dropped ${this.#dropped} logs and progress reports for a slow MCP client`),
+      );
     stdout.write([...this.#held].join(''));
     this.#held.clear();
     this.#dropped = 0;

@@ -35,7 +35,9 @@ export class ClaimedApps {
   get(appId: string): RemoteApp {
     const app = this.#serving.get(appId.trim().toLowerCase());
     if (app) return app;
-    throw new Error(`No claimed app has that id. Claimed now: ${[...this.#serving.keys()].join(', ') || 'none'}.`);
+    throw new Error(
+      `No claimed app has that id. Claimed now: ${[...this.#serving.keys()].join(', ') || 'none'}.`,
+    );
   }
 
   #elect(): void {

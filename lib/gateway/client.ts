@@ -9,7 +9,7 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import { noop, type Observable } from 'rxjs';
-import type { Standing } from '../host/handshake.js';
+import type { AgentProfile } from '../protocol/shapes.js';
 import type { LogEntry } from '../protocol/host-shapes.js';
 import { ALL_CAPABILITIES, type Capabilities } from '../protocol/shapes.js';
 import type { Ask } from './questions.js';
@@ -26,21 +26,30 @@ export interface ClientLine {
 export type Run = (line: ClientLine) => Observable<CallToolResult>;
 
 /** A legacy client says who it is once; a modern one says so with each request. */
-export function clientOf(server: Server, request?: ServerContext): Standing {
+export function clientOf(server: Server, request?: ServerContext): AgentProfile {
   const envelope = request?.mcpReq.envelope as Record<string, unknown> | undefined;
-  const info = (envelope?.[CLIENT_INFO_META_KEY] as Implementation | undefined) ?? server.getClientVersion();
+  const info =
+    (envelope?.[CLIENT_INFO_META_KEY] as Implementation | undefined) ?? server.getClientVersion();
   const offers =
-    (envelope?.[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined) ?? server.getClientCapabilities();
+    (envelope?.[CLIENT_CAPABILITIES_META_KEY] as ClientCapabilities | undefined) ??
+    server.getClientCapabilities();
   const { sampling, elicitation } = offers ?? {};
   const capabilities: Capabilities = {
     ...ALL_CAPABILITIES,
     sampling: !!sampling,
     elicitation: !!elicitation && (!!elicitation.form || !elicitation.url),
   };
-  return { agent: { id: info?.name ?? 'mcp-client', name: info?.title ?? info?.name ?? 'MCP client' }, capabilities };
+  return {
+    agent: { id: info?.name ?? 'mcp-client', name: info?.title ?? info?.name ?? 'MCP client' },
+    capabilities,
+  };
 }
 
-export const toMcpLog = ({ level, message, meta }: LogEntry): { level: LoggingLevel; data: unknown } => ({
+export const toMcpLog = ({
+  level,
+  message,
+  meta,
+}: LogEntry): { level: LoggingLevel; data: unknown } => ({
   level: level === 'warn' ? 'warning' : level,
   data: meta === undefined ? message : { message, meta },
 });
@@ -48,5 +57,7 @@ export const toMcpLog = ({ level, message, meta }: LogEntry): { level: LoggingLe
 export function sendProgress({ mcpReq }: ServerContext, progress: McpProgress): void {
   const progressToken = mcpReq._meta?.progressToken;
   if (progressToken !== undefined)
-    mcpReq.notify({ method: 'notifications/progress', params: { progressToken, ...progress } }).catch(noop);
+    mcpReq
+      .notify({ method: 'notifications/progress', params: { progressToken, ...progress } })
+      .catch(noop);
 }

@@ -1,6 +1,6 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import { Subscription } from 'rxjs';
-import type { Standing } from '../host/handshake.js';
+import type { AgentProfile } from '../protocol/shapes.js';
 import { ClaimedApps } from './claimed-apps.js';
 import { CLAIM_TOOL, META_TOOLS, type MetaTool, type Outcome } from './meta-tools.js';
 import { ModernCalls } from './modern-call.js';
@@ -19,7 +19,7 @@ export class Gateway extends Subscription {
   readonly resources: Resources;
   readonly #tools: ToolTable;
   readonly #metaTools: readonly MetaTool[];
-  #client?: Standing;
+  #client?: AgentProfile;
   #pairing?: Pairing;
 
   constructor(private readonly settings: GatewaySettings) {
@@ -30,7 +30,7 @@ export class Gateway extends Subscription {
   }
 
   /** Nothing is dialled until an agent really uses the gateway: a modern client first starts one only to probe it. */
-  useBy(client: Standing): Pairing {
+  useBy(client: AgentProfile): Pairing {
     this.#client = client;
     if (!this.#pairing) {
       const sessions = new Sessions(this.apps, this.settings, () => this.#client ?? client);
@@ -54,7 +54,9 @@ export class Gateway extends Subscription {
     if (entry) return { app: entry.app, name: entry.action.name, input };
     const metaTool = this.#metaTools.find(({ tool }) => tool.name === name);
     if (metaTool) return metaTool.run(input, { apps: this.apps, tools: this.#tools, pairing });
-    throw new Error(`There is no tool ${name} now. Its app may have stopped, withdrawn it, or not be claimed yet.`);
+    throw new Error(
+      `There is no tool ${name} now. Its app may have stopped, withdrawn it, or not be claimed yet.`,
+    );
   }
 
   get #actionTools(): ToolTable['entries'] {

@@ -1,7 +1,12 @@
-import { SdkErrorCode, type CallToolResult, type Server, type ServerContext } from '@modelcontextprotocol/server';
+import {
+  SdkErrorCode,
+  type CallToolResult,
+  type Server,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
 import { firstValueFrom, fromEvent, noop, Observable, takeUntil } from 'rxjs';
 import { cancelledByAgent, ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
-import { LONGEST_TIMER_MS } from '../rpc/deadline.js';
+import { LONGEST_TIMER_MS } from '../util/deadline.js';
 import type { ClientLine, Run } from './client.js';
 import { toToolError } from './tool-results.js';
 
@@ -18,7 +23,11 @@ function toQuestionError(error: unknown): TesseronError {
 }
 
 /** Runs a call for a client of the 2025 revisions, which takes requests from the server while its own stays open. */
-export async function legacyCall(server: Server, request: ServerContext, run: Run): Promise<CallToolResult> {
+export async function legacyCall(
+  server: Server,
+  request: ServerContext,
+  run: Run,
+): Promise<CallToolResult> {
   const { mcpReq } = request;
   let hasReported = false;
   const line: ClientLine = {
@@ -37,9 +46,12 @@ export async function legacyCall(server: Server, request: ServerContext, run: Ru
         return () => withdrawal.abort();
       }),
   };
-  const result = await firstValueFrom(run(line).pipe(takeUntil(fromEvent(mcpReq.signal, 'abort'))), {
-    defaultValue: undefined,
-  });
+  const result = await firstValueFrom(
+    run(line).pipe(takeUntil(fromEvent(mcpReq.signal, 'abort'))),
+    {
+      defaultValue: undefined,
+    },
+  );
   // Clients handle a result at once and a notification a tick later, so they lose progress that arrives with the result.
   if (result && hasReported && mcpReq._meta?.progressToken !== undefined) {
     await server.request({ method: 'ping' }, { timeout: PING_TIMEOUT_MS }).catch(noop);

@@ -25,17 +25,23 @@ export function mcpServer(gateway: Gateway, era: ProtocolEra): Server {
     { name: 'tesseron-rx', version: VERSION },
     {
       instructions: INSTRUCTIONS,
-      capabilities: { tools: { listChanged: true }, resources: { listChanged: true, subscribe: true }, logging: {} },
+      capabilities: {
+        tools: { listChanged: true },
+        resources: { listChanged: true, subscribe: true },
+        logging: {},
+      },
     },
   );
-  const ready = (request: ServerContext): Promise<void> => gateway.useBy(clientOf(server, request)).settled();
+  const ready = (request: ServerContext): Promise<void> =>
+    gateway.useBy(clientOf(server, request)).settled();
 
   async function callTool(
     { name, arguments: input = {} }: CallToolRequest['params'],
     request: ServerContext,
   ): Promise<CallToolResult | InputRequiredResult> {
     const state = request.mcpReq.requestState<string>();
-    if (era === 'modern' && state !== undefined) return gateway.modernCalls.resume(name, request, state);
+    if (era === 'modern' && state !== undefined)
+      return gateway.modernCalls.resume(name, request, state);
     const client = clientOf(server, request);
     const pairing = gateway.useBy(client);
     if (!gateway.hasActionTool(name)) await pairing.settled();
@@ -43,11 +49,17 @@ export function mcpServer(gateway: Gateway, era: ProtocolEra): Server {
     if ('output' in outcome) return toToolResult(outcome.output);
     request.mcpReq.signal.throwIfAborted();
     const run = runAction(outcome, client.capabilities, gateway.depth);
-    return era === 'modern' ? gateway.modernCalls.start(name, request, run) : legacyCall(server, request, run);
+    return era === 'modern'
+      ? gateway.modernCalls.start(name, request, run)
+      : legacyCall(server, request, run);
   }
 
-  server.setRequestHandler('tools/call', ({ params }, request) => callTool(params, request).catch(toToolError));
-  server.setRequestHandler('tools/list', (_, request) => ready(request).then(() => ({ tools: gateway.listTools() })));
+  server.setRequestHandler('tools/call', ({ params }, request) =>
+    callTool(params, request).catch(toToolError),
+  );
+  server.setRequestHandler('tools/list', (_, request) =>
+    ready(request).then(() => ({ tools: gateway.listTools() })),
+  );
   server.setRequestHandler('resources/list', (_, request) =>
     ready(request).then(() => ({ resources: resources.list() })),
   );
@@ -59,8 +71,12 @@ export function mcpServer(gateway: Gateway, era: ProtocolEra): Server {
   const lifetime = new Subscription();
   server.onclose = () => lifetime.unsubscribe();
   lifetime.add(apps.actionsChanged$.subscribe(() => void server.sendToolListChanged().catch(noop)));
-  lifetime.add(apps.resourcesChanged$.subscribe(() => void server.sendResourceListChanged().catch(noop)));
-  lifetime.add(resources.updated$.subscribe((uri) => void server.sendResourceUpdated({ uri }).catch(noop)));
+  lifetime.add(
+    apps.resourcesChanged$.subscribe(() => void server.sendResourceListChanged().catch(noop)),
+  );
+  lifetime.add(
+    resources.updated$.subscribe((uri) => void server.sendResourceUpdated({ uri }).catch(noop)),
+  );
   if (era === 'modern') return server;
 
   const watches = new Map<string, Subscription>();
@@ -77,7 +93,8 @@ export function mcpServer(gateway: Gateway, era: ProtocolEra): Server {
   });
   lifetime.add(
     apps.logs$.subscribe(
-      ([logger, entry]) => void server.sendLoggingMessage({ ...toMcpLog(entry), logger }).catch(noop),
+      ([logger, entry]) =>
+        void server.sendLoggingMessage({ ...toMcpLog(entry), logger }).catch(noop),
     ),
   );
   server.oninitialized = () => {

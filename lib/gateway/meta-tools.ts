@@ -39,7 +39,10 @@ function metaTool<Input>(
     },
     async run(input, scope) {
       const { data, error } = schema.safeParse(input);
-      return run(validValue(error ?? { value: data }, ErrorCode.InputValidation, 'Invalid input'), scope);
+      return run(
+        validValue(error ?? { value: data }, ErrorCode.InputValidation, 'Invalid input'),
+        scope,
+      );
     },
   };
 }
@@ -52,7 +55,13 @@ function describeApp(app: RemoteApp, tools: ToolTable): object {
     .filter((entry) => entry.app === app)
     .map(({ tool, action }) => ({ ...action, tool: tool.name }));
   const brief = (text?: string): string | undefined => text?.slice(0, LONGEST_TEXT);
-  return { app_id: id, name: brief(name), description: brief(description), actions, resources: listedResources(app) };
+  return {
+    app_id: id,
+    name: brief(name),
+    description: brief(description),
+    actions,
+    resources: listedResources(app),
+  };
 }
 
 const appId = z.string().describe('The id of a claimed app');
@@ -65,7 +74,9 @@ export const CLAIM_TOOL = metaTool(
       'Connect to a running app with the claim code that it shows to the user. Ask the user for the code; never guess one.',
   },
   z.object({ code: z.string().describe('Six letters and digits, as the user gave them') }),
-  async ({ code }, { pairing, tools }) => ({ output: { claimed: describeApp(await pairing.claim(code), tools) } }),
+  async ({ code }, { pairing, tools }) => ({
+    output: { claimed: describeApp(await pairing.claim(code), tools) },
+  }),
 );
 
 export const META_TOOLS: readonly MetaTool[] = [
@@ -83,23 +94,37 @@ export const META_TOOLS: readonly MetaTool[] = [
     {
       name: 'list_actions',
       readOnly: true,
-      description: 'List the actions and resources that the claimed apps offer now, with their input schemas.',
+      description:
+        'List the actions and resources that the claimed apps offer now, with their input schemas.',
     },
     z.object({}),
-    (_, { apps, tools }) => ({ output: { apps: [...apps.serving.values()].map((app) => describeApp(app, tools)) } }),
+    (_, { apps, tools }) => ({
+      output: { apps: [...apps.serving.values()].map((app) => describeApp(app, tools)) },
+    }),
   ),
   metaTool(
     {
       name: 'invoke_action',
       readOnly: false,
-      description: "Call an action of a claimed app, also when that action's own tool is not listed.",
+      description:
+        "Call an action of a claimed app, also when that action's own tool is not listed.",
     },
-    z.object({ app_id: appId, action: z.string(), args: z.looseObject({}).default({}).describe("The action's input") }),
+    z.object({
+      app_id: appId,
+      action: z.string(),
+      args: z.looseObject({}).default({}).describe("The action's input"),
+    }),
     ({ app_id, action, args }, { apps }) => ({ app: apps.get(app_id), name: action, input: args }),
   ),
   metaTool(
-    { name: 'read_resource', readOnly: true, description: 'Read the current value of a resource of a claimed app.' },
+    {
+      name: 'read_resource',
+      readOnly: true,
+      description: 'Read the current value of a resource of a claimed app.',
+    },
     z.object({ app_id: appId, name: z.string() }),
-    async ({ app_id, name }, { apps }) => ({ output: await firstValueFrom(apps.get(app_id).read$(name)) }),
+    async ({ app_id, name }, { apps }) => ({
+      output: await firstValueFrom(apps.get(app_id).read$(name)),
+    }),
   ),
 ];

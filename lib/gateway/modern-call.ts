@@ -21,7 +21,7 @@ import {
   type Subscriber,
 } from 'rxjs';
 import { cancelledByAgent } from '../protocol/errors.js';
-import { after } from '../rpc/deadline.js';
+import { after } from '../util/deadline.js';
 import type { ClientLine, Run } from './client.js';
 import { toToolError } from './tool-results.js';
 
@@ -75,7 +75,8 @@ class RoundTripCall extends Subscription implements ClientLine {
     const { signal, inputResponses = {} } = request.mcpReq;
     this.#request = request;
     for (const report of this.#backlog.splice(0)) report(request);
-    for (const [key, answer] of Object.entries(inputResponses)) this.#questions.get(key)?.asker.next(answer);
+    for (const [key, answer] of Object.entries(inputResponses))
+      this.#questions.get(key)?.asker.next(answer);
     const hasNews = (): boolean => this.#result !== undefined || this.#questions.size > 0;
     const news$ = this.#changed$.pipe(
       startWith(undefined),
@@ -85,8 +86,13 @@ class RoundTripCall extends Subscription implements ClientLine {
     );
     if (!signal.aborted) await firstValueFrom(news$, { defaultValue: 0 });
     this.#request = undefined;
-    if (this.#result || signal.aborted) return { result: this.#result ?? toToolError(cancelledByAgent()) };
-    return { questions: Object.fromEntries([...this.#questions].map(([key, question]) => [key, question.request])) };
+    if (this.#result || signal.aborted)
+      return { result: this.#result ?? toToolError(cancelledByAgent()) };
+    return {
+      questions: Object.fromEntries(
+        [...this.#questions].map(([key, question]) => [key, question.request]),
+      ),
+    };
   }
 }
 
@@ -95,19 +101,32 @@ export class ModernCalls {
   /** By request state: unguessable, and good for one return to the same tool. */
   readonly #parked = new Map<string, RoundTripCall>();
 
-  start(toolName: string, request: ServerContext, run: Run): Promise<CallToolResult | InputRequiredResult> {
+  start(
+    toolName: string,
+    request: ServerContext,
+    run: Run,
+  ): Promise<CallToolResult | InputRequiredResult> {
     return this.#carry(new RoundTripCall(toolName, run), request);
   }
 
-  resume(toolName: string, request: ServerContext, state: string): Promise<CallToolResult | InputRequiredResult> {
+  resume(
+    toolName: string,
+    request: ServerContext,
+    state: string,
+  ): Promise<CallToolResult | InputRequiredResult> {
     const call = this.#parked.get(state);
     if (call?.toolName !== toolName)
-      throw new Error('This call is over: its request state is unknown, spent or expired. It was not run again.');
+      throw new Error(
+        'This call is over: its request state is unknown, spent or expired. It was not run again.',
+      );
     this.#parked.delete(state);
     return this.#carry(call, request);
   }
 
-  async #carry(call: RoundTripCall, request: ServerContext): Promise<CallToolResult | InputRequiredResult> {
+  async #carry(
+    call: RoundTripCall,
+    request: ServerContext,
+  ): Promise<CallToolResult | InputRequiredResult> {
     const outcome = await call.round(request);
     if ('result' in outcome) {
       call.unsubscribe();

@@ -6,7 +6,7 @@ import { Lockout } from '../node/lockout.js';
 import type { Manifest } from '../node/manifest.js';
 import { sameSecret } from '../node/secrets.js';
 import { messageOf } from '../protocol/errors.js';
-import { after } from '../rpc/deadline.js';
+import { after } from '../util/deadline.js';
 import type { Sessions } from './sessions.js';
 import type { GatewaySettings } from './settings.js';
 
@@ -56,12 +56,16 @@ export class Pairing extends Subscription {
       ...manifests.map(({ appId, appName }) => ({ id: appId, name: appName })),
       ...[...this.sessions.unclaimed].map(({ app }) => app.info),
     ];
-    return apps.map(({ id, name }) => ({ app_id: id?.slice(0, LONGEST_NAME), name: name.slice(0, LONGEST_NAME) }));
+    return apps.map(({ id, name }) => ({
+      app_id: id?.slice(0, LONGEST_NAME),
+      name: name.slice(0, LONGEST_NAME),
+    }));
   }
 
   /** Its errors are shown to the agent, so none repeats a code or a host's words. */
   async claim(typed: string): Promise<RemoteApp> {
-    if (this.#lockout.isLocked) throw new Error('Too many wrong codes. Claiming is locked for a minute.');
+    if (this.#lockout.isLocked)
+      throw new Error('Too many wrong codes. Claiming is locked for a minute.');
     const matches = (code: string): boolean =>
       normalized(typed) !== '' && sameSecret(normalized(code), normalized(typed));
     const session = [...this.sessions.unclaimed].find(({ code }) => matches(code));
@@ -69,7 +73,9 @@ export class Pairing extends Subscription {
       session.claim();
       return session.app;
     }
-    const manifest = this.#scan().find((found) => awaitsCode(found) && matches(found.hostMintedClaim!.code));
+    const manifest = this.#scan().find(
+      (found) => awaitsCode(found) && matches(found.hostMintedClaim!.code),
+    );
     if (!manifest) {
       this.#lockout.recordFailure();
       throw new Error(

@@ -1,10 +1,14 @@
-import { isSpecType, type ElicitRequestFormParams, type InputRequest } from '@modelcontextprotocol/server';
+import {
+  isSpecType,
+  type ElicitRequestFormParams,
+  type InputRequest,
+} from '@modelcontextprotocol/server';
 import { map, type Observable } from 'rxjs';
 import * as z from 'zod';
 import type { ElicitAnswer, ElicitRequest, SampleRequest } from '../agent/remote-call.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { assertForm, invalidForm, unfitAnswer } from '../protocol/form-rules.js';
-import { isRecord } from '../protocol/frames.js';
+import { isRecord } from '../protocol/json-values.js';
 import { UnreadableAnswer } from '../rpc/classify.js';
 import { toRenderableForm } from '../schema/form.js';
 import { validValue } from '../schema/validate.js';
@@ -42,7 +46,8 @@ export function askModel$(
     }),
   ).pipe(
     map((reply) => {
-      if (!isRecord(reply) || !reply.content) throw new UnreadableAnswer('the reply has no content');
+      if (!isRecord(reply) || !reply.content)
+        throw new UnreadableAnswer('the reply has no content');
       const blocks = [reply.content].flat() as { type?: string; text?: string }[];
       return blocks.every((block) => block?.type === 'text')
         ? blocks.map((block) => block.text).join('')
@@ -57,7 +62,11 @@ export function askUser$(ask: Ask, { question, schema }: ElicitRequest): Observa
     ? { schema, complete: (answer: unknown) => answer }
     : toRenderableForm(schema);
   if (!isMcpForm(question, form.schema)) throw invalidForm('MCP clients cannot show it');
-  const params = { mode: 'form', message: question, requestedSchema: form.schema } as ElicitRequestFormParams;
+  const params = {
+    mode: 'form',
+    message: question,
+    requestedSchema: form.schema,
+  } as ElicitRequestFormParams;
   return ask(assertFits({ method: 'elicitation/create', params })).pipe(
     map((reply) => {
       const { action, content } = isRecord(reply) ? reply : {};
@@ -66,7 +75,11 @@ export function askUser$(ask: Ask, { question, schema }: ElicitRequest): Observa
       const given = content ?? {};
       // Clients do not check an answer against its form.
       const { error } = z.fromJSONSchema(toRenderableForm(form.schema).schema).safeParse(given);
-      const value = validValue(error ?? { value: given }, ErrorCode.InvalidParams, 'The answer does not fit its form');
+      const value = validValue(
+        error ?? { value: given },
+        ErrorCode.InvalidParams,
+        'The answer does not fit its form',
+      );
       return { action, value: form.complete(value) };
     }),
   );

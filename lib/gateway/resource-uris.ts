@@ -4,7 +4,9 @@ import type { ResourceDescriptor } from '../protocol/host-shapes.js';
 /** Percent-encodes a name. What a URI cannot carry, a lone surrogate or a whole path of dots, gets an escape that no other name yields. */
 export function resourceUri(appId: string, name: string): string {
   const encoded = name.replace(/[^\w.~-]/gu, (character) =>
-    /\p{Surrogate}/u.test(character) ? `$${character.charCodeAt(0).toString(16)}` : encodeURIComponent(character),
+    /\p{Surrogate}/u.test(character)
+      ? `$${character.charCodeAt(0).toString(16)}`
+      : encodeURIComponent(character),
   );
   return `tesseron://${appId}/${/^\.{1,2}$/.test(name) ? '$' : ''}${encoded}`;
 }
@@ -18,6 +20,7 @@ export function findResource(
   const app = apps.get(appId);
   const resources = app?.resources$.value;
   const resource =
-    [...(resources?.values() ?? [])].find(({ name }) => resourceUri(appId, name) === uri) ?? resources?.get(rest);
+    [...(resources?.values() ?? [])].find(({ name }) => resourceUri(appId, name) === uri) ??
+    resources?.get(rest);
   return app && resource && { app, resource };
 }

@@ -32,7 +32,10 @@ import { describeError } from './tool-results.js';
 const MIME_TYPE = 'application/json';
 
 /** As many of an app's resources as fit its share of a list, so that one app cannot break the list of all. */
-export function listedResources({ info, resources$ }: RemoteApp): (ResourceDescriptor & { uri: string })[] {
+export function listedResources({
+  info,
+  resources$,
+}: RemoteApp): (ResourceDescriptor & { uri: string })[] {
   let room = MIB;
   return [...resources$.value.values()].flatMap((resource) => {
     const entry = { ...resource, uri: resourceUri(info.id, resource.name) };
@@ -59,8 +62,15 @@ export class Resources {
       const listed = listedResources(app);
       const leftOut = app.resources$.value.size - listed.length;
       if (leftOut > 0)
-        this.warn(new Error(`${app.info.id}: Left out ${leftOut} resources, whose list would pass 1 MiB`));
-      return listed.map(({ uri, name, description }) => ({ uri, name, description, mimeType: MIME_TYPE }));
+        this.warn(
+          new Error(`${app.info.id}: Left out ${leftOut} resources, whose list would pass 1 MiB`),
+        );
+      return listed.map(({ uri, name, description }) => ({
+        uri,
+        name,
+        description,
+        mimeType: MIME_TYPE,
+      }));
     });
   }
 

@@ -1,7 +1,7 @@
 import { Subscription } from 'rxjs';
 import { sameSecret } from '../node/secrets.js';
 import type { Credentials } from '../protocol/shapes.js';
-import { after } from '../rpc/deadline.js';
+import { after } from '../util/deadline.js';
 
 const MOST_KEPT = 100;
 
@@ -18,7 +18,11 @@ export class ResumableSessions extends Subscription {
     this.#forget(sessionId);
     const [oldest] = this.#kept.keys();
     if (oldest !== undefined && this.#kept.size >= MOST_KEPT) this.#forget(oldest);
-    this.#kept.set(sessionId, { appId, resumeToken, expiry: after(this.ttlMs, () => this.#forget(sessionId)) });
+    this.#kept.set(sessionId, {
+      appId,
+      resumeToken,
+      expiry: after(this.ttlMs, () => this.#forget(sessionId)),
+    });
   }
 
   /** Whether the credentials are right. If so, they are spent. */

@@ -16,7 +16,11 @@ export interface ActionCall {
 }
 
 /** Translates one invocation into MCP, the same way in both eras. */
-export function runAction({ app, name, input }: ActionCall, capabilities: Capabilities, depth: SamplingDepth): Run {
+export function runAction(
+  { app, name, input }: ActionCall,
+  capabilities: Capabilities,
+  depth: SamplingDepth,
+): Run {
   return (line) => {
     const counted = depth.begin();
     const progress$ = new Subject<ProgressUpdate>();
@@ -29,7 +33,9 @@ export function runAction({ app, name, input }: ActionCall, capabilities: Capabi
         const { level, data } = toMcpLog(entry);
         line.withRequest(({ mcpReq }) => void mcpReq.log(level, data, app.info.id).catch(noop));
       },
-      sample$: capabilities.sampling ? (request) => askModel$(line.ask, request).pipe(counted) : undefined,
+      sample$: capabilities.sampling
+        ? (request) => askModel$(line.ask, request).pipe(counted)
+        : undefined,
       elicit$: capabilities.elicitation ? (request) => askUser$(line.ask, request) : undefined,
     };
     return app.invoke$(name, input, caller).pipe(

@@ -23,10 +23,14 @@ export class SamplingDepth {
             0,
           );
         if (depth > MAX_DEPTH)
-          throw new TesseronError(ErrorCode.SamplingDepthExceeded, `Sampling is nested more than ${MAX_DEPTH} deep`, {
-            depth,
-            max: MAX_DEPTH,
-          });
+          throw new TesseronError(
+            ErrorCode.SamplingDepthExceeded,
+            `Sampling is nested more than ${MAX_DEPTH} deep`,
+            {
+              depth,
+              max: MAX_DEPTH,
+            },
+          );
         const request = { order: this.#requests++, depth };
         this.#open.add(request);
         return request$.pipe(finalize(() => this.#open.delete(request)));

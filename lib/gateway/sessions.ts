@@ -1,14 +1,25 @@
 import { finalize, mergeMap, of, Subscription, tap, throwIfEmpty, type Observable } from 'rxjs';
-import { acceptHost, resumeFailed, sendClaim, type Admission, type Greeting } from '../agent/accept-host.js';
+import {
+  acceptHost,
+  resumeFailed,
+  sendClaim,
+  type Admission,
+  type Greeting,
+} from '../agent/accept-host.js';
 import { RemoteApp } from '../agent/remote-app.js';
-import type { Standing } from '../host/handshake.js';
+import type { AgentProfile } from '../protocol/shapes.js';
 import { dial$, DialRefused } from '../node/dial.js';
 import type { Manifest } from '../node/manifest.js';
 import { mintClaim } from '../node/secrets.js';
 import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
 import { fromHost } from '../protocol/from-host.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
-import { ALL_CAPABILITIES, PENDING_AGENT, type Capabilities, type Credentials } from '../protocol/shapes.js';
+import {
+  ALL_CAPABILITIES,
+  PENDING_AGENT,
+  type Capabilities,
+  type Credentials,
+} from '../protocol/shapes.js';
 import { createPeer, type Peer } from '../rpc/peer.js';
 import type { ClaimedApps } from './claimed-apps.js';
 import { ResumableSessions } from './resumable-sessions.js';
@@ -36,7 +47,7 @@ export class Sessions extends Subscription {
   constructor(
     private readonly apps: ClaimedApps,
     private readonly settings: GatewaySettings,
-    private readonly client: () => Standing,
+    private readonly client: () => AgentProfile,
   ) {
     super();
     this.add((this.#resumable = new ResumableSessions(settings.resumeTtlMs)));
@@ -44,7 +55,8 @@ export class Sessions extends Subscription {
 
   /** Emits the app once it is welcomed, and completes when the connection closes. `codeGiven` means that a person gave its code. */
   open$(manifest: Manifest, codeGiven: boolean): Observable<RemoteApp> {
-    const warn = (error: unknown): void => this.settings.warn(new Error(`${manifest.appName}: ${messageOf(error)}`));
+    const warn = (error: unknown): void =>
+      this.settings.warn(new Error(`${manifest.appName}: ${messageOf(error)}`));
     return dial$(manifest, DEFAULT_LIMITS, warn).pipe(
       mergeMap((link) => {
         const peer = createPeer(link, fromHost, DEFAULT_LIMITS, warn);
@@ -63,10 +75,14 @@ export class Sessions extends Subscription {
     const appId = greeting.app.id;
     const { sessionId, resumeToken } = greeting;
     const isResume = sessionId !== undefined && resumeToken !== undefined;
-    if (isResume && !this.#resumable.redeem(appId, { sessionId, resumeToken })) throw resumeFailed();
+    if (isResume && !this.#resumable.redeem(appId, { sessionId, resumeToken }))
+      throw resumeFailed();
     const isClaimed = isResume || codeGiven || this.settings.trusted.includes(appId);
     if (hostMintedClaim && !isClaimed)
-      throw new TesseronError(ErrorCode.Unauthorized, 'This is not the app that its manifest names');
+      throw new TesseronError(
+        ErrorCode.Unauthorized,
+        'This is not the app that its manifest names',
+      );
 
     const fresh = mintClaim();
     const credentials: Credentials = isResume

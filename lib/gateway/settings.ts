@@ -14,10 +14,15 @@ export interface GatewaySettings {
   readonly warn: OnError;
 }
 
-export function readEnvironment(env: NodeJS.ProcessEnv): Pick<GatewaySettings, 'surface' | 'resumeTtlMs'> {
+export function readEnvironment(
+  env: NodeJS.ProcessEnv,
+): Pick<GatewaySettings, 'surface' | 'resumeTtlMs'> {
   const surfaceName = env.TESSERON_TOOL_SURFACE?.trim().toLowerCase() || 'both';
   const surface = SURFACES.find((name) => name === surfaceName);
-  if (!surface) throw new Error(`TESSERON_TOOL_SURFACE must be one of ${SURFACES.join(', ')}, not "${surfaceName}"`);
+  if (!surface)
+    throw new Error(
+      `TESSERON_TOOL_SURFACE must be one of ${SURFACES.join(', ')}, not "${surfaceName}"`,
+    );
   const ttl = env.TESSERON_RESUME_TTL_MS?.trim() || String(DEFAULT_RESUME_TTL_MS);
   if (!/^\d+$/.test(ttl))
     throw new Error(`TESSERON_RESUME_TTL_MS must be a whole number of milliseconds, not "${ttl}"`);

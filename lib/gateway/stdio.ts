@@ -7,14 +7,19 @@ import { Gateway } from './gateway.js';
 import { mcpServer } from './mcp-server.js';
 import type { GatewaySettings } from './settings.js';
 
-const listenParams = z.object({ notifications: z.object({ resourceSubscriptions: z.array(z.string()) }) });
+const listenParams = z.object({
+  notifications: z.object({ resourceSubscriptions: z.array(z.string()) }),
+});
 
 /** Serves MCP on stdio, in whichever era the client opens. Completes when stdin closes. */
 export function serveGateway$(settings: GatewaySettings): Observable<never> {
   return new Observable((subscriber) => {
     const gateway = new Gateway(settings);
     const transport = new BoundedTransport(settings.warn);
-    const handle = serveStdio(({ era }) => mcpServer(gateway, era), { transport, onerror: settings.warn });
+    const handle = serveStdio(({ era }) => mcpServer(gateway, era), {
+      transport,
+      onerror: settings.warn,
+    });
     const { onmessage, onclose } = transport;
     const followListens = listenFollower(gateway);
     transport.onmessage = (message) => {
@@ -42,7 +47,8 @@ function listenFollower({ resources }: Gateway): (message: JSONRPCMessage) => vo
     if (message.method === 'notifications/cancelled') return end(message.params?.requestId);
     if (message.method !== 'subscriptions/listen' || !('id' in message)) return;
     const listen = new Subscription();
-    for (const uri of listenParams.safeParse(message.params).data?.notifications.resourceSubscriptions ?? [])
+    for (const uri of listenParams.safeParse(message.params).data?.notifications
+      .resourceSubscriptions ?? [])
       listen.add(resources.watch(uri));
     end(message.id);
     listens.set(message.id, listen);

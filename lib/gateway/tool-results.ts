@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import type { CallToolResult, ImageContent } from '@modelcontextprotocol/server';
 import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
-import { isRecord } from '../protocol/frames.js';
+import { isRecord } from '../protocol/json-values.js';
 import { MIB } from '../protocol/limits.js';
 import { mapValues } from '../schema/subschemas.js';
 import { jsonBytes, MAX_MESSAGE_BYTES, MAX_RESULT_BYTES, tooLarge } from './message-size.js';
@@ -11,7 +11,8 @@ const ROOM_BYTES = MAX_MESSAGE_BYTES - 1024;
 const IMAGE_URL_HEAD = /^data:(image\/[\w.+-]+)([^,]{0,200}),/i;
 
 function toImage(value: unknown): ImageContent | undefined {
-  const [head, mimeType, parameters] = (typeof value === 'string' && IMAGE_URL_HEAD.exec(value)) || [];
+  const [head, mimeType, parameters] =
+    (typeof value === 'string' && IMAGE_URL_HEAD.exec(value)) || [];
   if (!head || !mimeType) return undefined;
   const body = (value as string).slice(head.length);
   const bytes = /;base64$/i.test(parameters ?? '')
@@ -26,7 +27,14 @@ export function toToolResult(output: unknown): CallToolResult {
   if (bytes > MAX_RESULT_BYTES) return toToolError(tooLarge('The result', bytes));
   const result = isRecord(output)
     ? objectResult(output, json)
-    : { content: [toImage(output) ?? { type: 'text' as const, text: typeof output === 'string' ? output : json }] };
+    : {
+        content: [
+          toImage(output) ?? {
+            type: 'text' as const,
+            text: typeof output === 'string' ? output : json,
+          },
+        ],
+      };
   if (bytes < MIB || jsonBytes(result) < ROOM_BYTES) return result;
   // An object goes twice, as text and as structure, and the text's quotes are escaped again.
   const textBytes = jsonBytes(result.content);
@@ -41,7 +49,10 @@ function objectResult(output: object, json: string): CallToolResult {
     const image = toImage(value);
     return image ? `[image ${images.push(image)}]` : value;
   });
-  const content = [{ type: 'text' as const, text: images.length > 0 ? JSON.stringify(fields) : json }, ...images];
+  const content = [
+    { type: 'text' as const, text: images.length > 0 ? JSON.stringify(fields) : json },
+    ...images,
+  ];
   return { content, structuredContent: fields };
 }
 

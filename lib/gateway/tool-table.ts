@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { isSpecType, type Tool } from '@modelcontextprotocol/server';
 import type { RemoteApp } from '../agent/remote-app.js';
 import { messageOf, type OnError } from '../protocol/errors.js';
-import { isRecord, withoutUndefined } from '../protocol/frames.js';
+import { isRecord, withoutUndefined } from '../protocol/json-values.js';
 import type { ActionDescriptor } from '../protocol/host-shapes.js';
 import { withObjectRoot } from '../schema/object-root.js';
 import { mapValues } from '../schema/subschemas.js';
@@ -46,7 +46,11 @@ export class ToolTable {
           room -= bytes;
           entries.set(tool.name, { tool, app, action });
         } catch (error) {
-          this.warn(new Error(`${app.info.name}: Left out ${JSON.stringify(action.name)}: ${messageOf(error)}`));
+          this.warn(
+            new Error(
+              `${app.info.name}: Left out ${JSON.stringify(action.name)}: ${messageOf(error)}`,
+            ),
+          );
         }
       }
     }
@@ -57,9 +61,12 @@ export class ToolTable {
     const owner = JSON.stringify([appId, actionName]);
     const plain = `${appId}__${actionName}`.replace(/[^\w-]/g, '_');
     const isFree =
-      plain.length <= LONGEST_NAME && (this.#owners.get(plain) ?? owner) === owner && !plain.startsWith('tesseron__');
+      plain.length <= LONGEST_NAME &&
+      (this.#owners.get(plain) ?? owner) === owner &&
+      !plain.startsWith('tesseron__');
     const name = isFree ? plain : withHash(plain, owner);
-    if ((this.#owners.get(name) ?? owner) !== owner) throw new Error(`its tool name ${name} is taken`);
+    if ((this.#owners.get(name) ?? owner) !== owner)
+      throw new Error(`its tool name ${name} is taken`);
     this.#owners.set(name, owner);
     return name;
   }
@@ -73,7 +80,8 @@ function withHash(name: string, owner: string): string {
 /** The output schema stays off the tool: in Tesseron it is advice, and MCP clients would enforce it. */
 function toTool(name: string, { description, inputSchema, annotations }: ActionDescriptor): Tool {
   const root = withObjectRoot(inputSchema);
-  if (!isRecord(root.properties)) throw new Error('the properties of its input schema must be an object');
+  if (!isRecord(root.properties))
+    throw new Error('the properties of its input schema must be an object');
   const properties = mapValues(root.properties, (property, field) => {
     // JSON Schema allows `true` and `false` here, but the 1.x client does not.
     if (typeof property === 'boolean') return property ? {} : { not: {} };
@@ -81,9 +89,21 @@ function toTool(name: string, { description, inputSchema, annotations }: ActionD
     throw new Error(`input field "${field}" has no schema`);
   });
   const hints =
-    annotations && withoutUndefined({ readOnlyHint: annotations.readOnly, destructiveHint: annotations.destructive });
-  const _meta = annotations?.requiresConfirmation ? { 'tesseron/requiresConfirmation': true } : undefined;
-  const tool = withoutUndefined({ name, description, inputSchema: { ...root, properties }, annotations: hints, _meta });
+    annotations &&
+    withoutUndefined({
+      readOnlyHint: annotations.readOnly,
+      destructiveHint: annotations.destructive,
+    });
+  const _meta = annotations?.requiresConfirmation
+    ? { 'tesseron/requiresConfirmation': true }
+    : undefined;
+  const tool = withoutUndefined({
+    name,
+    description,
+    inputSchema: { ...root, properties },
+    annotations: hints,
+    _meta,
+  });
   if (!isSpecType.Tool(tool)) throw new Error('MCP does not allow its input schema');
   return tool;
 }

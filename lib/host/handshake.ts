@@ -8,50 +8,49 @@ import {
   type Observable,
   type OperatorFunction,
 } from 'rxjs';
-import { ErrorCode, hasCode, TesseronError } from '../protocol/errors.js';
+import { ErrorCode, hasCode, TesseronError, tooLate } from '../protocol/errors.js';
 import type { Hello, Params } from '../protocol/methods.js';
 import {
   isCompatibleVersion,
   PENDING_AGENT,
   PROTOCOL_VERSION,
   type Agent,
+  type AgentProfile,
   type Capabilities,
   type Credentials,
   type Welcome,
 } from '../protocol/shapes.js';
 import { UnreadableAnswer } from '../rpc/classify.js';
-import { deadline } from '../rpc/deadline.js';
+import { deadline } from '../util/deadline.js';
 import type { Peer } from '../rpc/peer.js';
 
 /** Where a host stands with its agent. */
 export type HostState =
   | { status: 'waiting' }
   | { status: 'unclaimed'; claimCode: string }
-  | { status: 'claimed'; agent: Agent; capabilities: Capabilities };
-
-/** Who the agent is and what it can do, as the welcome and any later claim have set it. */
-export interface Standing {
-  readonly agent: Agent;
-  readonly capabilities: Capabilities;
-}
+  | { status: 'claimed'; agent: Agent; capabilities: Capabilities; standby?: true };
 
 /** Keeps what resumes a session, from one connection to the next. */
 export interface CredentialStore {
   credentials?: Credentials;
 }
 
-export const standingOf = (agent: Agent, capabilities: Capabilities): Standing => ({
+export const profileOf = (agent: Agent, capabilities: Capabilities): AgentProfile => ({
   agent: Object.freeze(agent),
   capabilities: Object.freeze(capabilities),
 });
 
-export const afterClaim = (standing: Standing, { agent, agentCapabilities }: Params<'tesseron/claimed'>): Standing =>
-  standingOf(agent, agentCapabilities ?? standing.capabilities);
+export const afterClaim = (
+  profile: AgentProfile,
+  { agent, agentCapabilities }: Params<'tesseron/claimed'>,
+): AgentProfile => profileOf(agent, agentCapabilities ?? profile.capabilities);
 
 /** Emits nothing while a gateway has bound but not yet named its agent: there is nothing new to show. */
-export function toHostState(claimCode?: string): OperatorFunction<Standing, HostState> {
+export function toHostState(claimCode?: string): OperatorFunction<AgentProfile, HostState> {
   return pipe(
-    distinctUntilChanged<Standing>((before, now) => JSON.stringify(before) === JSON.stringify(now)),
+    distinctUntilChanged<AgentProfile>(
+      (before, now) => JSON.stringify(before) === JSON.stringify(now),
+    ),
     mergeMap(({ agent, capabilities }, index): HostState[] => {
       if (agent.id !== PENDING_AGENT.id) return [{ status: 'claimed', agent, capabilities }];
       return claimCode && index === 0 ? [{ status: 'unclaimed', claimCode }] : [];
@@ -60,7 +59,11 @@ export function toHostState(claimCode?: string): OperatorFunction<Standing, Host
 }
 
 /** Resumes if it can, else says hello. Emits the welcome, or fails. */
-export function handshake$(peer: Peer, hello: Hello, store: CredentialStore = {}): Observable<Welcome> {
+export function handshake$(
+  peer: Peer,
+  hello: Hello,
+  store: CredentialStore = {},
+): Observable<Welcome> {
   const hello$ = peer.request$('tesseron/hello', hello);
   const resume$ = (credentials: Credentials): Observable<Welcome> =>
     peer.request$('tesseron/resume', { ...hello, ...credentials }).pipe(
@@ -75,7 +78,7 @@ export function handshake$(peer: Peer, hello: Hello, store: CredentialStore = {}
       }),
     );
   return defer(() => (store.credentials ? resume$(store.credentials) : hello$)).pipe(
-    deadline(peer.limits.handshakeMs, 'No welcome came'),
+    deadline(peer.limits.handshakeMs, tooLate('No welcome came')),
     tap(({ protocolVersion, sessionId, resumeToken }) => {
       if (!isCompatibleVersion(protocolVersion)) {
         throw new TesseronError(

@@ -27,13 +27,17 @@ export function holdUntilWelcome<T>(
     };
     const release = (welcome: Welcome): void => {
       const calls$ = new Subject<Call>();
-      subscriber.add(serve(calls$, welcome).subscribe({ next: (value) => subscriber.next(value), error: close }));
+      subscriber.add(
+        serve(calls$, welcome).subscribe({ next: (value) => subscriber.next(value), error: close }),
+      );
       receiver = calls$;
       for (const call of held.splice(0)) calls$.next(call);
     };
     // The hello leaves before any frame is read, and after this end listens for its answer.
     peer.atomically(() => {
-      subscriber.add(peer.calls$.subscribe({ next: (call) => receiver.next(call), complete: close }));
+      subscriber.add(
+        peer.calls$.subscribe({ next: (call) => receiver.next(call), complete: close }),
+      );
       subscriber.add(welcome$.subscribe({ next: release, error: close }));
     });
   });

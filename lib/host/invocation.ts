@@ -1,22 +1,29 @@
 import { asyncScheduler, Subject, type Observable, type Subscriber, type Subscription } from 'rxjs';
-import { alreadyRunning, cancelledByAgent, ErrorCode, TesseronError, transportClosed } from '../protocol/errors.js';
-import { withoutUndefined, type FrameId } from '../protocol/frames.js';
+import {
+  alreadyRunning,
+  cancelledByAgent,
+  ErrorCode,
+  TesseronError,
+  transportClosed,
+} from '../protocol/errors.js';
+import { withoutUndefined } from '../protocol/json-values.js';
+import type { FrameId } from '../protocol/frames.js';
 import type { LogEntry, ProgressUpdate } from '../protocol/host-shapes.js';
 import { DEFAULT_TIMEOUT_MS } from '../protocol/shapes.js';
 import type { CallOf } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
-import { after } from '../rpc/deadline.js';
-import type { LogOptions } from './action-context.js';
-import type { Action } from './action.js';
-import { Cancellation } from './cancellation.js';
+import { after } from '../util/deadline.js';
+import type { LogOptions } from '../core/action-context.js';
+import type { Action } from '../core/action.js';
+import { Cancellation } from '../core/cancellation.js';
 import type { Connection } from './connection.js';
-import { attempt, ContainedObservable, ContainingSubscriber } from './contain.js';
-import type { Scope } from './context.js';
-import type { EventDetail, Settlement } from './events.js';
+import { attempt, ContainedObservable, ContainingSubscriber } from '../util/contain.js';
+import type { Scope } from '../core/context.js';
+import type { EventDetail, Settlement } from '../core/events.js';
 import { LastValue } from './last-value.js';
 import { perform } from './perform.js';
-import { progressCeiling } from './progress-ceiling.js';
-import type { Question } from './question.js';
+import { progressCeiling } from '../core/progress-ceiling.js';
+import type { Question } from '../core/question.js';
 import { deliver } from './result.js';
 
 /** One call of an action, from its invoke to its one answer. */
@@ -73,7 +80,8 @@ export class Invocation implements Scope {
     this.open.set(this.id, this);
     this.#announce({ type: 'started', input, agent: this.connection.agent });
     if (this.isOpen) deliver(() => perform(this, input), this.#work, this.connection);
-    if (!this.#settlement) this.#timer = after(Math.max(0, this.#timeoutMs - this.#elapsedMs), () => this.#timeOut());
+    if (!this.#settlement)
+      this.#timer = after(Math.max(0, this.#timeoutMs - this.#elapsedMs), () => this.#timeOut());
   }
 
   /** A later frame with this invocation's id: its cancel, or a duplicate invoke. */
@@ -94,7 +102,11 @@ export class Invocation implements Scope {
   log(message: string, options?: LogOptions): void {
     if (!this.isOpen) return;
     attempt(() => {
-      const entry: LogEntry = withoutUndefined({ level: options?.level ?? 'info', message, meta: options?.meta });
+      const entry: LogEntry = withoutUndefined({
+        level: options?.level ?? 'info',
+        message,
+        meta: options?.meta,
+      });
       this.connection.peer.notify('log', { invocationId: this.id, ...entry });
       this.#announce({ type: 'log', ...entry });
     }, this.connection.onError);
@@ -128,7 +140,10 @@ export class Invocation implements Scope {
     const hint = this.hasEmitted ? ': its Observable emitted but never completed; try take(1)' : '';
     this.settle(
       'timeout',
-      new TesseronError(ErrorCode.Timeout, `${this.action.name} timed out after ${this.#timeoutMs} ms${hint}`),
+      new TesseronError(
+        ErrorCode.Timeout,
+        `${this.action.name} timed out after ${this.#timeoutMs} ms${hint}`,
+      ),
     );
   }
 
@@ -141,7 +156,8 @@ export class Invocation implements Scope {
       const settlement = this.#answer(outcome, value);
       this.open.delete(this.id);
       this.#timer?.unsubscribe();
-      if (app.events$.observed) this.#announce({ type: 'settled', durationMs: this.#elapsedMs, ...settlement });
+      if (app.events$.observed)
+        this.#announce({ type: 'settled', durationMs: this.#elapsedMs, ...settlement });
       this.cancellation.end(settlement);
       this.#failQuestions();
       this.#work.unsubscribe();
@@ -170,11 +186,14 @@ export class Invocation implements Scope {
     const { error } = this.cancellation;
     if (this.connection.peer.transportClosed$.ended && error?.code !== ErrorCode.TransportClosed)
       return transportClosed();
-    return error ?? new TesseronError(ErrorCode.Cancelled, `${this.action.name} has already answered`);
+    return (
+      error ?? new TesseronError(ErrorCode.Cancelled, `${this.action.name} has already answered`)
+    );
   }
 
   #announce(detail: EventDetail): void {
     const { events$ } = this.connection.app;
-    if (events$.observed) events$.next({ actionName: this.action.name, invocationId: this.id, ...detail });
+    if (events$.observed)
+      events$.next({ actionName: this.action.name, invocationId: this.id, ...detail });
   }
 }

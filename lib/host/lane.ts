@@ -1,6 +1,6 @@
 import { defer, finalize, identity, NEVER, type Observable } from 'rxjs';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
-import { takingTurns } from '../rpc/taking-turns.js';
+import { takingTurns } from '../util/taking-turns.js';
 import type { Invocation } from './invocation.js';
 
 /** What a call does when its action is already running, after the RxJS operator of the same name. */
@@ -18,13 +18,20 @@ export function createLane(policy: Concurrency): Lane {
   const inTurn = takingTurns();
   let running: Invocation | undefined;
 
-  const queue: Lane['admit'] = (call$, invocation) => inTurn(defer(() => (invocation.isOverdue ? NEVER : call$)));
+  const queue: Lane['admit'] = (call$, invocation) =>
+    inTurn(defer(() => (invocation.isOverdue ? NEVER : call$)));
   const contend: Lane['admit'] = (call$, invocation) =>
     defer(() => {
       if (running && policy === 'exhaust') {
-        throw new TesseronError(ErrorCode.HandlerError, `${invocation.action.name} is busy with an earlier call`);
+        throw new TesseronError(
+          ErrorCode.HandlerError,
+          `${invocation.action.name} is busy with an earlier call`,
+        );
       }
-      running?.settle('cancelled', new TesseronError(ErrorCode.Cancelled, 'Replaced by a newer call'));
+      running?.settle(
+        'cancelled',
+        new TesseronError(ErrorCode.Cancelled, 'Replaced by a newer call'),
+      );
       running = invocation;
       return call$.pipe(
         finalize(() => {

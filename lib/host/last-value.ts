@@ -1,5 +1,5 @@
 import type { Observer } from 'rxjs';
-import { orNull } from '../protocol/frames.js';
+import { orNull } from '../protocol/json-values.js';
 import type { Invocation } from './invocation.js';
 
 /** Settles an invocation with its handler's last value, or with its error. */

@@ -1,12 +1,12 @@
 import { defer, identity, last, NEVER, switchMap, tap, type Observable } from 'rxjs';
 import { ErrorCode } from '../protocol/errors.js';
 import { validate, validValue, type Validation } from '../schema/validate.js';
-import type { Middleware } from './action.js';
-import { isThenable } from './contain.js';
-import { Context } from './context.js';
+import type { Middleware } from '../core/action.js';
+import { isThenable } from '../util/contain.js';
+import { Context } from '../core/context.js';
 import type { Invocation } from './invocation.js';
 import { createLane } from './lane.js';
-import { decode$ } from './question.js';
+import { decode$ } from '../core/question.js';
 import { result$ } from './result.js';
 
 /** Validates the input, and runs the handler under the action's policies. Gives any kind of handler result. */
@@ -38,7 +38,9 @@ export function perform(invocation: Invocation, rawInput: unknown): unknown {
 
   const call$ = (input: never, [outermost, ...inner]: readonly Middleware[]): Observable<unknown> =>
     output$(() =>
-      outermost ? outermost({ action, input, ctx }, () => call$(input, inner)) : action.handler(input, ctx),
+      outermost
+        ? outermost({ action, input, ctx }, () => call$(input, inner))
+        : action.handler(input, ctx),
     );
 
   const lane = app.lanes.get(action) ?? createLane(action.concurrency);
@@ -48,7 +50,9 @@ export function perform(invocation: Invocation, rawInput: unknown): unknown {
     lane.inOrder,
     switchMap((validation) =>
       call$(accept(validation), middleware).pipe(
-        outputSchema ? switchMap((output) => decode$(outputSchema, output, connection, 'Invalid output')) : identity,
+        outputSchema
+          ? switchMap((output) => decode$(outputSchema, output, connection, 'Invalid output'))
+          : identity,
         (work$) => lane.admit(work$, invocation),
       ),
     ),

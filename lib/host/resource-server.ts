@@ -9,11 +9,11 @@ import {
   takeUntil,
   throwIfEmpty,
 } from 'rxjs';
-import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
-import { orNull } from '../protocol/frames.js';
+import { ErrorCode, messageOf, TesseronError, tooLate } from '../protocol/errors.js';
+import { orNull } from '../protocol/json-values.js';
 import { overLimit } from '../protocol/limits.js';
 import type { CallOf } from '../rpc/accept-calls.js';
-import { deadline } from '../rpc/deadline.js';
+import { deadline } from '../util/deadline.js';
 import type { Connection } from './connection.js';
 import { result$ } from './result.js';
 
@@ -28,15 +28,27 @@ export function resourceServer(connection: Connection): (call: ResourceCall) => 
   const { limits, refuse, respond } = peer;
   const reads = new Set<Subscription>();
   const subscriptions = new Map<string, Subscription>();
-  peer.transportClosed$.subscribe(() => [...reads, ...subscriptions.values()].forEach((open) => open.unsubscribe()));
+  peer.transportClosed$.subscribe(() =>
+    [...reads, ...subscriptions.values()].forEach((open) => open.unsubscribe()),
+  );
 
   function read({ id, params: { name } }: CallOf<'resources/read'>): unknown {
     const resource = resources.current.get(name);
-    if (!resource) return refuse(id, new TesseronError(ErrorCode.ActionNotFound, `Resource not readable: ${name}`));
+    if (!resource)
+      return refuse(
+        id,
+        new TesseronError(ErrorCode.ActionNotFound, `Resource not readable: ${name}`),
+      );
     if (reads.size >= limits.invocations) return refuse(id, overLimit(limits, 'invocations'));
-    const value$ = result$(() => (resource.read ? resource.read() : resource.source), connection).pipe(
+    const value$ = result$(
+      () => (resource.read ? resource.read() : resource.source),
+      connection,
+    ).pipe(
       throwIfEmpty(() => new Error(`Resource ${name} gave no value`)),
-      deadline(READ_TIMEOUT_MS, `Resource ${name} needs a source that replays, or a read(): it gave no value`),
+      deadline(
+        READ_TIMEOUT_MS,
+        tooLate(`Resource ${name} needs a source that replays, or a read(): it gave no value`),
+      ),
       map((value) => ({ value: orNull(value) })),
     );
     const reading = peer.answer(id, value$);
@@ -44,9 +56,15 @@ export function resourceServer(connection: Connection): (call: ResourceCall) => 
     return reading.add(() => reads.delete(reading));
   }
 
-  function subscribe({ id, params: { name, subscriptionId } }: CallOf<'resources/subscribe'>): unknown {
+  function subscribe({
+    id,
+    params: { name, subscriptionId },
+  }: CallOf<'resources/subscribe'>): unknown {
     if (!resources.current.get(name)?.source) {
-      return refuse(id, new TesseronError(ErrorCode.ActionNotFound, `Resource not subscribable: ${name}`));
+      return refuse(
+        id,
+        new TesseronError(ErrorCode.ActionNotFound, `Resource not subscribable: ${name}`),
+      );
     }
     subscriptions.get(subscriptionId)?.unsubscribe();
     if (subscriptions.size >= limits.subscriptions) {

@@ -1,7 +1,7 @@
 import { isObservable, Observable, type Subscriber } from 'rxjs';
 import type { OnError } from '../protocol/errors.js';
-import { handled } from '../schema/handled.js';
-import { ContainingSubscriber, isThenable } from './contain.js';
+import { ignoreRejection } from '../util/ignore-rejection.js';
+import { ContainingSubscriber, isThenable } from '../util/contain.js';
 
 /** What a handler may return: a value, a Promise, an Observable, or a Promise of an Observable. */
 export type HandlerResult<T> = T | Observable<T> | PromiseLike<T | Observable<T>>;
@@ -14,7 +14,11 @@ export interface Guard {
 }
 
 /** Feeds a subscriber from any kind of result. Only a Promise costs a tick. */
-export function deliver<T>(produce: () => HandlerResult<T>, subscriber: Subscriber<T>, guard: Guard): void {
+export function deliver<T>(
+  produce: () => HandlerResult<T>,
+  subscriber: Subscriber<T>,
+  guard: Guard,
+): void {
   try {
     const result = produce();
     if (isObservable(result)) {
@@ -23,7 +27,7 @@ export function deliver<T>(produce: () => HandlerResult<T>, subscriber: Subscrib
       subscriber.next(result);
       subscriber.complete();
     } else if (guard.promiseError) {
-      void handled(result);
+      void ignoreRejection(result);
       subscriber.error(guard.promiseError);
     } else {
       result.then(
@@ -38,4 +42,6 @@ export function deliver<T>(produce: () => HandlerResult<T>, subscriber: Subscrib
 
 /** The same as a cold Observable: each subscription runs `produce` once. */
 export const result$ = <T>(produce: () => HandlerResult<T>, guard: Guard): Observable<T> =>
-  new Observable<T>((subscriber) => deliver(produce, new ContainingSubscriber(subscriber, guard.onError), guard));
+  new Observable<T>((subscriber) =>
+    deliver(produce, new ContainingSubscriber(subscriber, guard.onError), guard),
+  );

@@ -7,14 +7,15 @@ import { acceptCalls, type CallOf } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
 import { demultiplex } from '../rpc/demultiplex.js';
 import type { Connection } from './connection.js';
-import { afterClaim, type Standing } from './handshake.js';
+import { afterClaim } from './handshake.js';
+import type { AgentProfile } from '../protocol/shapes.js';
 import { Invocation } from './invocation.js';
 import { resourceServer } from './resource-server.js';
 
 type GatewayCall = CallOf<GatewayMethod>;
 
-/** Takes each call to its invocation, or to whatever else serves it. Emits the standing after each claim. */
-export function route$(calls$: Observable<Call>, connection: Connection): Observable<Standing> {
+/** Takes each call to its invocation, or to whatever else serves it. Emits the profile after each claim. */
+export function route$(calls$: Observable<Call>, connection: Connection): Observable<AgentProfile> {
   const { app, peer } = connection;
   const invocations = new Map<string, Invocation>();
 
@@ -27,8 +28,13 @@ export function route$(calls$: Observable<Call>, connection: Connection): Observ
   function invoke(call: CallOf<'actions/invoke'>): unknown {
     const { name, input } = call.params;
     const action = app.actions.current.get(name);
-    if (!action) return peer.refuse(call.id, new TesseronError(ErrorCode.ActionNotFound, `Action not found: ${name}`));
-    if (invocations.size >= peer.limits.invocations) return peer.refuse(call.id, overLimit(peer.limits, 'invocations'));
+    if (!action)
+      return peer.refuse(
+        call.id,
+        new TesseronError(ErrorCode.ActionNotFound, `Action not found: ${name}`),
+      );
+    if (invocations.size >= peer.limits.invocations)
+      return peer.refuse(call.id, overLimit(peer.limits, 'invocations'));
     return new Invocation(connection, action, call, invocations).start(input ?? {});
   }
 
@@ -42,6 +48,6 @@ export function route$(calls$: Observable<Call>, connection: Connection): Observ
       return call.method === 'tesseron/claimed';
     }),
     map(({ params }) => afterClaim(connection, params)),
-    tap((standing) => Object.assign(connection, standing)),
+    tap((profile) => Object.assign(connection, profile)),
   );
 }

@@ -4,12 +4,18 @@ import type { Limits } from '../protocol/limits.js';
 import type { Hello } from '../protocol/methods.js';
 import { ALL_CAPABILITIES, PROTOCOL_VERSION } from '../protocol/shapes.js';
 import { createPeer, type Link, type Peer } from '../rpc/peer.js';
-import { describeAction } from './action.js';
-import { internalsOf, type App, type AppInternals } from './app.js';
-import { handshake$, standingOf, toHostState, type CredentialStore, type HostState } from './handshake.js';
+import { describeAction } from '../core/action.js';
+import { internalsOf, type App, type AppInternals } from '../core/app.js';
+import {
+  handshake$,
+  profileOf,
+  toHostState,
+  type CredentialStore,
+  type HostState,
+} from './handshake.js';
 import { holdUntilWelcome } from './hold-until-welcome.js';
-import type { Registry } from './registry.js';
-import { describeResource } from './resource.js';
+import type { Registry } from '../core/registry.js';
+import { describeResource } from '../core/resource.js';
 import type { Guard } from './result.js';
 import { route$ } from './route.js';
 
@@ -27,7 +33,11 @@ export const helloOf = ({ info, actions, resources }: AppInternals): Hello => ({
 });
 
 /** Sends the list after each change from now on. A change that comes before the subscription is sent then. */
-function announce$(app: AppInternals, list: 'actions' | 'resources', peer: Peer): Observable<never> {
+function announce$(
+  app: AppInternals,
+  list: 'actions' | 'resources',
+  peer: Peer,
+): Observable<never> {
   const { current, listing$ } = app[list] as Registry<unknown>;
   return listing$.pipe(
     filter((listing) => listing !== current),
@@ -45,15 +55,28 @@ export function serve$(
   const app = internalsOf(publicApp);
   return defer(() => {
     const peer = createPeer(link, fromGateway, limits, app.onError);
-    const announcements$ = merge(announce$(app, 'actions', peer), announce$(app, 'resources', peer));
+    const announcements$ = merge(
+      announce$(app, 'actions', peer),
+      announce$(app, 'resources', peer),
+    );
 
     return holdUntilWelcome(
       peer,
       handshake$(peer, helloOf(app), store),
       (calls$, { agent, capabilities, claimCode }) => {
-        const standing = standingOf(agent, capabilities);
-        const connection = { ...standing, app, peer, origin: app.info.origin, onError: app.onError, promiseError };
-        return merge(announcements$, route$(calls$, connection).pipe(startWith(standing), toHostState(claimCode)));
+        const profile = profileOf(agent, capabilities);
+        const connection = {
+          ...profile,
+          app,
+          peer,
+          origin: app.info.origin,
+          onError: app.onError,
+          promiseError,
+        };
+        return merge(
+          announcements$,
+          route$(calls$, connection).pipe(startWith(profile), toHostState(claimCode)),
+        );
       },
     );
   });

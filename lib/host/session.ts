@@ -2,15 +2,17 @@ import { Observable, type OperatorFunction } from 'rxjs';
 import type { Frame } from '../protocol/frames.js';
 import { resolveLimits, type Limits } from '../protocol/limits.js';
 import { assertSendable } from '../rpc/json.js';
-import { internalsOf, type App } from './app.js';
-import { attempt } from './contain.js';
+import { internalsOf, type App } from '../core/app.js';
+import { attempt } from '../util/contain.js';
 import type { HostState } from './handshake.js';
 import { serve$ } from './serve.js';
 
 /** The options of `session()`. */
 export interface SessionOptions {
   /** The limits on bytes are not here: they belong to the transport. */
-  readonly limits?: Partial<Pick<Limits, 'nesting' | 'invocations' | 'subscriptions' | 'heldFrames' | 'handshakeMs'>>;
+  readonly limits?: Partial<
+    Pick<Limits, 'nesting' | 'invocations' | 'subscriptions' | 'heldFrames' | 'handshakeMs'>
+  >;
   /** Hears the claim code, and then who claimed the session. */
   readonly onState?: (state: HostState) => void;
 }

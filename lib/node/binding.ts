@@ -19,7 +19,11 @@ export interface BindingSettings {
 export type Binding = (settings: BindingSettings) => Observable<Endpoint>;
 
 /** Emits once the server listens, and closes it on unsubscribe. A later error, such as a failed accept, ends nothing. */
-export function listening$(server: Server, address: ListenOptions, onError: OnError): Observable<void> {
+export function listening$(
+  server: Server,
+  address: ListenOptions,
+  onError: OnError,
+): Observable<void> {
   return new Observable((subscriber) => {
     server.on('error', (cause) => {
       if (server.listening) onError(cause);

@@ -18,15 +18,30 @@ export const REFUSALS = {
     message: 'Too many wrong codes; try again in a minute',
   },
   wrong: { status: 403, code: ErrorCode.Unauthorized, closes: true, message: 'Wrong claim code' },
-  spent: { status: 409, code: ErrorCode.Unauthorized, closes: false, message: 'This claim code is spent' },
-  occupied: { status: 409, code: ErrorCode.Unauthorized, closes: false, message: 'Another gateway is attached' },
+  spent: {
+    status: 409,
+    code: ErrorCode.Unauthorized,
+    closes: false,
+    message: 'This claim code is spent',
+  },
+  occupied: {
+    status: 409,
+    code: ErrorCode.Unauthorized,
+    closes: false,
+    message: 'Another gateway is attached',
+  },
   malformed: {
     status: 400,
     code: ErrorCode.InvalidParams,
     closes: false,
     message: 'A bind needs exactly one well-formed code',
   },
-  unbound: { status: 426, code: ErrorCode.InvalidRequest, closes: true, message: 'Bind with the claim code first' },
+  unbound: {
+    status: 426,
+    code: ErrorCode.InvalidRequest,
+    closes: true,
+    message: 'Bind with the claim code first',
+  },
 } satisfies Record<string, Refusal>;
 
 /** An older spent code is refused as a wrong one. */
@@ -54,7 +69,8 @@ export class ClaimGate {
     if (this.#lockout.isLocked) return REFUSALS.locked;
     if (offered.length === 0) return this.isOccupied ? REFUSALS.occupied : REFUSALS.unbound;
     const [text] = offered;
-    if (offered.length > 1 || typeof text !== 'string' || !/^[\w-]{1,64}$/.test(text)) return REFUSALS.malformed;
+    if (offered.length > 1 || typeof text !== 'string' || !/^[\w-]{1,64}$/.test(text))
+      return REFUSALS.malformed;
     const code = text.toUpperCase();
     if (this.#spent.some((spent) => sameSecret(spent, code))) return REFUSALS.spent;
     if (this.#vacancy?.code === undefined) return REFUSALS.occupied;
@@ -65,7 +81,8 @@ export class ClaimGate {
 
   /** A gateway that passed the check is in. */
   occupy(): void {
-    if (this.#vacancy?.code) this.#spent = [...this.#spent, this.#vacancy.code].slice(-SPENT_CODES_KEPT);
+    if (this.#vacancy?.code)
+      this.#spent = [...this.#spent, this.#vacancy.code].slice(-SPENT_CODES_KEPT);
     this.#vacancy = undefined;
     this.#lockout.reset();
   }

@@ -2,10 +2,11 @@ import { connect } from 'node:net';
 import { defer, map, Observable, of, take, throwIfEmpty } from 'rxjs';
 import { WebSocket } from 'ws';
 import { BIND_SUBPROTOCOL_PREFIX, GATEWAY_SUBPROTOCOL } from '../protocol/addresses.js';
-import type { OnError } from '../protocol/errors.js';
-import { isRecord, requestFrame } from '../protocol/frames.js';
+import { tooLate, type OnError } from '../protocol/errors.js';
+import { isRecord } from '../protocol/json-values.js';
+import { requestFrame } from '../protocol/frames.js';
 import type { Limits } from '../protocol/limits.js';
-import { deadline } from '../rpc/deadline.js';
+import { deadline } from '../util/deadline.js';
 import type { Link } from '../rpc/peer.js';
 import { isLoopback } from './loopback.js';
 import type { Manifest } from './manifest.js';
@@ -24,25 +25,38 @@ export class DialRefused extends Error {
 }
 
 /** Dials a host, and binds if it minted a claim. Emits the link, to be subscribed at once. */
-export function dial$({ transport, hostMintedClaim }: Manifest, limits: Limits, onError: OnError): Observable<Link> {
+export function dial$(
+  { transport, hostMintedClaim }: Manifest,
+  limits: Limits,
+  onError: OnError,
+): Observable<Link> {
   const code = hostMintedClaim?.code;
   return defer(() =>
     transport.kind === 'ws'
       ? dialWebSocket$(transport.url, code, limits, onError)
       : dialUnix$(transport.path, code, limits, onError),
-  ).pipe(deadline(limits.handshakeMs, 'The app did not take the connection'));
+  ).pipe(deadline(limits.handshakeMs, tooLate('The app did not take the connection')));
 }
 
-function dialWebSocket$(address: string, code: string | undefined, limits: Limits, onError: OnError): Observable<Link> {
+function dialWebSocket$(
+  address: string,
+  code: string | undefined,
+  limits: Limits,
+  onError: OnError,
+): Observable<Link> {
   const url = new URL(address);
   if (!/^wss?:$/.test(url.protocol) || !isLoopback(url.hostname))
     throw new Error(`Refused to dial ${url.origin}: only loopback WebSockets are dialled`);
   return new Observable((subscriber) => {
     const subprotocols =
-      code === undefined ? [GATEWAY_SUBPROTOCOL] : [GATEWAY_SUBPROTOCOL, BIND_SUBPROTOCOL_PREFIX + code];
+      code === undefined
+        ? [GATEWAY_SUBPROTOCOL]
+        : [GATEWAY_SUBPROTOCOL, BIND_SUBPROTOCOL_PREFIX + code];
     const webSocket = new WebSocket(url, subprotocols, webSocketSettings(limits));
     webSocket.on('error', (error) => subscriber.error(error));
-    webSocket.on('unexpected-response', (_, { statusCode }) => subscriber.error(new DialRefused(statusCode)));
+    webSocket.on('unexpected-response', (_, { statusCode }) =>
+      subscriber.error(new DialRefused(statusCode)),
+    );
     webSocket.on('upgrade', ({ socket }) =>
       webSocket.once('open', () => {
         subscriber.next(webSocketLink(webSocket, socket, limits, onError));
@@ -53,7 +67,12 @@ function dialWebSocket$(address: string, code: string | undefined, limits: Limit
   });
 }
 
-function dialUnix$(path: string, code: string | undefined, limits: Limits, onError: OnError): Observable<Link> {
+function dialUnix$(
+  path: string,
+  code: string | undefined,
+  limits: Limits,
+  onError: OnError,
+): Observable<Link> {
   // As an option, because Node would take a bare path of digits for a TCP port.
   const link = unixLink(connect({ path }), limits, onError);
   if (code === undefined) return of(link);

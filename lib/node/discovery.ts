@@ -52,10 +52,13 @@ function isRunning(pid: number): boolean {
 /** Emits now, and whenever the folder may have changed. */
 export function folderChanges$(folder: string): Observable<unknown> {
   const watched$ = new Observable<void>((subscriber) => {
-    const watcher = watch(folder, () => subscriber.next()).on('error', (error) => subscriber.error(error));
+    const watcher = watch(folder, () => subscriber.next()).on('error', (error) =>
+      subscriber.error(error),
+    );
     return () => watcher.close();
   });
-  return merge(watched$.pipe(retry({ delay: POLL_MS }), auditTime(SETTLE_MS)), interval(POLL_MS)).pipe(
-    startWith(undefined),
-  );
+  return merge(
+    watched$.pipe(retry({ delay: POLL_MS }), auditTime(SETTLE_MS)),
+    interval(POLL_MS),
+  ).pipe(startWith(undefined));
 }

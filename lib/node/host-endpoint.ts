@@ -18,7 +18,7 @@ import {
   NEVER,
   type Observable,
 } from 'rxjs';
-import { attempt } from '../host/contain.js';
+import { attempt } from '../util/contain.js';
 import type { HostState } from '../host/handshake.js';
 import type { OnError } from '../protocol/errors.js';
 import type { Limits } from '../protocol/limits.js';
@@ -66,7 +66,13 @@ export function hostEndpoint$(
   { app, limits, onError, serve$ }: Service,
   options: ListenOptions,
 ): Observable<ListenState> {
-  const { transport = 'ws', claim = 'host', port = 0, mint = mintClaim, manifestDir = defaultManifestDir() } = options;
+  const {
+    transport = 'ws',
+    claim = 'host',
+    port = 0,
+    mint = mintClaim,
+    manifestDir = defaultManifestDir(),
+  } = options;
   return defer(() => {
     const gate = new ClaimGate(claim === 'host');
     const links$ = new Subject<Link>();
@@ -75,7 +81,8 @@ export function hostEndpoint$(
     /** From a fresh code until the gateway that spent it has left. */
     function tenancy$(manifest: ManifestFile | undefined): Observable<HostState> {
       let minted = gate.needsCode ? renewed(mint()) : undefined;
-      const republish = (claim: MintedClaim): void => attempt(() => manifest?.write((minted = claim)), onError);
+      const republish = (claim: MintedClaim): void =>
+        attempt(() => manifest?.write((minted = claim)), onError);
       manifest?.write(minted);
       gate.open(minted?.code);
 
@@ -88,12 +95,19 @@ export function hostEndpoint$(
         : NEVER;
       const vacant$ = merge(
         renewals$,
-        of<HostState>(minted ? { status: 'unclaimed', claimCode: minted.code } : { status: 'waiting' }),
+        of<HostState>(
+          minted ? { status: 'unclaimed', claimCode: minted.code } : { status: 'waiting' },
+        ),
       );
       const occupied$ = (link: Link): Observable<HostState> => {
         gate.occupy();
         return serve$(link).pipe(
-          tap((state) => minted && state.status === 'claimed' && republish({ ...minted, boundAgent: state.agent })),
+          tap(
+            (state) =>
+              minted &&
+              state.status === 'claimed' &&
+              republish({ ...minted, boundAgent: state.agent }),
+          ),
         );
       };
       return links$.pipe(take(1), map(occupied$), startWith(vacant$), switchAll());
@@ -101,7 +115,8 @@ export function hostEndpoint$(
 
     return binding({ gate, limits, port, onError, onLink: (link) => links$.next(link) }).pipe(
       switchMap((endpoint) => {
-        const manifest = manifestDir === false ? undefined : new ManifestFile(manifestDir, app, endpoint, onError);
+        const manifest =
+          manifestDir === false ? undefined : new ManifestFile(manifestDir, app, endpoint, onError);
         return defer(() => tenancy$(manifest)).pipe(
           repeat(),
           map((state) => ({ ...state, endpoint })),
@@ -114,5 +129,12 @@ export function hostEndpoint$(
 
 function renewed({ code, sessionId, resumeToken }: Claim): MintedClaim {
   const mintedAt = asyncScheduler.now();
-  return { code, sessionId, resumeToken, mintedAt, expiresAt: mintedAt + CLAIM_LIFE_MS, boundAgent: null };
+  return {
+    code,
+    sessionId,
+    resumeToken,
+    mintedAt,
+    expiresAt: mintedAt + CLAIM_LIFE_MS,
+    boundAgent: null,
+  };
 }

@@ -1,6 +1,6 @@
 import { defer, type Observable } from 'rxjs';
-import { internalsOf, type App } from '../host/app.js';
-import { contained } from '../host/contain.js';
+import { internalsOf, type App } from '../core/app.js';
+import { contained } from '../util/contain.js';
 import type { CredentialStore } from '../host/handshake.js';
 import { serve$ } from '../host/serve.js';
 import { ensure } from '../protocol/errors.js';
@@ -20,7 +20,10 @@ export function listen(app: App, options: ListenOptions = {}): Observable<Listen
     const limits = resolveLimits(options.limits);
     // A host that mints never resumes: every connection binds again, with a new code.
     const store: CredentialStore | undefined = claim === 'gateway' ? {} : undefined;
-    return hostEndpoint$({ app, limits, onError, serve$: (link) => serve$(app, link, { limits, store }) }, options);
+    return hostEndpoint$(
+      { app, limits, onError, serve$: (link) => serve$(app, link, { limits, store }) },
+      options,
+    );
   });
   return contained(states$, onError);
 }

@@ -8,5 +8,7 @@ loopback.addAddress('::1', 'ipv6');
 export function isLoopback(host: string): boolean {
   const address = host.replace(/^\[(.*)\]$/, '$1');
   const family = isIP(address);
-  return family === 0 ? host === 'localhost' : loopback.check(address, family === 4 ? 'ipv4' : 'ipv6');
+  return family === 0
+    ? host === 'localhost'
+    : loopback.check(address, family === 4 ? 'ipv4' : 'ipv6');
 }

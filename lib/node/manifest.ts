@@ -25,7 +25,12 @@ export const manifestShape = z.object({
   transport: endpoint,
   helloHandledByHost: z.optional(z.boolean()),
   hostMintedClaim: z.optional(
-    z.extend(credentials, { code: text, mintedAt: time, expiresAt: time, boundAgent: z.nullish(agent) }),
+    z.extend(credentials, {
+      code: text,
+      mintedAt: time,
+      expiresAt: time,
+      boundAgent: z.nullish(agent),
+    }),
   ),
 });
 
@@ -72,7 +77,9 @@ export class ManifestFile extends Subscription {
       writeFileSync(draft, `${JSON.stringify(manifest, null, 2)}\n`, { mode: 0o600 });
       renameSync(draft, this.#path);
     } catch (cause) {
-      throw new Error(`Cannot write the manifest in ${this.folder}: ${messageOf(cause)}`, { cause });
+      throw new Error(`Cannot write the manifest in ${this.folder}: ${messageOf(cause)}`, {
+        cause,
+      });
     }
   }
 }

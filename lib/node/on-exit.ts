@@ -1,5 +1,5 @@
 import { Subscription } from 'rxjs';
-import { attempt } from '../host/contain.js';
+import { attempt } from '../util/contain.js';
 import type { OnError } from '../protocol/errors.js';
 
 const cleanups = new Set<Subscription>();

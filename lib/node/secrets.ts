@@ -22,4 +22,5 @@ export function mintClaim(): Claim {
 const digest = (secret: string): Buffer => createHash('sha256').update(secret).digest();
 
 /** In constant time, whatever the lengths. */
-export const sameSecret = (left: string, right: string): boolean => timingSafeEqual(digest(left), digest(right));
+export const sameSecret = (left: string, right: string): boolean =>
+  timingSafeEqual(digest(left), digest(right));

@@ -61,8 +61,16 @@ export function socketWire(
     const dropped = droppedLogs;
     if (dropped === 0) return;
     droppedLogs = 0;
-    const warning = overLimit(limits, 'unsentBytes', `Dropped ${dropped} logs while the peer was slow to read`);
-    write(JSON.stringify(notificationFrame('log', { level: 'warn', message: warning.message, meta: { dropped } })));
+    const warning = overLimit(
+      limits,
+      'unsentBytes',
+      `Dropped ${dropped} logs while the peer was slow to read`,
+    );
+    write(
+      JSON.stringify(
+        notificationFrame('log', { level: 'warn', message: warning.message, meta: { dropped } }),
+      ),
+    );
     onError(warning);
   }
 

@@ -2,7 +2,8 @@ import { ignoreElements, Observable, tap, type OperatorFunction } from 'rxjs';
 
 const NEWLINE = 0x0a;
 
-const isBlank = (line: Buffer): boolean => line.every((byte) => byte === 0x20 || byte === 0x09 || byte === 0x0d);
+const isBlank = (line: Buffer): boolean =>
+  line.every((byte) => byte === 0x20 || byte === 0x09 || byte === 0x0d);
 
 /**
  * Cuts chunks into lines, and skips the blank ones. It reads each byte once, and decodes nothing, so a character

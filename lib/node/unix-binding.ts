@@ -3,7 +3,8 @@ import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { defer, filter, finalize, map, takeWhile } from 'rxjs';
-import { errorFrame, isRecord, resultFrame } from '../protocol/frames.js';
+import { errorFrame, resultFrame } from '../protocol/frames.js';
+import { isRecord } from '../protocol/json-values.js';
 import { classify, isId } from '../rpc/classify.js';
 import type { Link } from '../rpc/peer.js';
 import { listening$, type Binding, type BindingSettings } from './binding.js';
@@ -15,7 +16,8 @@ import { unixLink } from './unix-link.js';
 export const unixBinding: Binding = (settings) =>
   defer(() => {
     const { gate, limits, onError, onLink } = settings;
-    if (process.platform === 'win32') throw new Error("Windows has no Unix sockets: use transport 'ws'");
+    if (process.platform === 'win32')
+      throw new Error("Windows has no Unix sockets: use transport 'ws'");
     const folder = mkdtempSync(join(tmpdir(), 'tesseron-'));
     const path = join(folder, 'sock');
     const lobby = new Lobby(limits.handshakeMs);
@@ -34,7 +36,11 @@ export const unixBinding: Binding = (settings) =>
     );
   });
 
-function awaitBind(socket: Socket, lobby: Lobby, { gate, limits, onError, onLink }: BindingSettings): void {
+function awaitBind(
+  socket: Socket,
+  lobby: Lobby,
+  { gate, limits, onError, onLink }: BindingSettings,
+): void {
   lobby.enter(socket);
   const link = unixLink(socket, limits, onError, () => !lobby.holds(socket));
 
@@ -42,7 +48,8 @@ function awaitBind(socket: Socket, lobby: Lobby, { gate, limits, onError, onLink
   function answer(frame: unknown): boolean {
     const message = classify(frame, limits.nesting, () => false);
     const id = message.kind === 'response' ? null : (message.id ?? null);
-    const isBind = message.kind === 'call' && message.method === 'tesseron/bind' && message.id !== undefined;
+    const isBind =
+      message.kind === 'call' && message.method === 'tesseron/bind' && message.id !== undefined;
     const refusal = isBind
       ? gate.check([isRecord(message.params) ? message.params.code : undefined])
       : REFUSALS.unbound;

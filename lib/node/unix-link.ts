@@ -9,7 +9,12 @@ import { CLOSE_GRACE_MS, socketWire } from './socket-wire.js';
 import { splitLines } from './split-lines.js';
 
 /** One frame for each line. The stream is shared, so that a bind can hand it on to the session in the middle of a chunk. */
-export function unixLink(socket: Socket, limits: Limits, onError: OnError, isBound: () => boolean = () => true): Link {
+export function unixLink(
+  socket: Socket,
+  limits: Limits,
+  onError: OnError,
+  isBound: () => boolean = () => true,
+): Link {
   const writing = new Subscription();
   const wire = socketWire(socket, (text) => socket.write(`${text}\n`), writing, limits, onError);
   socket.on('error', noop);
@@ -25,7 +30,8 @@ export function unixLink(socket: Socket, limits: Limits, onError: OnError, isBou
   });
   const assertFits = (bytes: number): void => {
     const limit = isBound() ? 'frameBytes' : 'unboundFrameBytes';
-    if (bytes > limits[limit]) throw overLimit(limits, limit, 'Closed a connection whose frame is too large');
+    if (bytes > limits[limit])
+      throw overLimit(limits, limit, 'Closed a connection whose frame is too large');
   };
   return {
     inbound$: chunks$.pipe(splitLines(assertFits), map(parseFrame), share()),

@@ -16,13 +16,15 @@ export const webSocketBinding: Binding = ({ gate, limits, port, onError, onLink 
       noServer: true,
       handleProtocols: () => GATEWAY_SUBPROTOCOL,
     });
-    const server = createServer({ maxHeaderSize: Math.min(limits.unboundFrameBytes, 2 ** 30) }, (_, response) =>
-      response.writeHead(426, { connection: 'close' }).end(),
+    const server = createServer(
+      { maxHeaderSize: Math.min(limits.unboundFrameBytes, 2 ** 30) },
+      (_, response) => response.writeHead(426, { connection: 'close' }).end(),
     );
     server.on('connection', (socket) => lobby.enter(socket));
     server.on('upgrade', (request, socket: Socket, head) => {
       // Only a browser sends one, and any website can make a browser dial this port.
-      if (request.headers.origin !== undefined) return refuseUpgrade(socket, 403, 'A web page cannot be a gateway');
+      if (request.headers.origin !== undefined)
+        return refuseUpgrade(socket, 403, 'A web page cannot be a gateway');
       const offered = offeredSubprotocols(request);
       if (!offered.includes(GATEWAY_SUBPROTOCOL)) return socket.destroy();
       const binds = offered.filter((name) => name.startsWith(BIND_SUBPROTOCOL_PREFIX));
@@ -34,7 +36,10 @@ export const webSocketBinding: Binding = ({ gate, limits, port, onError, onLink 
       });
     });
     return listening$(server, { host: '127.0.0.1', port }, onError).pipe(
-      map(() => ({ kind: 'ws' as const, url: `ws://127.0.0.1:${(server.address() as AddressInfo).port}/` })),
+      map(() => ({
+        kind: 'ws' as const,
+        url: `ws://127.0.0.1:${(server.address() as AddressInfo).port}/`,
+      })),
       finalize(() => lobby.unsubscribe()),
     );
   });

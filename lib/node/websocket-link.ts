@@ -20,7 +20,12 @@ export const webSocketSettings = ({
 });
 
 /** One frame for each message. `socket` is the stream under the WebSocket. */
-export function webSocketLink(webSocket: WebSocket, socket: Duplex, limits: Limits, onError: OnError): Link {
+export function webSocketLink(
+  webSocket: WebSocket,
+  socket: Duplex,
+  limits: Limits,
+  onError: OnError,
+): Link {
   const writing = new Subscription();
   const wire = socketWire(socket, (text) => webSocket.send(text), writing, limits, onError);
   webSocket.on('error', noop);

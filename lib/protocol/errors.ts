@@ -45,7 +45,14 @@ export function ensure(condition: unknown, label: string, rule: string): asserts
 export const transportClosed = (): TesseronError =>
   new TesseronError(ErrorCode.TransportClosed, 'The connection is closed');
 
-export const cancelledByAgent = (): TesseronError => new TesseronError(ErrorCode.Cancelled, 'Cancelled by the agent');
+export const cancelledByAgent = (): TesseronError =>
+  new TesseronError(ErrorCode.Cancelled, 'Cancelled by the agent');
+
+/** The error of a `deadline`. It reads "`what` within N ms". */
+export const tooLate =
+  (what: string) =>
+  (ms: number): TesseronError =>
+    new TesseronError(ErrorCode.Timeout, `${what} within ${ms} ms`);
 
 export const alreadyRunning = (invocationId: string): TesseronError =>
   new TesseronError(ErrorCode.InvalidParams, `Invocation ${invocationId} is already running`);
@@ -56,7 +63,8 @@ export const cannotSample = (): TesseronError =>
 export const cannotElicit = (): TesseronError =>
   new TesseronError(ErrorCode.ElicitationNotAvailable, 'The agent cannot ask the user');
 
-export const hasCode = (error: unknown, code: number): boolean => isAnswer(error) && error.code === code;
+export const hasCode = (error: unknown, code: number): boolean =>
+  isAnswer(error) && error.code === code;
 
 /** Even `instanceof` throws on a revoked Proxy, such as a draft that has left its Immer recipe. */
 function isAnswer(thrown: unknown): thrown is TesseronError {
@@ -79,5 +87,7 @@ export function messageOf(thrown: unknown): string {
 
 export function toTesseronError(thrown: unknown): TesseronError {
   if (isAnswer(thrown)) return thrown;
-  return Object.assign(new TesseronError(ErrorCode.HandlerError, messageOf(thrown)), { cause: thrown });
+  return Object.assign(new TesseronError(ErrorCode.HandlerError, messageOf(thrown)), {
+    cause: thrown,
+  });
 }

@@ -1,5 +1,5 @@
 import { ErrorCode, TesseronError } from './errors.js';
-import { isRecord } from './frames.js';
+import { isRecord } from './json-values.js';
 import type { JsonSchema } from './shapes.js';
 
 const FIELD_TYPES: unknown[] = ['string', 'number', 'integer', 'boolean'];
@@ -27,7 +27,8 @@ export const unfitAnswer = (problem: string): TesseronError =>
 
 /** A form is one flat object of strings, numbers and booleans. */
 export function assertForm(schema: unknown): asserts schema is JsonSchema {
-  if (!isRecord(schema) || schema.type !== 'object') throw invalidForm('its schema must have type "object"');
+  if (!isRecord(schema) || schema.type !== 'object')
+    throw invalidForm('its schema must have type "object"');
   for (const keyword of ['oneOf', 'anyOf', 'allOf', 'not']) {
     if (schema[keyword] !== undefined) throw invalidForm(`"${keyword}" is not allowed at the top`);
   }

@@ -1,3 +1,4 @@
+import { withoutUndefined } from './json-values.js';
 import type { ErrorBody } from './shapes.js';
 
 export type FrameId = string | number | null;
@@ -15,26 +16,20 @@ export const requestFrame = (id: FrameId, method: string, params: unknown): Fram
   params,
 });
 
-export const notificationFrame = (method: string, params: unknown): Frame => ({ jsonrpc: '2.0', method, params });
+export const notificationFrame = (method: string, params: unknown): Frame => ({
+  jsonrpc: '2.0',
+  method,
+  params,
+});
 
-export const resultFrame = (id: FrameId, result: unknown): Frame => ({ jsonrpc: '2.0', id, result });
+export const resultFrame = (id: FrameId, result: unknown): Frame => ({
+  jsonrpc: '2.0',
+  id,
+  result,
+});
 
 export const errorFrame = (id: FrameId, { code, message, data }: ErrorBody): Frame => ({
   jsonrpc: '2.0',
   id,
   error: withoutUndefined({ code, message, data }),
 });
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
-/** JSON leaves these values out, and a missing `output` or `value` breaks other gateways. */
-export const orNull = (value: unknown): unknown =>
-  value === undefined || typeof value === 'function' || typeof value === 'symbol' ? null : value;
-
-/** A frame holds the same keys in memory as on the wire. */
-export function withoutUndefined<T extends object>(fields: T): T {
-  const present = {} as T;
-  for (const key in fields) if (fields[key] !== undefined) present[key] = fields[key];
-  return present;
-}

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { isRecord } from './frames.js';
+import { isRecord } from './json-values.js';
 import { agent, anyValue, capabilities, text, welcome } from './shapes.js';
 
 /** What a gateway sends: the params of its calls, and its results for a host's requests. */
@@ -17,13 +17,20 @@ export const fromGateway = {
   },
   notifications: {
     'actions/cancel': z.object({ invocationId: text }),
-    'tesseron/claimed': z.object({ agent, claimedAt: anyValue, agentCapabilities: z.optional(capabilities) }),
+    'tesseron/claimed': z.object({
+      agent,
+      claimedAt: anyValue,
+      agentCapabilities: z.optional(capabilities),
+    }),
   },
   results: {
     'tesseron/hello': welcome,
     'tesseron/resume': welcome,
     'sampling/request': z.object({ content: z.unknown() }),
-    'elicitation/request': z.object({ action: z.enum(['accept', 'decline', 'cancel']), value: anyValue }),
+    'elicitation/request': z.object({
+      action: z.enum(['accept', 'decline', 'cancel']),
+      value: anyValue,
+    }),
   },
 };
 

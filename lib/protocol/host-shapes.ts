@@ -26,12 +26,22 @@ export const resourceDescriptor = z.object({
   name: text,
   description: z._default(text, ''),
   subscribable: capability,
+  uri: z.catch(optionalText, undefined),
+  mimeType: z.catch(optionalText, undefined),
   outputSchema: anyValue,
 });
 
-export const progressUpdate = z.object({ message: optionalText, percent: z.optional(z.number()), data: anyValue });
+export const progressUpdate = z.object({
+  message: optionalText,
+  percent: z.optional(z.number()),
+  data: anyValue,
+});
 
-export const logEntry = z.object({ level: z.enum(['debug', 'info', 'warn', 'error']), message: text, meta: anyValue });
+export const logEntry = z.object({
+  level: z.enum(['debug', 'info', 'warn', 'error']),
+  message: text,
+  meta: anyValue,
+});
 
 /** Advice to the agent about an action. Nothing enforces it. */
 export type Annotations = z.infer<typeof annotations>;

@@ -1,5 +1,5 @@
 import { ensure, ErrorCode, TesseronError } from './errors.js';
-import { withoutUndefined } from './frames.js';
+import { withoutUndefined } from './json-values.js';
 
 /** The bounds on what one connection may cost. */
 export interface Limits {
@@ -41,10 +41,18 @@ export function resolveLimits(settings: Partial<Limits> = {}): Limits {
   const limits = { ...DEFAULT_LIMITS, ...withoutUndefined(settings) };
   for (const [name, value] of Object.entries(limits)) {
     ensure(name in DEFAULT_LIMITS, `limits.${name}`, 'it is not a limit');
-    ensure(value > 0 && Math.floor(value) === value, `limits.${name}`, 'it must be a positive integer');
+    ensure(
+      value > 0 && Math.floor(value) === value,
+      `limits.${name}`,
+      'it must be a positive integer',
+    );
   }
   return limits;
 }
 
-export const overLimit = (limits: Limits, name: keyof Limits, what = 'Over the limit'): TesseronError =>
+export const overLimit = (
+  limits: Limits,
+  name: keyof Limits,
+  what = 'Over the limit',
+): TesseronError =>
   new TesseronError(ErrorCode.InternalError, `${what}: limits.${name} is ${limits[name]}`);

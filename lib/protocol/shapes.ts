@@ -6,7 +6,9 @@ export const DEFAULT_TIMEOUT_MS = 60_000;
 export const isCompatibleVersion = (version: string): boolean => version.split('.')[0] === '1';
 
 export const isAppId = (id: unknown): boolean =>
-  typeof id === 'string' && /^[a-z][a-z0-9_]*$/.test(id) && !['tesseron', 'mcp', 'system'].includes(id);
+  typeof id === 'string' &&
+  /^[a-z][a-z0-9_]*$/.test(id) &&
+  !['tesseron', 'mcp', 'system'].includes(id);
 
 export const text = z.string();
 export const optionalText = z.optional(text);
@@ -45,6 +47,12 @@ export type Credentials = z.infer<typeof credentials>;
 export type Welcome = z.infer<typeof welcome>;
 export type ErrorBody = z.infer<typeof errorBody>;
 
+/** Who the agent is and what it can do, as the welcome and any later claim have set it. */
+export interface AgentProfile {
+  readonly agent: Agent;
+  readonly capabilities: Capabilities;
+}
+
 export const PENDING_AGENT: Agent = Object.freeze({ id: 'pending', name: 'Awaiting agent' });
 
 export const ALL_CAPABILITIES: Capabilities = Object.freeze({
@@ -57,5 +65,7 @@ export const ALL_CAPABILITIES: Capabilities = Object.freeze({
 /** Names the first field that did not fit. zod/mini loads no messages of its own. */
 export function describeMismatch({ issues: [issue] }: z.core.$ZodError): string {
   const field = issue?.path.join('.') || 'it';
-  return issue?.code === 'invalid_type' ? `${field} must be of type ${issue.expected}` : `${field} is not valid`;
+  return issue?.code === 'invalid_type'
+    ? `${field} must be of type ${issue.expected}`
+    : `${field} is not valid`;
 }

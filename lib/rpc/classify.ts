@@ -1,5 +1,6 @@
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
-import { isRecord, type FrameId } from '../protocol/frames.js';
+import { isRecord } from '../protocol/json-values.js';
+import type { FrameId } from '../protocol/frames.js';
 import { errorBody } from '../protocol/shapes.js';
 import { jsonProblem } from './json.js';
 
@@ -32,7 +33,8 @@ export class UnreadableAnswer extends TesseronError {
   }
 }
 
-export const isId = (id: unknown): id is FrameId => typeof id === 'string' || typeof id === 'number' || id === null;
+export const isId = (id: unknown): id is FrameId =>
+  typeof id === 'string' || typeof id === 'number' || id === null;
 
 const invalid = (id: FrameId | undefined, problem: string): Invalid => ({
   kind: 'invalid',
@@ -47,7 +49,11 @@ export function classify(
   wasAsked: (id: unknown) => boolean,
 ): Call | Response | Invalid {
   if (frame === undefined) {
-    return { kind: 'invalid', id: null, error: new TesseronError(ErrorCode.ParseError, 'The frame is not JSON') };
+    return {
+      kind: 'invalid',
+      id: null,
+      error: new TesseronError(ErrorCode.ParseError, 'The frame is not JSON'),
+    };
   }
   if (!isRecord(frame)) return invalid(null, 'it must be an object');
   const { id, method } = frame;
@@ -61,9 +67,13 @@ export function classify(
   return { kind: 'call', id, method, params: frame.params };
 }
 
-function toResponse({ id, result, error }: Record<string, unknown>, problem: string | undefined): Response {
+function toResponse(
+  { id, result, error }: Record<string, unknown>,
+  problem: string | undefined,
+): Response {
   if (problem) return { kind: 'response', id, error: new UnreadableAnswer(problem) };
-  if (error === undefined || (error === null && result !== undefined)) return { kind: 'response', id, result };
+  if (error === undefined || (error === null && result !== undefined))
+    return { kind: 'response', id, result };
   const body = errorBody.safeParse(error).data;
   return {
     kind: 'response',

@@ -8,7 +8,9 @@ let utf8: TextDecoder | undefined;
 export function parseFrame(message: string | Uint8Array | ArrayBuffer): unknown {
   try {
     return JSON.parse(
-      typeof message === 'string' ? message : (utf8 ??= new TextDecoder('utf-8', { fatal: true })).decode(message),
+      typeof message === 'string'
+        ? message
+        : (utf8 ??= new TextDecoder('utf-8', { fatal: true })).decode(message),
     );
   } catch {
     return undefined;
@@ -25,7 +27,11 @@ function fitsJson(value: unknown, levelsLeft: number): boolean {
   if (Array.isArray(json)) return json.every((item) => fitsJson(item, levelsLeft - 1));
   // Every frame passes here, and V8 makes just this pairing much faster than Object.values or Object.hasOwn.
   for (const key in json)
-    if (Object.prototype.hasOwnProperty.call(json, key) && !fitsJson(json[key as never], levelsLeft - 1)) return false;
+    if (
+      Object.prototype.hasOwnProperty.call(json, key) &&
+      !fitsJson(json[key as never], levelsLeft - 1)
+    )
+      return false;
   return true;
 }
 

@@ -20,5 +20,6 @@ export const outbox =
       throw unsendable(frame, overLimit(limits, 'frameBytes', 'it is too large').message);
     }
     write(text, frame);
-    if (unsentBytes() > limits.unsentBytesHard) abort(overLimit(limits, 'unsentBytesHard', 'The peer is not reading'));
+    if (unsentBytes() > limits.unsentBytesHard)
+      abort(overLimit(limits, 'unsentBytesHard', 'The peer is not reading'));
   };

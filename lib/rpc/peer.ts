@@ -1,11 +1,22 @@
 import { Observable, take, type Subscription } from 'rxjs';
-import { toTesseronError, transportClosed, type OnError, type TesseronError } from '../protocol/errors.js';
-import { errorFrame, notificationFrame, resultFrame, type Frame, type FrameId } from '../protocol/frames.js';
+import {
+  toTesseronError,
+  transportClosed,
+  type OnError,
+  type TesseronError,
+} from '../protocol/errors.js';
+import {
+  errorFrame,
+  notificationFrame,
+  resultFrame,
+  type Frame,
+  type FrameId,
+} from '../protocol/frames.js';
 import type { Limits } from '../protocol/limits.js';
 import type { NotificationMethod, Params, Shapes } from '../protocol/methods.js';
 import { classify, type Call } from './classify.js';
-import { drainQueue, type DrainQueue } from './drain-queue.js';
-import { OnceSubject } from './once-subject.js';
+import { drainQueue, type DrainQueue } from '../util/drain-queue.js';
+import { OnceSubject } from '../util/once-subject.js';
 import { pendingRequests, type PendingRequests } from './pending-requests.js';
 
 /** One connection, over any transport. */
@@ -34,7 +45,12 @@ export interface Peer extends Pick<PendingRequests, 'request$'>, Pick<DrainQueue
 }
 
 /** `results` are the shapes of the other end's answers. */
-export function createPeer(link: Link, { results }: { results: Shapes }, limits: Limits, onError: OnError): Peer {
+export function createPeer(
+  link: Link,
+  { results }: { results: Shapes },
+  limits: Limits,
+  onError: OnError,
+): Peer {
   const transportClosed$ = new OnceSubject<TesseronError>();
   const { enqueue, atomically } = drainQueue();
   const { request$, wasAsked, settle } = pendingRequests(send, transportClosed$, results);

@@ -4,7 +4,7 @@ import { requestFrame, type Frame } from '../protocol/frames.js';
 import type { Params, RequestMethod, Result, Shapes } from '../protocol/methods.js';
 import { describeMismatch } from '../protocol/shapes.js';
 import { UnreadableAnswer, type Response } from './classify.js';
-import type { OnceSubject } from './once-subject.js';
+import type { OnceSubject } from '../util/once-subject.js';
 
 /** The requests that this end has sent and that await their answer. */
 export interface PendingRequests {
@@ -24,7 +24,10 @@ export function pendingRequests(
   transportClosed$: OnceSubject<TesseronError>,
   results: Shapes,
 ): PendingRequests {
-  const byId = new Map<unknown, [Subscriber<unknown>, RequestMethod, read: (result: never) => unknown]>();
+  const byId = new Map<
+    unknown,
+    [Subscriber<unknown>, RequestMethod, read: (result: never) => unknown]
+  >();
   const failOnClose$ = transportClosed$.asFailure();
   let lastId = 0;
   return {
@@ -46,7 +49,8 @@ export function pendingRequests(
       const [subscriber, method, read] = pending;
       if (error) return subscriber.error(error);
       const parsed = results[method]!.safeParse(result);
-      if (parsed.error) return subscriber.error(new UnreadableAnswer(describeMismatch(parsed.error)));
+      if (parsed.error)
+        return subscriber.error(new UnreadableAnswer(describeMismatch(parsed.error)));
       subscriber.next(read(parsed.data as never));
       subscriber.complete();
     },

@@ -1,5 +1,5 @@
 import { assertForm, invalidForm } from '../protocol/form-rules.js';
-import { isRecord, withoutUndefined } from '../protocol/frames.js';
+import { isRecord, withoutUndefined } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { branchesOf, mapValues } from './subschemas.js';
 
@@ -22,7 +22,9 @@ export function toRenderableForm(original: unknown): Form {
     if (present.length < choices.length && (field.default ?? null) === null) nulls[name] = null;
     return toField(name, present);
   });
-  const required = [original.required ?? []].flat().filter((name) => !Object.hasOwn(nulls, name as string));
+  const required = [original.required ?? []]
+    .flat()
+    .filter((name) => !Object.hasOwn(nulls, name as string));
   const schema = { type: 'object', properties, required };
   assertForm(schema);
   return { schema, complete: (answer) => (isRecord(answer) ? { ...nulls, ...answer } : answer) };
@@ -33,8 +35,11 @@ function choicesOf(field: JsonSchema): JsonSchema[] {
   const { anyOf, oneOf, enum: values, ...common } = field;
   const alternatives = Array.isArray(values)
     ? values.map((value: unknown) => ({ const: value, type: undefined }))
-    : (branchesOf(field) ?? (Array.isArray(field.type) ? field.type.map((type: unknown) => ({ type })) : undefined));
-  return alternatives?.flatMap((alternative) => choicesOf({ ...common, ...alternative })) ?? [field];
+    : (branchesOf(field) ??
+      (Array.isArray(field.type) ? field.type.map((type: unknown) => ({ type })) : undefined));
+  return (
+    alternatives?.flatMap((alternative) => choicesOf({ ...common, ...alternative })) ?? [field]
+  );
 }
 
 function typeOf(choice: JsonSchema): unknown {
@@ -48,7 +53,9 @@ function toField(name: string, choices: JsonSchema[]): JsonSchema {
   if (!first) throw invalidForm(`property "${name}" allows no value`);
   const type = typeOf(first);
   const ofType = choices.filter((choice) => typeOf(choice) === type);
-  const values = ofType.every((choice) => 'const' in choice) ? ofType.map((choice) => choice.const) : undefined;
+  const values = ofType.every((choice) => 'const' in choice)
+    ? ofType.map((choice) => choice.const)
+    : undefined;
   // Clients drop an enum of numbers, so the user reads it instead.
   const numbers = values && typeof values[0] === 'number' && `One of: ${values.join(', ')}.`;
   const bound = (exclusive: unknown, step: number): unknown =>

@@ -5,14 +5,20 @@ import { mapSubschemas } from './subschemas.js';
  * Some clients send a `$ref` parameter as a string, so only recursive references stay, and never at the root.
  * `tidy` is applied to the root and to each definition.
  */
-export function inlineReferences(root: JsonSchema, tidy: (schema: JsonSchema) => JsonSchema): JsonSchema {
+export function inlineReferences(
+  root: JsonSchema,
+  tidy: (schema: JsonSchema) => JsonSchema,
+): JsonSchema {
   const recursive = new Map<unknown, string>();
   const definitions: Record<string, JsonSchema> = {};
 
   function resolve(pointer: string): JsonSchema {
-    const [start, ...keys] = pointer.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+    const [start, ...keys] = pointer
+      .split('/')
+      .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
     const target = keys.reduce<JsonSchema | undefined>(
-      (parent, key) => (parent?.[key] ?? parent?.[decodeURIComponent(key)]) as JsonSchema | undefined,
+      (parent, key) =>
+        (parent?.[key] ?? parent?.[decodeURIComponent(key)]) as JsonSchema | undefined,
       start === '#' ? root : undefined,
     );
     if (!target) throw new Error(`${pointer} must be defined in the schema`);

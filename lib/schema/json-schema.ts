@@ -1,5 +1,5 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
-import { isRecord } from '../protocol/frames.js';
+import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { inlineReferences } from './inline-references.js';
 import { libraryOptions } from './library-options.js';
@@ -18,15 +18,18 @@ export function toJsonSchema(schema: StandardSchemaV1, side: Side): JsonSchema |
 }
 
 function convert(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
-  const standard = schema['~standard'] as (StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>) | undefined;
-  if (!standard) throw new Error('it is not a validator: use a Standard Schema, such as z.object({ … })');
+  const standard = schema['~standard'] as
+    (StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>) | undefined;
+  if (!standard)
+    throw new Error('it is not a validator: use a Standard Schema, such as z.object({ … })');
   if (isZod4(schema)) return zod4ToJsonSchema(schema, side);
   if (standard.jsonSchema)
     return standard.jsonSchema[side]({
       target: 'draft-2020-12',
       libraryOptions: libraryOptions(standard.vendor, side),
     });
-  if (standard.vendor === 'zod') throw new Error("it is a zod 3 schema: wrap it in fromZod3() from 'tesseron-rx/zod3'");
+  if (standard.vendor === 'zod')
+    throw new Error("it is a zod 3 schema: wrap it in fromZod3() from 'tesseron-rx/zod3'");
   if (standard.vendor === 'valibot')
     throw new Error("wrap it in toStandardJsonSchema() from '@valibot/to-json-schema'");
   return undefined;
@@ -36,11 +39,14 @@ function convert(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
 function withArrayItems(original: JsonSchema): JsonSchema {
   const { additionalItems, ...schema } = mapSubschemas(original, withArrayItems);
   if (![schema.type].flat().includes('array')) return schema;
-  if (Array.isArray(schema.items)) [schema.prefixItems, schema.items] = [schema.items, additionalItems];
+  if (Array.isArray(schema.items))
+    [schema.prefixItems, schema.items] = [schema.items, additionalItems];
   if (isRecord(schema.items)) return schema;
   const { prefixItems, items } = schema;
   const isClosedTuple =
-    Array.isArray(prefixItems) && prefixItems.length > 0 && (items === false || schema.maxItems === prefixItems.length);
+    Array.isArray(prefixItems) &&
+    prefixItems.length > 0 &&
+    (items === false || schema.maxItems === prefixItems.length);
   return isClosedTuple
     ? { ...schema, items: { anyOf: prefixItems }, maxItems: prefixItems.length }
     : { ...schema, items: {} };

@@ -24,6 +24,7 @@ export function libraryOptions(vendor: string, side: Side): Record<string, unkno
   if (vendor !== 'valibot') return undefined;
   return {
     errorMode: 'ignore',
-    overrideSchema: ({ valibotSchema }: { valibotSchema: { type: string } }) => describe(valibotSchema.type),
+    overrideSchema: ({ valibotSchema }: { valibotSchema: { type: string } }) =>
+      describe(valibotSchema.type),
   };
 }

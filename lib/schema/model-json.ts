@@ -4,7 +4,11 @@ import type { Validation } from './validate.js';
 export function parseModelJson(reply: string): Validation<unknown> {
   const fenced = reply.replace(/^.*?```+(json\w*)?/is, '');
   // A JSON string holds no line break, so backticks that start a line are never part of a value.
-  const candidates = [reply, fenced.split(/\n[ \t]*```/, 1)[0]!, fenced.slice(0, fenced.lastIndexOf('```'))];
+  const candidates = [
+    reply,
+    fenced.split(/\n[ \t]*```/, 1)[0]!,
+    fenced.slice(0, fenced.lastIndexOf('```')),
+  ];
   for (const candidate of candidates) {
     try {
       return { value: JSON.parse(candidate.trim()) };

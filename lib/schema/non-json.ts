@@ -21,10 +21,16 @@ export function rejectNonJson(schema: JsonSchema, path: string[] = []): JsonSche
   const type = schema[NON_JSON];
   if (typeof type === 'string') {
     const where = path.length > 0 ? `field "${path.join('.')}"` : 'it';
-    throw new Error(`${where} is a ${type}, which JSON cannot carry: use ${CURES[type] ?? 'a JSON type'}`);
+    throw new Error(
+      `${where} is a ${type}, which JSON cannot carry: use ${CURES[type] ?? 'a JSON type'}`,
+    );
   }
   const branches = schema.anyOf as JsonSchema[] | undefined;
   const usable = branches?.filter((branch) => !branch[NON_JSON]);
-  const pruned = usable?.some((branch) => branch.type !== 'null') ? { ...schema, anyOf: usable } : schema;
-  return mapSubschemas(pruned, (subschema, field) => rejectNonJson(subschema, field ? [...path, field] : path));
+  const pruned = usable?.some((branch) => branch.type !== 'null')
+    ? { ...schema, anyOf: usable }
+    : schema;
+  return mapSubschemas(pruned, (subschema, field) =>
+    rejectNonJson(subschema, field ? [...path, field] : path),
+  );
 }

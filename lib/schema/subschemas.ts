@@ -1,4 +1,4 @@
-import { isRecord } from '../protocol/frames.js';
+import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 
 const BY_NAME = ['properties', 'patternProperties'];
@@ -23,7 +23,8 @@ export function mapSubschemas(
   schema: JsonSchema,
   replace: (subschema: JsonSchema, field?: string) => JsonSchema,
 ): JsonSchema {
-  const visit = (value: unknown, field?: string): unknown => (isRecord(value) ? replace(value, field) : value);
+  const visit = (value: unknown, field?: string): unknown =>
+    isRecord(value) ? replace(value, field) : value;
   return mapValues(schema, (value, keyword) => {
     if (BY_NAME.includes(keyword) && isRecord(value)) return mapValues(value, visit);
     if (!DIRECT.includes(keyword)) return value;
@@ -31,7 +32,10 @@ export function mapSubschemas(
   });
 }
 
-export const mapValues = <T>(record: object, replace: (value: unknown, key: string) => T): Record<string, T> =>
+export const mapValues = <T>(
+  record: object,
+  replace: (value: unknown, key: string) => T,
+): Record<string, T> =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, replace(value, key)]));
 
 export const branchesOf = (schema: JsonSchema): JsonSchema[] | undefined =>

@@ -24,7 +24,12 @@ export function validate<T>(
 }
 
 /** The valid value. Otherwise it throws: `data` is the list of issues, or holds it beside `extra`. */
-export function validValue<T>(validation: Validation<T>, code: number, what: string, extra?: object): T {
+export function validValue<T>(
+  validation: Validation<T>,
+  code: number,
+  what: string,
+  extra?: object,
+): T {
   if (!validation.issues) return validation.value;
   const issues = Array.from(validation.issues, ({ message, path = [] }) => ({
     message,
@@ -36,5 +41,9 @@ export function validValue<T>(validation: Validation<T>, code: number, what: str
   const summary = issues
     .slice(0, 3)
     .map(({ message, path }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
-  throw new TesseronError(code, `${what}: ${summary.join('; ')}`, extra ? { issues, ...extra } : issues);
+  throw new TesseronError(
+    code,
+    `${what}: ${summary.join('; ')}`,
+    extra ? { issues, ...extra } : issues,
+  );
 }

@@ -1,7 +1,7 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import { ignoreOverride, zodToJsonSchema, type Options } from 'zod-to-json-schema';
 import type { JsonSchema } from '../protocol/shapes.js';
-import { handled } from './handled.js';
+import { ignoreRejection } from '../util/ignore-rejection.js';
 import type { Side } from './json-schema.js';
 import { DATE_TIME, INTEGER_TEXT, NON_JSON } from './non-json.js';
 import { isZod4 } from './validate.js';
@@ -24,11 +24,15 @@ const contained = new WeakSet<object>();
 export function fromZod3<Input, Output>(
   schema: StandardSchemaV1<Input, Output>,
 ): StandardSchemaV1<Input, Output> & StandardJSONSchemaV1<Input, Output> {
-  if (isZod4(schema)) throw new TypeError('fromZod3() was given a zod 4 schema: use that schema as it is');
+  if (isZod4(schema))
+    throw new TypeError('fromZod3() was given a zod 4 schema: use that schema as it is');
   if (!('_def' in schema && '~standard' in schema))
     throw new TypeError('fromZod3() needs a schema of zod 3.24 or later');
   containEffects(schema);
-  const jsonSchema = { input: () => convert(schema, 'input'), output: () => convert(schema, 'output') };
+  const jsonSchema = {
+    input: () => convert(schema, 'input'),
+    output: () => convert(schema, 'output'),
+  };
   return { '~standard': { ...schema['~standard'], jsonSchema } };
 }
 
@@ -42,7 +46,7 @@ function containEffects(schema: object): void {
     const run = effect?.[key];
     if (run && !contained.has(effect)) {
       contained.add(effect);
-      effect[key] = (...args) => handled(run(...args));
+      effect[key] = (...args) => ignoreRejection(run(...args));
     }
     return ignoreOverride;
   };
@@ -67,7 +71,9 @@ interface Definition {
   typeName?: string;
   description?: string;
   coerce?: boolean;
-  effect?: { type: string } & Partial<Record<'refinement' | 'transform', (...args: unknown[]) => unknown>>;
+  effect?: { type: string } & Partial<
+    Record<'refinement' | 'transform', (...args: unknown[]) => unknown>
+  >;
   schema?: { _def: Definition };
 }
 

@@ -1,6 +1,6 @@
 import { toJSONSchema, type $ZodCheck, type $ZodType, type $ZodTypes } from 'zod/v4/core';
 import type { JsonSchema } from '../protocol/shapes.js';
-import { handled } from './handled.js';
+import { ignoreRejection } from '../util/ignore-rejection.js';
 import type { Side } from './json-schema.js';
 import { DATE_TIME, INTEGER_TEXT, NON_JSON, NON_JSON_TYPES } from './non-json.js';
 import { mapSubschemas } from './subschemas.js';
@@ -25,10 +25,14 @@ function containCheck({ _zod }: $ZodCheck): void {
   const { check } = _zod as { check: (payload: unknown) => Promise<void> | undefined };
   if (contained.has(_zod)) return;
   contained.add(_zod);
-  _zod.check = (payload) => handled(check(payload));
+  _zod.check = (payload) => ignoreRejection(check(payload));
 }
 
-function describeNonJson({ _zod: { def } }: $ZodTypes, converted: JsonSchema, side: Side): JsonSchema | undefined {
+function describeNonJson(
+  { _zod: { def } }: $ZodTypes,
+  converted: JsonSchema,
+  side: Side,
+): JsonSchema | undefined {
   if (side === 'input' && def.type === 'pipe' && def.in._zod.def.type === 'transform')
     return afterPreprocessing(converted);
   if (!NON_JSON_TYPES.includes(def.type)) return undefined;
@@ -40,5 +44,9 @@ function describeNonJson({ _zod: { def } }: $ZodTypes, converted: JsonSchema, si
 /** A preprocessor can make any type out of JSON. */
 function afterPreprocessing(schema: JsonSchema): JsonSchema {
   const type = schema[NON_JSON];
-  return { ...mapSubschemas(schema, afterPreprocessing), ...(type === 'date' && DATE_TIME), [NON_JSON]: undefined };
+  return {
+    ...mapSubschemas(schema, afterPreprocessing),
+    ...(type === 'date' && DATE_TIME),
+    [NON_JSON]: undefined,
+  };
 }

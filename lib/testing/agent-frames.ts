@@ -1,5 +1,11 @@
 import { notificationFrame, requestFrame, type Frame } from '../protocol/frames.js';
-import { ALL_CAPABILITIES, PROTOCOL_VERSION, type Agent, type Capabilities, type Welcome } from '../protocol/shapes.js';
+import {
+  ALL_CAPABILITIES,
+  PROTOCOL_VERSION,
+  type Agent,
+  type Capabilities,
+  type Welcome,
+} from '../protocol/shapes.js';
 import { DEFAULT_ID, TEST_AGENT, type Addressed } from './wire.js';
 
 /** An answer that still lacks its request id: `marbleSession` gives it that of the oldest open question. */
@@ -60,17 +66,20 @@ export const welcome = (fields: Partial<Welcome> = {}): Reply =>
   });
 
 /** The model answers the oldest open question, or the oldest of invocation `id`. */
-export const sampled = (content: unknown, { id }: Addressed = {}): Reply => new Reply({ result: { content } }, id);
+export const sampled = (content: unknown, { id }: Addressed = {}): Reply =>
+  new Reply({ result: { content } }, id);
 
 /** The user confirms, or submits a form with `value`. A strict confirmation needs `{ confirmed: true }`. */
 export const accept = (value?: unknown, { id }: Addressed = {}): Reply =>
   new Reply({ result: { action: 'accept', value } }, id);
 
 /** The user says no. */
-export const decline = ({ id }: Addressed = {}): Reply => new Reply({ result: { action: 'decline' } }, id);
+export const decline = ({ id }: Addressed = {}): Reply =>
+  new Reply({ result: { action: 'decline' } }, id);
 
 /** The user closes the question without an answer. */
-export const dismiss = ({ id }: Addressed = {}): Reply => new Reply({ result: { action: 'cancel' } }, id);
+export const dismiss = ({ id }: Addressed = {}): Reply =>
+  new Reply({ result: { action: 'cancel' } }, id);
 
 /** The agent answers a question with an error. */
 export const refuse = (

@@ -1,4 +1,4 @@
-import { isRecord } from '../protocol/frames.js';
+import { isRecord } from '../protocol/json-values.js';
 
 /** What a TestScheduler records of a stream. */
 interface Recorded {
@@ -29,8 +29,13 @@ function partsOf(value: object): Record<string, unknown> {
   return value instanceof Map || value instanceof Set ? { entries: [...value] } : { ...value };
 }
 
-const isSameEvent = ({ notification: actual }: Recorded, { notification: expected }: Recorded): boolean =>
-  actual.kind === expected.kind && matches(actual.value, expected.value) && matches(actual.error, expected.error);
+const isSameEvent = (
+  { notification: actual }: Recorded,
+  { notification: expected }: Recorded,
+): boolean =>
+  actual.kind === expected.kind &&
+  matches(actual.value, expected.value) &&
+  matches(actual.error, expected.error);
 
 /**
  * The comparison for `new TestScheduler(assertFrames)`. It fails with the expected and the actual marbles, one over
@@ -65,20 +70,26 @@ function explain(actual: Recorded[], expected: Recorded[]): string {
   const lines = ['', ''];
   const differing = new Set<Recorded>();
   let now = 0;
-  for (const time of [...new Set([...symbols.keys()].map(({ frame }) => frame))].sort((a, b) => a - b)) {
-    const groups = [expected, actual].map((events) => events.filter(({ frame }) => frame === time)) as [
-      Recorded[],
-      Recorded[],
-    ];
+  for (const time of [...new Set([...symbols.keys()].map(({ frame }) => frame))].sort(
+    (a, b) => a - b,
+  )) {
+    const groups = [expected, actual].map((events) =>
+      events.filter(({ frame }) => frame === time),
+    ) as [Recorded[], Recorded[]];
     const cells = groups
       .map((group) => group.map((event) => symbols.get(event)).join(''))
       .map((cell) => (cell.length > 1 ? `(${cell})` : cell || '-'));
-    const gap = time - now > LONGEST_DASHES ? ` ${time - now}ms ` : '-'.repeat(Math.max(0, time - now));
-    cells.forEach((cell, row) => (lines[row] += gap + cell.padEnd(Math.max(...cells.map(({ length }) => length)))));
+    const gap =
+      time - now > LONGEST_DASHES ? ` ${time - now}ms ` : '-'.repeat(Math.max(0, time - now));
+    cells.forEach(
+      (cell, row) =>
+        (lines[row] += gap + cell.padEnd(Math.max(...cells.map(({ length }) => length)))),
+    );
     const [wanted, got] = groups;
     const isPaired = (index: number): boolean =>
       index < wanted.length && index < got.length && isSameEvent(got[index]!, wanted[index]!);
-    for (const group of groups) group.filter((_, index) => !isPaired(index)).forEach((event) => differing.add(event));
+    for (const group of groups)
+      group.filter((_, index) => !isPaired(index)).forEach((event) => differing.add(event));
     now = time + 1;
   }
 
@@ -86,7 +97,15 @@ function explain(actual: Recorded[], expected: Recorded[]): string {
     (event) =>
       `  ${symbols.get(event)}  ${expected.includes(event) ? 'expected' : 'actual  '} at ${event.frame} ms: ${describe(event)}`,
   );
-  return ['The frames differ', '', `  expected  ${lines[0]}`, `  actual    ${lines[1]}`, '', ...legend, ''].join('\n');
+  return [
+    'The frames differ',
+    '',
+    `  expected  ${lines[0]}`,
+    `  actual    ${lines[1]}`,
+    '',
+    ...legend,
+    '',
+  ].join('\n');
 }
 
 function describe({ notification: { kind, value, error } }: Recorded): string {

@@ -1,13 +1,14 @@
-import type { ElicitOptions, LogOptions, SampleOptions } from '../host/action-context.js';
-import { describeAction, type Action } from '../host/action.js';
-import { internalsOf, type App } from '../host/app.js';
-import { describeResource, type Resource } from '../host/resource.js';
+import type { ElicitOptions, LogOptions, SampleOptions } from '../core/action-context.js';
+import { describeAction, type Action } from '../core/action.js';
+import { internalsOf, type App } from '../core/app.js';
+import { describeResource, type Resource } from '../core/resource.js';
 import { helloOf } from '../host/serve.js';
 import { notificationFrame, resultFrame, type Frame } from '../protocol/frames.js';
 import type { ProgressUpdate } from '../protocol/host-shapes.js';
 import { DEFAULT_ID, throughJson, type Addressed } from './wire.js';
 
-const sent = (method: string, params: object): Frame => throughJson(notificationFrame(method, params));
+const sent = (method: string, params: object): Frame =>
+  throughJson(notificationFrame(method, params));
 
 /** A call's answer. */
 export const result = (output: unknown = null, { id = DEFAULT_ID }: Addressed = {}): Frame =>
@@ -24,8 +25,10 @@ export const progress = (update: ProgressUpdate = {}, { id = DEFAULT_ID }: Addre
   sent('actions/progress', { invocationId: id, ...update });
 
 /** A log line. */
-export const log = (message: string, { level = 'info', meta, id = DEFAULT_ID }: Addressed & LogOptions = {}): Frame =>
-  sent('log', { invocationId: id, level, message, meta });
+export const log = (
+  message: string,
+  { level = 'info', meta, id = DEFAULT_ID }: Addressed & LogOptions = {},
+): Frame => sent('log', { invocationId: id, level, message, meta });
 
 /** A question to the model. Under `assertFrames`, a `jsonSchema` that is left out matches any. */
 export const sampling = (
@@ -34,8 +37,10 @@ export const sampling = (
 ): Frame => sent('sampling/request', { invocationId: id, prompt, schema: jsonSchema, maxTokens });
 
 /** A confirmation or a form. Under `assertFrames`, a `jsonSchema` that is left out matches any. */
-export const elicitation = (question: string, { jsonSchema, id = DEFAULT_ID }: Addressed & ElicitOptions = {}): Frame =>
-  sent('elicitation/request', { invocationId: id, question, schema: jsonSchema });
+export const elicitation = (
+  question: string,
+  { jsonSchema, id = DEFAULT_ID }: Addressed & ElicitOptions = {},
+): Frame => sent('elicitation/request', { invocationId: id, question, schema: jsonSchema });
 
 /** The answer to a read. */
 export const value = (content: unknown, { id = DEFAULT_ID }: Addressed = {}): Frame =>

@@ -1,5 +1,5 @@
 import { map, Observable, Subject } from 'rxjs';
-import type { App } from '../host/app.js';
+import type { App } from '../core/app.js';
 import { serve$ } from '../host/serve.js';
 import type { SessionOptions } from '../host/session.js';
 import type { Frame, FrameId } from '../protocol/frames.js';
@@ -26,7 +26,11 @@ const NO_PROMISES =
  * An app's outbound frames, for the agent's side as marbles. `|` is the transport closing.
  * Questions come out with no request id, and an answer such as `accept()` goes to the oldest open one.
  */
-export function marbleSession(app: App, agent$: Observable<unknown>, options: MarbleOptions = {}): Observable<Frame> {
+export function marbleSession(
+  app: App,
+  agent$: Observable<unknown>,
+  options: MarbleOptions = {},
+): Observable<Frame> {
   const { capabilities, agent = TEST_AGENT, handshake = false } = options;
   const limits = resolveLimits(options.limits);
   return new Observable((outbound) => {
@@ -40,14 +44,17 @@ export function marbleSession(app: App, agent$: Observable<unknown>, options: Ma
         return outbound.next(frame);
       }
       const { id, ...call } = frame;
-      if (id !== undefined) questions.set(id, (call.params as { invocationId?: string }).invocationId);
+      if (id !== undefined)
+        questions.set(id, (call.params as { invocationId?: string }).invocationId);
       if (handshake || call.method !== 'tesseron/hello') outbound.next(call);
     }
 
     function toFrame(marble: unknown): unknown {
       if (!(marble instanceof Reply)) return throughJson(marble ?? null);
-      const [id] = [...questions].find(([, asker]) => (marble.invocationId ?? asker) === asker) ?? [];
-      if (id === undefined) outbound.error(new Error('The marbles answer a question, but none is open'));
+      const [id] =
+        [...questions].find(([, asker]) => (marble.invocationId ?? asker) === asker) ?? [];
+      if (id === undefined)
+        outbound.error(new Error('The marbles answer a question, but none is open'));
       questions.delete(id ?? null);
       return throughJson({ jsonrpc: '2.0', id, ...marble.body });
     }
@@ -55,7 +62,10 @@ export function marbleSession(app: App, agent$: Observable<unknown>, options: Ma
     const inbound$ = new Subject<unknown>();
     const host = serve$(app, { inbound$, send }, { limits, promiseError: new Error(NO_PROMISES) });
     outbound.add(host.subscribe({ complete: () => outbound.complete() }));
-    if (!handshake) inbound$.next(toFrame(welcome({ agent, capabilities: { ...ALL_CAPABILITIES, ...capabilities } })));
+    if (!handshake)
+      inbound$.next(
+        toFrame(welcome({ agent, capabilities: { ...ALL_CAPABILITIES, ...capabilities } })),
+      );
     return agent$.pipe(map(toFrame)).subscribe(inbound$);
   });
 }

@@ -1,13 +1,26 @@
-import { firstValueFrom, map, noop, ReplaySubject, Subject, throwIfEmpty, type Observable } from 'rxjs';
+import {
+  firstValueFrom,
+  map,
+  noop,
+  ReplaySubject,
+  Subject,
+  throwIfEmpty,
+  type Observable,
+} from 'rxjs';
 import { claimAtOnce$ } from '../agent/claim-at-once.js';
 import type { RemoteApp } from '../agent/remote-app.js';
 import type { Caller, ElicitAnswer, ElicitRequest, SampleRequest } from '../agent/remote-call.js';
-import { internalsOf, type App } from '../host/app.js';
+import { internalsOf, type App } from '../core/app.js';
 import { result$, type HandlerResult } from '../host/result.js';
 import { serve$ } from '../host/serve.js';
 import { fromHost } from '../protocol/from-host.js';
 import { DEFAULT_LIMITS as limits } from '../protocol/limits.js';
-import type { ActionDescriptor, LogEntry, ProgressUpdate, ResourceDescriptor } from '../protocol/host-shapes.js';
+import type {
+  ActionDescriptor,
+  LogEntry,
+  ProgressUpdate,
+  ResourceDescriptor,
+} from '../protocol/host-shapes.js';
 import { ALL_CAPABILITIES, type Agent, type Capabilities } from '../protocol/shapes.js';
 import { parseFrame, stringifyFrame } from '../rpc/json.js';
 import { createPeer, type Link } from '../rpc/peer.js';
@@ -49,7 +62,12 @@ export interface TestAgent {
 /** An agent in memory that has claimed the app, for async tests. Frames pass through JSON, as on a socket. */
 export function testAgent(app: App, options: TestAgentOptions = {}): TestAgent {
   const { agent = TEST_AGENT, onSample, onElicit } = options;
-  const capabilities = { ...ALL_CAPABILITIES, sampling: !!onSample, elicitation: !!onElicit, ...options.capabilities };
+  const capabilities = {
+    ...ALL_CAPABILITIES,
+    sampling: !!onSample,
+    elicitation: !!onElicit,
+    ...options.capabilities,
+  };
   const { onError } = internalsOf(app);
   const [toHost$, toAgent$] = [new Subject<string>(), new Subject<string>()];
   const linkOf = (inbound$: Subject<string>, outbound$: Subject<string>): Link => ({
@@ -98,9 +116,18 @@ function startCall(invoke$: (caller: Caller) => Observable<unknown>): TestCall {
   const cancel$ = new Subject<void>();
   progress$.subscribe((update) => progress.push(update));
   const output = firstValueFrom(
-    invoke$({ cancel$, onProgress: (update) => progress$.next(update), onLog: (entry) => logs.push(entry) }),
+    invoke$({
+      cancel$,
+      onProgress: (update) => progress$.next(update),
+      onLog: (entry) => logs.push(entry),
+    }),
   );
   // A test may await the call only later, or never.
   output.finally(() => progress$.complete()).catch(noop);
-  return Object.assign(output, { progress, logs, progress$: progress$.asObservable(), cancel: () => cancel$.next() });
+  return Object.assign(output, {
+    progress,
+    logs,
+    progress$: progress$.asObservable(),
+    cancel: () => cancel$.next(),
+  });
 }

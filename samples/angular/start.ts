@@ -15,10 +15,13 @@ const messages = bridge.stderr!;
 messages.pipe(process.stderr);
 const [, BRIDGE_PORT] = /:(\d+)\//.exec(String(await once(messages, 'data'))) ?? [];
 
-const server = node([here('node_modules/@angular/cli/bin/ng.js'), 'serve', ...process.argv.slice(2)], {
-  stdio: 'inherit',
-  env: { ...process.env, BRIDGE_PORT },
-});
+const server = node(
+  [here('node_modules/@angular/cli/bin/ng.js'), 'serve', ...process.argv.slice(2)],
+  {
+    stdio: 'inherit',
+    env: { ...process.env, BRIDGE_PORT },
+  },
+);
 
 await firstValueFrom(
   merge(

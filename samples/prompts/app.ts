@@ -33,7 +33,9 @@ export function createPromptsApp(library = new PromptLibrary()): App {
     input: z.object({ name }),
     annotations: { destructive: true, requiresConfirmation: true },
     handler: async ({ name }, { confirm }) => {
-      const deleted = await confirm(`Delete the prompt "${name}"? It reads: ${library.get(name)}`, { strict: true });
+      const deleted = await confirm(`Delete the prompt "${name}"? It reads: ${library.get(name)}`, {
+        strict: true,
+      });
       if (deleted) library.delete(name);
       return { deleted };
     },

@@ -28,7 +28,8 @@ export class PromptLibrary {
     const values = new Map(Object.entries(variables));
     return this.get(name).replace(/{{\s*(\w+)\s*}}/g, (_, variable: string) => {
       const value = values.get(variable);
-      if (value === undefined) throw new Error(`The prompt "${name}" needs the variable "${variable}"`);
+      if (value === undefined)
+        throw new Error(`The prompt "${name}" needs the variable "${variable}"`);
       return value;
     });
   }

@@ -10,7 +10,9 @@ describe('the prompts app', () => {
     const call = agent.call('testPrompt', { name: 'greet', variables: { who: 'world' } });
 
     expect(await call).to.deep.equal({ reply: 'HELLO WORLD' });
-    expect(call.logs).to.deep.equal([{ level: 'info', message: 'Testing "greet"', meta: { characters: 11 } }]);
+    expect(call.logs).to.deep.equal([
+      { level: 'info', message: 'Testing "greet"', meta: { characters: 11 } },
+    ]);
   });
 
   it('names a variable that is missing', async () => {
@@ -22,10 +24,16 @@ describe('the prompts app', () => {
 
   it('deletes a prompt only if the user ticks the box', async () => {
     const answers = [{}, { confirmed: true }];
-    const agent = testAgent(createPromptsApp(), { onElicit: () => ({ action: 'accept', value: answers.shift() }) });
+    const agent = testAgent(createPromptsApp(), {
+      onElicit: () => ({ action: 'accept', value: answers.shift() }),
+    });
 
-    expect(await agent.call('deletePrompt', { name: 'summarize' })).to.deep.equal({ deleted: false });
-    expect(await agent.call('deletePrompt', { name: 'summarize' })).to.deep.equal({ deleted: true });
+    expect(await agent.call('deletePrompt', { name: 'summarize' })).to.deep.equal({
+      deleted: false,
+    });
+    expect(await agent.call('deletePrompt', { name: 'summarize' })).to.deep.equal({
+      deleted: true,
+    });
     expect(await agent.read('prompts')).to.deep.equal([]);
   });
 });

@@ -65,8 +65,16 @@ export function todoOffers(store: TodoStore): (Action | Resource)[] {
     input: byId,
     handler: ({ id }, ctx) =>
       ctx
-        .elicitAs$(z.object({ text: text.describe('The new text') }), `Rename "${store.get(id).text}" to what?`)
-        .pipe(map((answer) => ({ renamed: answer !== null, todo: answer ? store.update(id, answer) : store.get(id) }))),
+        .elicitAs$(
+          z.object({ text: text.describe('The new text') }),
+          `Rename "${store.get(id).text}" to what?`,
+        )
+        .pipe(
+          map((answer) => ({
+            renamed: answer !== null,
+            todo: answer ? store.update(id, answer) : store.get(id),
+          })),
+        ),
   });
 
   const clearCompleted = action({
@@ -101,5 +109,15 @@ export function todoOffers(store: TodoStore): (Action | Resource)[] {
 
   const todos = resource({ name: 'todos', description: 'Every todo', source: store.todos$ });
 
-  return [addTodo, toggleTodo, deleteTodo, listTodos, importTodos, renameTodo, clearCompleted, suggestTodos, todos];
+  return [
+    addTodo,
+    toggleTodo,
+    deleteTodo,
+    listTodos,
+    importTodos,
+    renameTodo,
+    clearCompleted,
+    suggestTodos,
+    todos,
+  ];
 }

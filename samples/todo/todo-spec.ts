@@ -39,7 +39,10 @@ describe('the todo app', () => {
 
   it('stops writing when an import is cancelled', () => {
     scheduler.run(({ hot, expectObservable }) => {
-      const agent$ = hot('i--c', { i: invoke('importTodos', { items: ['Milk', 'Eggs'] }), c: cancel() });
+      const agent$ = hot('i--c', {
+        i: invoke('importTodos', { items: ['Milk', 'Eggs'] }),
+        c: cancel(),
+      });
       expectObservable(marbleSession(app, agent$)).toBe('--ae', {
         a: progress({ percent: 50, message: '1/2 imported' }),
         e: error(ErrorCode.Cancelled),
@@ -62,7 +65,9 @@ describe('the todo app', () => {
 
   it('renames a todo to what the user types', async () => {
     const { id } = store.add('Milk');
-    const agent = testAgent(app, { onElicit: () => ({ action: 'accept', value: { text: ' Oat milk ' } }) });
+    const agent = testAgent(app, {
+      onElicit: () => ({ action: 'accept', value: { text: ' Oat milk ' } }),
+    });
     expect(await agent.call('renameTodo', { id })).to.deep.equal({
       renamed: true,
       todo: { id, text: 'Oat milk', done: false },
@@ -75,7 +80,9 @@ describe('the todo app', () => {
       items: ['Pack'],
       source: 'model',
     });
-    expect(await testAgent(app).call('suggestTodos', { goal: 'travel' })).to.include({ source: 'template' });
+    expect(await testAgent(app).call('suggestTodos', { goal: 'travel' })).to.include({
+      source: 'template',
+    });
   });
 
   it('adds, toggles, lists and deletes, and shows each change in its resource', async () => {

@@ -15,12 +15,16 @@ const home = mkdtempSync(join(tmpdir(), 'tesseron-tour-'));
 const app = createTodoApp();
 const state$ = new ReplaySubject<ListenState>(1);
 const host = listen(app, { manifestDir: join(home, '.tesseron', 'instances') }).subscribe(state$);
-const { claimCode, endpoint } = await firstValueFrom(state$.pipe(filter((state) => state.status === 'unclaimed')));
+const { claimCode, endpoint } = await firstValueFrom(
+  state$.pipe(filter((state) => state.status === 'unclaimed')),
+);
 
 console.log(
   `The todo app is listening on ${endpoint.kind === 'ws' ? endpoint.url : endpoint.path} and shows the claim code ${claimCode}.`,
 );
-console.log('A real MCP client drives it through `tesseron-rx gateway`, which finds the app by its manifest.');
+console.log(
+  'A real MCP client drives it through `tesseron-rx gateway`, which finds the app by its manifest.',
+);
 console.log("No model and no person takes part: the agent's answers are scripted.");
 console.log(colors.dim('→ is an MCP frame from the agent, and ← is one to it.'));
 
@@ -39,7 +43,11 @@ try {
   await call('tesseron__claim_session', { code: claimCode });
 
   step('2. Import, with progress');
-  await call('todo__importTodos', { items: ['Buy milk', 'Water the plants', 'Call the bank'] }, { onprogress: noop });
+  await call(
+    'todo__importTodos',
+    { items: ['Buy milk', 'Water the plants', 'Call the bank'] },
+    { onprogress: noop },
+  );
 
   step('3. Cancel an import after its first item');
   const cancel = new AbortController();

@@ -15,12 +15,17 @@ function gist(frame: JSONRPCMessage): [label: string, detail: unknown] | undefin
     } & Fields;
     if (action) return ['user (scripted)', { action, content }];
     if (frame.result.model) return ['model (scripted)', (content as Fields).text];
-    const detail = structuredContent ?? contents?.[0]?.text ?? tools?.map(({ name }) => name).join(' ') ?? content;
+    const detail =
+      structuredContent ??
+      contents?.[0]?.text ??
+      tools?.map(({ name }) => name).join(' ') ??
+      content;
     return detail ? ['result', detail] : undefined;
   }
   const params = (frame.params ?? {}) as { messages?: { content: Fields }[] } & Fields;
   if (frame.method === 'ping') return undefined;
-  if (frame.method === 'tools/call') return ['call', `${String(params.name)} ${JSON.stringify(params.arguments)}`];
+  if (frame.method === 'tools/call')
+    return ['call', `${String(params.name)} ${JSON.stringify(params.arguments)}`];
   if (frame.method === 'notifications/progress')
     return ['progress', `${String(params.progress)}%  ${String(params.message)}`];
   return [
@@ -32,7 +37,10 @@ function gist(frame: JSONRPCMessage): [label: string, detail: unknown] | undefin
 export function printFrame(frame: JSONRPCMessage, isInbound: boolean): void {
   const [label, detail] = gist(frame) ?? [];
   if (!label) return;
-  const text = (typeof detail === 'string' ? detail : JSON.stringify(detail)).replace(/\s*\n\s*/g, ' ');
+  const text = (typeof detail === 'string' ? detail : JSON.stringify(detail)).replace(
+    /\s*\n\s*/g,
+    ' ',
+  );
   const arrow = isInbound ? colors.green('←') : colors.cyan('→');
   console.log(
     `  ${arrow} ${label.padEnd(23)} ${colors.dim(text.length > WIDTH ? `${text.slice(0, WIDTH - 1)}…` : text)}`,

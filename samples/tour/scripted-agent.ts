@@ -15,7 +15,9 @@ export async function startScriptedAgent(
   );
   client.setRequestHandler('elicitation/create', ({ params }) => {
     const asksForText = 'requestedSchema' in params && 'text' in params.requestedSchema.properties;
-    return asksForText ? { action: 'accept', content: { text: 'Buy oat milk' } } : { action: 'accept' };
+    return asksForText
+      ? { action: 'accept', content: { text: 'Buy oat milk' } }
+      : { action: 'accept' };
   });
   client.setRequestHandler('sampling/createMessage', () => ({
     model: 'scripted',

@@ -7,7 +7,8 @@ import { compilerOptions } from '../support/type-errors.js';
 // Whatever is listed here stays for good.
 const EXPORTS = {
   'tesseron-rx': {
-    values: 'ActionContext ErrorCode TesseronError action createApp progressCeiling resource session',
+    values:
+      'ActionContext ErrorCode TesseronError action createApp progressCeiling resource session',
     types: `Action ActionOptions Agent Annotations App AppOptions CancellationReason Capabilities Concurrency
       ConfirmOptions ElicitOptions Frame HandlerResult HostState InvocationEvent JsonSchema Limits LogLevel LogOptions
       Middleware MiddlewareCall ProgressUpdate Resource ResourceOptions SampleOptions SessionOptions`,
@@ -46,8 +47,12 @@ describe('the test kit', () => {
       const app = createApp({ id: 'a', name: 'A' });
       app.register(action({ name: 'run', handler: () => 'done' }));
       globalThis.output = testAgent(app).call('run');`;
-    const { outputFiles } = await build({ stdin: { contents, resolveDir: '.' }, bundle: true, write: false });
-    const page: any = { setInterval, clearInterval };
+    const { outputFiles } = await build({
+      stdin: { contents, resolveDir: '.' },
+      bundle: true,
+      write: false,
+    });
+    const page: any = { setInterval, clearInterval, URL, performance };
     runInNewContext(outputFiles[0].text, page);
     expect(await page.output).to.equal('done');
   });
@@ -62,9 +67,12 @@ describe('the entry point', () => {
     it(`${entry} exports what it always will, each with a doc comment`, async () => {
       expect(Object.keys(await import(entry))).to.have.members(words(values));
       const checker = program.getTypeChecker();
-      const symbols = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(sourceOf(entry))));
+      const symbols = checker.getExportsOfModule(
+        checker.getSymbolAtLocation(program.getSourceFile(sourceOf(entry))),
+      );
       expect(symbols.map(({ name }) => name)).to.have.members(words(`${values} ${types}`));
-      const isBare = (symbol) => checker.getAliasedSymbol(symbol).getDocumentationComment(checker).length === 0;
+      const isBare = (symbol) =>
+        checker.getAliasedSymbol(symbol).getDocumentationComment(checker).length === 0;
       expect(symbols.filter(isBare).map(({ name }) => name)).to.deep.equal([]);
     });
 

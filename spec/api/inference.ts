@@ -9,7 +9,8 @@ import * as z from 'zod';
 import * as mini from 'zod/mini';
 import * as z3 from 'zod/v3';
 
-type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
+type Same<A, B> =
+  (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
 
 /** Compiles only if the value has exactly the expected type; `any` does not pass. */
 declare const is: <Expected>() => <Actual>(
@@ -24,10 +25,30 @@ const ark = type({ n: 'number = 1' });
 const valibot = toStandardJsonSchema(v.object({ n: v.optional(v.number(), 1) }));
 
 action({ name: 'a', input: zod4, output: zod4, handler: ({ n }) => ({ n: is<number>()(n) }) });
-action({ name: 'a', input: zodMini, output: zodMini, handler: ({ n }) => of({ n: is<number>()(n) }) });
-action({ name: 'a', input: zod3, output: zod3, handler: async ({ n }) => ({ n: is<number>()(n) }) });
-action({ name: 'a', input: ark, output: ark, handler: async ({ n }) => of({ n: is<number>()(n) }) });
-action({ name: 'a', input: valibot, output: valibot, handler: ({ n }) => ({ n: is<number>()(n) }) });
+action({
+  name: 'a',
+  input: zodMini,
+  output: zodMini,
+  handler: ({ n }) => of({ n: is<number>()(n) }),
+});
+action({
+  name: 'a',
+  input: zod3,
+  output: zod3,
+  handler: async ({ n }) => ({ n: is<number>()(n) }),
+});
+action({
+  name: 'a',
+  input: ark,
+  output: ark,
+  handler: async ({ n }) => of({ n: is<number>()(n) }),
+});
+action({
+  name: 'a',
+  input: valibot,
+  output: valibot,
+  handler: ({ n }) => ({ n: is<number>()(n) }),
+});
 
 // @ts-expect-error The output does not fit.
 action({ name: 'a', output: zod4, handler: () => ({ n: '1' }) });
@@ -51,7 +72,12 @@ action({ name: 'a', output, handler: () => ({ state: 'on', tags: ['a'] }) });
 action({ name: 'a', output, handler: async () => ({ state: 'on', tags: ['a'] }) });
 action({ name: 'a', output, handler: () => of(1).pipe(map(() => ({ state: 'on', tags: ['a'] }))) });
 action({ name: 'a', output, handler: (_input) => of({ state: 'on', tags: ['a'] }) });
-action({ name: 'a', output, input: zod4, handler: async ({ n }) => ({ state: n > 0 ? 'on' : 'off', tags: [] }) });
+action({
+  name: 'a',
+  output,
+  input: zod4,
+  handler: async ({ n }) => ({ state: n > 0 ? 'on' : 'off', tags: [] }),
+});
 
 // @ts-expect-error There is no such state.
 action({ name: 'a', output, handler: async () => ({ state: 'dim', tags: [] }) });

@@ -17,7 +17,12 @@ describe("the bridge's guard", () => {
 
   it('takes loopback origins and hosts, and no others', async () => {
     const bridge = await startBridge();
-    for (const origin of ['http://localhost:4200', 'https://127.0.0.1', 'http://[::1]:1', 'http://app.localhost'])
+    for (const origin of [
+      'http://localhost:4200',
+      'https://127.0.0.1',
+      'http://[::1]:1',
+      'http://app.localhost',
+    ])
       expect(await admits(bridge, origin), origin).to.be.true;
     for (const origin of [
       'https://site.example',
@@ -41,7 +46,11 @@ describe("the bridge's guard", () => {
   it('takes only loopback peers', () => {
     const reasonFor = (remoteAddress) =>
       pageGuard([])({ socket: { remoteAddress }, headers: { host: 'localhost' } } as any);
-    expect(['127.0.0.1', '::1', '::ffff:127.0.0.1'].map(reasonFor)).to.deep.equal([undefined, undefined, undefined]);
+    expect(['127.0.0.1', '::1', '::ffff:127.0.0.1'].map(reasonFor)).to.deep.equal([
+      undefined,
+      undefined,
+      undefined,
+    ]);
     for (const address of ['192.0.2.1', '::ffff:192.0.2.1', undefined])
       expect(reasonFor(address)).to.include('Only this machine');
   });
@@ -49,10 +58,14 @@ describe("the bridge's guard", () => {
   it("refuses any Origin on the gateway's path", async () => {
     const bridge = await startBridge();
     const page = await upgrade(bridge.url);
-    page.send(request(1, 'tesseron/hello', { protocolVersion: '1.2.0', app: { id: 'page', name: 'Page' } }));
+    page.send(
+      request(1, 'tesseron/hello', { protocolVersion: '1.2.0', app: { id: 'page', name: 'Page' } }),
+    );
     const { claimCode } = (await page.next()).result;
     const protocols = ['tesseron-gateway', `tesseron-bind.${claimCode}`];
-    expect(await upgrade(bridge.endpointOf(claimCode).url, protocols, { origin: 'http://localhost' })).to.deep.equal({
+    expect(
+      await upgrade(bridge.endpointOf(claimCode).url, protocols, { origin: 'http://localhost' }),
+    ).to.deep.equal({
       status: 403,
     });
   });
@@ -74,7 +87,8 @@ describe("the bridge's guard", () => {
     server.on(
       'upgrade',
       (request, socket, head) =>
-        request.url === '/other' && others.handleUpgrade(request, socket, head, (peer) => peer.send('"mine"')),
+        request.url === '/other' &&
+        others.handleUpgrade(request, socket, head, (peer) => peer.send('"mine"')),
     );
     expect(await (await upgrade(new URL('/other', url))).next()).to.equal('mine');
   });

@@ -3,7 +3,16 @@ import { BehaviorSubject, NEVER, of, timer } from 'rxjs';
 import sinon from 'sinon';
 import { action, ErrorCode, resource } from 'tesseron-rx';
 import { connect } from 'tesseron-rx/browser';
-import { acknowledged, cancel, invoke, progress, read, result, subscribe, updated } from 'tesseron-rx/testing';
+import {
+  acknowledged,
+  cancel,
+  invoke,
+  progress,
+  read,
+  result,
+  subscribe,
+  updated,
+} from 'tesseron-rx/testing';
 import { WebSocket } from 'ws';
 import { appOf, appWith, failureOf, request, until } from '../support/apps.js';
 import { startBridge } from '../support/bridges.js';
@@ -39,7 +48,11 @@ describe('a tab behind the bridge', () => {
     const state$ = new BehaviorSubject<any>(undefined);
     const subscription = owned(connect(app, { url: bridge.url, ...options }).subscribe(state$));
     const when = (status) => until(state$, (state) => state.status === status);
-    return { when, code: async () => (await when('unclaimed')).claimCode, unload: () => subscription.unsubscribe() };
+    return {
+      when,
+      code: async () => (await when('unclaimed')).claimCode,
+      unload: () => subscription.unsubscribe(),
+    };
   }
 
   async function paired(app, options = {}) {
@@ -168,7 +181,9 @@ describe('a tab behind the bridge', () => {
   });
 
   it('keeps its agent across a reload: a call waits, subscriptions are renewed, changes are announced', async () => {
-    const { gateway, reload } = await away([resource({ name: 'state', source: new BehaviorSubject('old') })]);
+    const { gateway, reload } = await away([
+      resource({ name: 'state', source: new BehaviorSubject('old') }),
+    ]);
     await delivered(gateway, invoke('added'));
     const page = reload(
       appOf(
@@ -191,7 +206,10 @@ describe('a tab behind the bridge', () => {
     gateway.send(cancel());
     expect(await gateway.next()).to.nested.include({ id: '1', 'error.code': ErrorCode.Cancelled });
     clock.tick(1);
-    expect(await gateway.next()).to.nested.include({ id: 'r', 'error.code': ErrorCode.TransportClosed });
+    expect(await gateway.next()).to.nested.include({
+      id: 'r',
+      'error.code': ErrorCode.TransportClosed,
+    });
   });
 
   it('is forgotten after 60 s away, and then gets a fresh code', async () => {
@@ -208,7 +226,9 @@ describe('a tab behind the bridge', () => {
     storage.clear();
     await Promise.all([reload(appOf()).code(), gateway.closed]);
     const third = await upgrade(bridge.url);
-    third.send(request(1, 'tesseron/hello', { protocolVersion: '1.2.0', app: { id: 'page', name: 'Page' } }));
+    third.send(
+      request(1, 'tesseron/hello', { protocolVersion: '1.2.0', app: { id: 'page', name: 'Page' } }),
+    );
     expect([(await third.next()).error.message, bridge.manifests().length]).to.deep.equal([
       'Too many open tabs: maxTabs is 1',
       1,
@@ -283,7 +303,9 @@ describe('a tab behind the bridge', () => {
     expect(app.errors.map(({ message }) => message)).to.deep.equal([
       `The peer is not reading: limits.unsentBytesHard is ${2 ** 26}`,
     ]);
-    expect((await gateway.find(({ id }) => id === '1')).error.code).to.equal(ErrorCode.TransportClosed);
+    expect((await gateway.find(({ id }) => id === '1')).error.code).to.equal(
+      ErrorCode.TransportClosed,
+    );
     await page.when('claimed');
   });
 
@@ -297,7 +319,10 @@ describe('a tab behind the bridge', () => {
       }
       close() {}
     }
-    Object.assign(globalThis, { WebSocket: Refused, location: new URL('https://localhost:4200/deep/route#top') });
+    Object.assign(globalThis, {
+      WebSocket: Refused,
+      location: new URL('https://localhost:4200/deep/route#top'),
+    });
     afterTest(() => delete globalThis.location);
     owned(connect(appOf()).subscribe());
     clock.tick(17_000);

@@ -15,7 +15,8 @@ describe('the terminal client', () => {
   let home;
   beforeEach(() => (home = scratchDir()));
 
-  const host = (app, options = {}) => startHost(app, { manifestDir: instancesIn(home), ...options });
+  const host = (app, options = {}) =>
+    startHost(app, { manifestDir: instancesIn(home), ...options });
 
   function start(args, { preload = [], env = {} } = {}) {
     const child = spawn(process.execPath, [...preload, ...CLI, ...args], {
@@ -27,7 +28,11 @@ describe('the terminal client', () => {
       stream.setEncoding('utf8').on('data', (text) => text$.next(text$.value + text));
       return text$;
     });
-    const done = once(child, 'close').then(([code]) => ({ code, stdout: stdout$.value, stderr: stderr$.value }));
+    const done = once(child, 'close').then(([code]) => ({
+      code,
+      stdout: stdout$.value,
+      stderr: stderr$.value,
+    }));
     return {
       child,
       done,
@@ -43,7 +48,9 @@ describe('the terminal client', () => {
   it('has help and a version', async () => {
     const [help, version] = await Promise.all([run('--help'), run('--version')]);
     expect(help.stdout).to.match(/gateway.*ls.*call.*watch.*bridge/s);
-    expect(version.stdout.trim()).to.equal(JSON.parse(readFileSync('package.json', 'utf8')).version);
+    expect(version.stdout.trim()).to.equal(
+      JSON.parse(readFileSync('package.json', 'utf8')).version,
+    );
   });
 
   it('lists apps and their state, with no code, and says who holds one', async () => {
@@ -65,17 +72,24 @@ describe('the terminal client', () => {
   it("lists an app's actions, with their inputs, and its resources", async () => {
     await host(createTodoApp(), { transport: 'uds', claim: 'gateway' });
     const { stdout } = await run('ls', ' TODO ');
-    for (const part of ['listTodos [read-only]', 'filter?: "all" | "open" | "done"', 'items: string[]', 'todos [live]'])
+    for (const part of [
+      'listTodos [read-only]',
+      'filter?: "all" | "open" | "done"',
+      'items: string[]',
+      'todos [live]',
+    ])
       expect(stdout).to.include(part);
   });
 
   it('prints the output alone to stdout, and progress to stderr', async () => {
     await host(createTodoApp(new TodoStore(0)));
-    expect(await run('call', 'todo', 'importtodos', '\uFEFF{"items":["a","b"]}\r\n')).to.deep.equal({
-      code: 0,
-      stdout: '{"added":2}\n',
-      stderr: '50% 1/2 imported\n100% 2/2 imported\n',
-    });
+    expect(await run('call', 'todo', 'importtodos', '\uFEFF{"items":["a","b"]}\r\n')).to.deep.equal(
+      {
+        code: 0,
+        stdout: '{"added":2}\n',
+        stderr: '50% 1/2 imported\n100% 2/2 imported\n',
+      },
+    );
   });
 
   it('exits with 1, and names the cause', async () => {
@@ -112,7 +126,11 @@ describe('the terminal client', () => {
   });
 
   it('asks confirmations and forms in a terminal, and draws a bar', async () => {
-    const jsonSchema = { type: 'object', properties: { age: { type: 'integer' } }, required: ['age'] };
+    const jsonSchema = {
+      type: 'object',
+      properties: { age: { type: 'integer' } },
+      required: ['age'],
+    };
     await host(
       appWith(async (_, ctx) => [
         ctx.progress({ percent: 50 }),
@@ -141,14 +159,23 @@ describe('the terminal client', () => {
   it("lets none of an app's control characters through", async () => {
     const text = 'a\x1b[2J\x07\x9b\u202e\rb';
     const app = createApp({ id: 'test', name: text, description: text });
-    const handler = (_, { progress, log }) => [progress({ message: text }), log(text, { meta: text }), text];
+    const handler = (_, { progress, log }) => [
+      progress({ message: text }),
+      log(text, { meta: text }),
+      text,
+    ];
     app.register(
       action({ name: 'run', description: text, handler }),
       action({ name: 'fail', handler: () => Promise.reject(text) }),
       resource({ name: text, source: of(1) }),
     );
     await host(app);
-    for (const args of [['ls'], ['ls', 'test'], ['call', 'test', 'run', '--frames'], ['call', 'test', 'fail']]) {
+    for (const args of [
+      ['ls'],
+      ['ls', 'test'],
+      ['call', 'test', 'run', '--frames'],
+      ['call', 'test', 'fail'],
+    ]) {
       const { stdout, stderr } = await run(...args);
       expect((stdout + stderr).replaceAll('\n', ''))
         .to.include('\\u001b[2J')
@@ -164,7 +191,9 @@ describe('the terminal client', () => {
   it('says so if another of its commands holds the app', async () => {
     await host(appOf(resource({ name: 'state', source: new BehaviorSubject(1) })));
     await start(['watch', 'test', 'state']).prints('\n');
-    expect((await run('ls', 'test')).stderr).to.include('Another tesseron-rx command already holds test');
+    expect((await run('ls', 'test')).stderr).to.include(
+      'Another tesseron-rx command already holds test',
+    );
   });
 
   it('watches a resource, a line for each value, until it is withdrawn', async () => {
@@ -181,8 +210,12 @@ describe('the terminal client', () => {
   it('runs a bridge until Ctrl-C, and then leaves no manifest', async () => {
     const bridge = start(['bridge', '--port', '0']);
     const page = await upgrade((await bridge.shows('\n')).match(/ws:\S+/)[0]);
-    page.send(request(1, 'tesseron/hello', { protocolVersion: '1.2.0', app: { id: 'page', name: 'Page' } }));
-    expect((await page.next()).result.claimCode).to.equal(manifestsIn(instancesIn(home))[0].hostMintedClaim.code);
+    page.send(
+      request(1, 'tesseron/hello', { protocolVersion: '1.2.0', app: { id: 'page', name: 'Page' } }),
+    );
+    expect((await page.next()).result.claimCode).to.equal(
+      manifestsIn(instancesIn(home))[0].hostMintedClaim.code,
+    );
     bridge.child.kill('SIGINT');
     expect([(await bridge.done).code, manifestsIn(instancesIn(home))]).to.deep.equal([0, []]);
   });

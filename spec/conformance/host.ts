@@ -10,7 +10,9 @@ const flag = z.boolean().optional();
 const named = { name: z.string(), description: z.string().optional() };
 
 const declared = z.strictObject({
-  hostMintedClaim: z.strictObject({ code: z.string(), sessionId: z.string(), resumeToken: z.string() }).optional(),
+  hostMintedClaim: z
+    .strictObject({ code: z.string(), sessionId: z.string(), resumeToken: z.string() })
+    .optional(),
   actions: z
     .array(
       z.strictObject({
@@ -56,7 +58,8 @@ for (const { name, description, inputSchema, ...script } of actions) {
           const confirmed = await ctx.confirm(script.confirms);
           if (script.returnsConfirmResult) return { confirmed };
         }
-        if (script.elicits) await ctx.elicit(script.elicits.question, { jsonSchema: script.elicits.jsonSchema });
+        if (script.elicits)
+          await ctx.elicit(script.elicits.question, { jsonSchema: script.elicits.jsonSchema });
         return script.returns;
       },
     }),
@@ -69,7 +72,9 @@ for (const { name, description, value, subscribable, emits } of resources) {
     map((emit) => emit.value),
     concatWith(NEVER),
   );
-  app.register(resource({ name, description, read: () => value, source: subscribable ? source : undefined }));
+  app.register(
+    resource({ name, description, read: () => value, source: subscribable ? source : undefined }),
+  );
 }
 
 let announced = false;
@@ -82,7 +87,9 @@ const host = listen(app, {
   if (announced) return;
   announced = true;
   console.log(
-    endpoint.kind === 'ws' ? `tesseron-conformance-url=${endpoint.url}` : `tesseron-conformance-uds=${endpoint.path}`,
+    endpoint.kind === 'ws'
+      ? `tesseron-conformance-url=${endpoint.url}`
+      : `tesseron-conformance-uds=${endpoint.path}`,
   );
 });
 

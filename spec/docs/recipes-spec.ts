@@ -18,7 +18,10 @@ describe('the recipe', () => {
     const agent = testAgent((await importDoc('recipes/cart')).app);
     const carts = [];
     agent.watch('cart').subscribe({ next: (cart) => carts.push(cart), error: noop });
-    expect([await agent.call('addToCart', { sku: 'tea' }), carts]).to.deep.equal([{ size: 1 }, [[], ['tea']]]);
+    expect([await agent.call('addToCart', { sku: 'tea' }), carts]).to.deep.equal([
+      { size: 1 },
+      [[], ['tea']],
+    ]);
   });
 
   it('for a dispatch gives each call its own reply, even one that comes at once', async () => {
@@ -28,9 +31,12 @@ describe('the recipe', () => {
       dispatched.push(requestId);
       if (!text) actions$.next({ type: 'saveFailed', requestId, reason: 'Empty note' });
     };
-    const agent = testAgent(appOf((await importDoc('recipes/save-note')).saveNote(actions$, dispatch)));
+    const agent = testAgent(
+      appOf((await importDoc('recipes/save-note')).saveNote(actions$, dispatch)),
+    );
     const calls = ['first', 'second', ''].map((text) => agent.call('saveNote', { text }));
-    for (const noteId of [1, 0]) actions$.next({ type: 'saved', requestId: dispatched[noteId], noteId });
+    for (const noteId of [1, 0])
+      actions$.next({ type: 'saved', requestId: dispatched[noteId], noteId });
     expect([await calls[0], await calls[1], (await failureOf(calls[2])).message]).to.deep.equal([
       { noteId: 0 },
       { noteId: 1 },
@@ -46,7 +52,9 @@ describe('the recipe', () => {
       logger: { log: (line) => lines$.next(line), warn: noop, error: noop },
     });
     afterTest(() => nest.close());
-    const claimCode = String(await until(lines$, (line) => line.startsWith('Claim code'))).slice(-7);
+    const claimCode = String(await until(lines$, (line) => line.startsWith('Claim code'))).slice(
+      -7,
+    );
     const [{ transport: endpoint }] = manifestsIn(instancesIn(homedir()));
     const gateway = await attach({ endpoint, claimCode });
     gateway.send(invoke('health'));

@@ -15,14 +15,17 @@ const settled = (app) => until(app.events$, ({ type }) => type === 'settled') as
 for (const kind of CLIENTS) {
   describe(`the gateway under ${kind}`, () => {
     let agent, store;
-    const pairTodo = async (options?) => (await agent.pair(createTodoApp((store = new TodoStore(5))), options)).app;
+    const pairTodo = async (options?) =>
+      (await agent.pair(createTodoApp((store = new TodoStore(5))), options)).app;
 
     before(async () => (agent = await startAgent(kind)));
     after(() => agent.client.close());
 
     it('lists actions as tools with their hints, and tells the app who claimed it', async () => {
       const host = await agent.pair(createTodoApp(), { transport: 'uds' });
-      const tools = Object.fromEntries((await agent.tools('todo__')).map((tool) => [tool.name, tool]));
+      const tools = Object.fromEntries(
+        (await agent.tools('todo__')).map((tool) => [tool.name, tool]),
+      );
       expect(Object.keys(tools)).to.have.length(8);
       expect(tools.todo__listTodos.annotations).to.deep.equal({ readOnlyHint: true });
       expect(tools.todo__deleteTodo).to.deep.include({
@@ -66,12 +69,14 @@ for (const kind of CLIENTS) {
       );
       const updates = [];
       await agent.output('test__run', {}, { onprogress: (update) => updates.push(update) });
-      expect(updates.map(({ progress, message }) => [Math.floor(progress), message])).to.deep.equal([
-        [0, 'a'],
-        [50, undefined],
-        [50, undefined],
-        [50, 'b'],
-      ]);
+      expect(updates.map(({ progress, message }) => [Math.floor(progress), message])).to.deep.equal(
+        [
+          [0, 'a'],
+          [50, undefined],
+          [50, undefined],
+          [50, 'b'],
+        ],
+      );
       expect(new Set(updates.map(({ progress }) => progress)).size).to.equal(4);
     });
 
@@ -100,7 +105,9 @@ for (const kind of CLIENTS) {
       ]) {
         agent.onElicit = sinon.fake.returns({ action });
         expect(await agent.output('todo__clearCompleted')).to.deep.equal({ removed });
-        expect(agent.onElicit.args.map(([{ message }]) => message)).to.deep.equal(['Delete 1 finished todo?']);
+        expect(agent.onElicit.args.map(([{ message }]) => message)).to.deep.equal([
+          'Delete 1 finished todo?',
+        ]);
       }
       expect(events.filter((type) => type === 'started')).to.have.length(3);
     });
@@ -111,7 +118,9 @@ for (const kind of CLIENTS) {
         action: 'accept',
         content: { text: requestedSchema.properties.text.description },
       });
-      expect((await agent.output('todo__renameTodo', { id: store.add('Milk').id })).todo.text).to.equal('The new text');
+      expect(
+        (await agent.output('todo__renameTodo', { id: store.add('Milk').id })).todo.text,
+      ).to.equal('The new text');
     });
 
     it('shows the sampling schema to the model', async () => {
@@ -128,7 +137,9 @@ for (const kind of CLIENTS) {
       await agent.pair(createPromptsApp());
       const logged = agent.next('message');
       agent.onSample = (prompt, { maxTokens }) => `${maxTokens}: ${prompt}`;
-      expect(await agent.output('prompts__testPrompt', { name: 'summarize', variables: { text: 'x' } })).to.deep.equal({
+      expect(
+        await agent.output('prompts__testPrompt', { name: 'summarize', variables: { text: 'x' } }),
+      ).to.deep.equal({
         reply: '400: Summarize in one sentence: x',
       });
       expect(await logged).to.deep.include({
@@ -141,7 +152,9 @@ for (const kind of CLIENTS) {
         [{ confirmed: true }, true],
       ]) {
         agent.onElicit = () => ({ action: 'accept', content });
-        expect(await agent.output('prompts__deletePrompt', { name: 'summarize' })).to.deep.equal({ deleted });
+        expect(await agent.output('prompts__deletePrompt', { name: 'summarize' })).to.deep.equal({
+          deleted,
+        });
       }
     });
 
@@ -160,7 +173,9 @@ for (const kind of CLIENTS) {
           resource({
             name: 'state',
             read: () => [1],
-            source: source.pipe(tap({ subscribe: () => subscribed.next(), finalize: () => released.next() })),
+            source: source.pipe(
+              tap({ subscribe: () => subscribed.next(), finalize: () => released.next() }),
+            ),
           }),
         ),
       );
@@ -181,21 +196,27 @@ for (const kind of CLIENTS) {
       const reads = await Promise.all(
         resources.map(({ uri }) => agent.client.readResource({ uri: new URL(uri).href })),
       );
-      expect(reads.map(({ contents }) => Number(contents[0].text))).to.deep.equal([...names.keys()]);
+      expect(reads.map(({ contents }) => Number(contents[0].text))).to.deep.equal([
+        ...names.keys(),
+      ]);
       expect((await agent.client.listResourceTemplates()).resourceTemplates).to.be.empty;
     });
 
     it('announces late and withdrawn offers', async () => {
       const { app } = await agent.pair(appOf());
       await agent.tools();
-      const changes = () => Promise.all([agent.next('tools/list_changed'), agent.next('resources/list_changed')]);
+      const changes = () =>
+        Promise.all([agent.next('tools/list_changed'), agent.next('resources/list_changed')]);
       const counts = async () => [
         (await agent.tools('test__')).length,
         (await agent.client.listResources()).resources.length,
       ];
       const [, registration] = await Promise.all([
         changes(),
-        app.register(action({ name: 'late', handler: () => 1 }), resource({ name: 'late', source: of(1) })),
+        app.register(
+          action({ name: 'late', handler: () => 1 }),
+          resource({ name: 'late', source: of(1) }),
+        ),
       ]);
       expect(await counts()).to.deep.equal([1, 1]);
       await Promise.all([changes(), registration.unsubscribe()]);
@@ -203,7 +224,9 @@ for (const kind of CLIENTS) {
     });
 
     it("shows an app's error with its code, message and data", async () => {
-      await agent.pair(appWith(() => Promise.reject(new TesseronError(-32002, 'Too slow', { tries: 3 }))));
+      await agent.pair(
+        appWith(() => Promise.reject(new TesseronError(-32002, 'Too slow', { tries: 3 }))),
+      );
       expect(await agent.failure('test__run')).to.equal('Timeout (-32002): Too slow\n{"tries":3}');
     });
 
@@ -215,11 +238,17 @@ for (const kind of CLIENTS) {
 
     it('adapts a form that MCP would reject, or fails it with -32602', async () => {
       await agent.pair(
-        appWith(({ properties }, ctx) => ctx.elicit$('?', { jsonSchema: { type: 'object', properties } })),
+        appWith(({ properties }, ctx) =>
+          ctx.elicit$('?', { jsonSchema: { type: 'object', properties } }),
+        ),
       );
       agent.onElicit = sinon.fake.returns({ action: 'accept', content: {} });
       await agent.output('test__run', {
-        properties: { a: {}, b: { type: ['number', 'null'], default: null }, c: { type: 'string', format: 'uuid' } },
+        properties: {
+          a: {},
+          b: { type: ['number', 'null'], default: null },
+          c: { type: 'string', format: 'uuid' },
+        },
       });
       expect(agent.onElicit.firstCall.args[0].requestedSchema.properties).to.deep.equal({
         a: { type: 'string' },
@@ -227,9 +256,11 @@ for (const kind of CLIENTS) {
         c: { type: 'string' },
       });
       expect(await agent.output('test__run')).to.deep.equal({});
-      expect(await agent.failure('test__run', { properties: { a: { type: 'string', minLength: 'two' } } })).to.include(
-        '-32602',
-      );
+      expect(
+        await agent.failure('test__run', {
+          properties: { a: { type: 'string', minLength: 'two' } },
+        }),
+      ).to.include('-32602');
     });
 
     it('ends a question with its invocation', async () => {
@@ -238,8 +269,12 @@ for (const kind of CLIENTS) {
       // A modern client cannot be told: it learns when it comes back with its answer.
       const timedOut = settled(app);
       agent.onElicit = (_, signal) =>
-        (withdrawn = agent.isModern ? timedOut : once(signal, 'abort')).then(() => ({ action: 'accept' }));
-      expect(await agent.failure('test__run')).to.include('Timeout (-32002): run timed out after 200 ms');
+        (withdrawn = agent.isModern ? timedOut : once(signal, 'abort')).then(() => ({
+          action: 'accept',
+        }));
+      expect(await agent.failure('test__run')).to.include(
+        'Timeout (-32002): run timed out after 200 ms',
+      );
       await withdrawn;
     });
 
@@ -251,7 +286,9 @@ for (const kind of CLIENTS) {
       );
       const answers = [];
       agent.onSample = async (width) =>
-        width === '1' ? answers.push(await agent.call('test__run', { width: 1 })) && 'done' : 'flat';
+        width === '1'
+          ? answers.push(await agent.call('test__run', { width: 1 })) && 'done'
+          : 'flat';
       await agent.output('test__run', { width: 5 });
       await agent.output('test__run', { width: 1 });
       expect(answers.map(({ isError }) => isError === true)).to.deep.equal([true, false, false]);
@@ -263,7 +300,9 @@ for (const kind of CLIENTS) {
       afterTest(() => plain.client.close());
       await plain.pair(createTodoApp((store = new TodoStore())));
       store.toggle(store.add('Milk').id);
-      expect(await plain.output('todo__suggestTodos', { goal: 'rest' })).to.include({ source: 'template' });
+      expect(await plain.output('todo__suggestTodos', { goal: 'rest' })).to.include({
+        source: 'template',
+      });
       expect(await plain.output('todo__clearCompleted')).to.deep.equal({ removed: 0 });
       expect(await plain.failure('todo__renameTodo', { id: 1 })).to.include('-32007');
     });

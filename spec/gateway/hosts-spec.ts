@@ -29,8 +29,12 @@ describe('the gateway, with any host', () => {
   }
 
   it('leaves out a resource that would break the list', async () => {
-    await claimedHost({ resources: [{ name: 'huge', description: 'x'.repeat(11e6) }, { name: 'small' }] });
-    expect((await agent.client.listResources()).resources.map(({ name }) => name)).to.deep.equal(['small']);
+    await claimedHost({
+      resources: [{ name: 'huge', description: 'x'.repeat(11e6) }, { name: 'small' }],
+    });
+    expect((await agent.client.listResources()).resources.map(({ name }) => name)).to.deep.equal([
+      'small',
+    ]);
     await agent.warned('Left out 1 resources');
   });
 
@@ -65,20 +69,27 @@ describe('the gateway, with any host', () => {
       expect(welcome.agent.id).to.equal('pending');
       host.send(
         request(1, 'sampling/request', { invocationId: 'inv-1', prompt: '?' }),
-        request(2, 'elicitation/request', { invocationId: 'inv-1', question: '?', schema: { type: 'object' } }),
+        request(2, 'elicitation/request', {
+          invocationId: 'inv-1',
+          question: '?',
+          schema: { type: 'object' },
+        }),
       );
-      expect([(await host.next()).error.code, (await host.next()).error.code, agent.onSample.called]).to.deep.equal([
-        -32009,
-        -32009,
-        false,
-      ]);
+      expect([
+        (await host.next()).error.code,
+        (await host.next()).error.code,
+        agent.onSample.called,
+      ]).to.deep.equal([-32009, -32009, false]);
       expect(await agent.output('tesseron__list_pending_claims')).to.deep.equal({
         pending: [{ app_id: 'scripted', name: 'Scripted' }],
       });
       expect(await agent.failure('scripted__run')).not.to.include(welcome.claimCode);
 
       await agent.claim(` ${welcome.claimCode.toLowerCase().replace('-', ' ')}\n`);
-      expect(await host.next()).to.nested.include({ method: 'tesseron/claimed', 'params.agent.id': 'spec-agent' });
+      expect(await host.next()).to.nested.include({
+        method: 'tesseron/claimed',
+        'params.agent.id': 'spec-agent',
+      });
       expect(await roundTrip(host, 'scripted__run')).to.equal('run');
     });
 
@@ -121,9 +132,10 @@ describe('the gateway, with any host', () => {
     close();
     const second = await accept();
     expect((await second.greet({ sessionId, resumeToken: 'wrong' })).error.code).to.equal(-32011);
-    expect((await second.greet({ sessionId, resumeToken, app: { id: 'other', name: 'Other' } })).error.code).to.equal(
-      -32011,
-    );
+    expect(
+      (await second.greet({ sessionId, resumeToken, app: { id: 'other', name: 'Other' } })).error
+        .code,
+    ).to.equal(-32011);
     const { result } = await second.greet({ sessionId, resumeToken, actions: [described('run')] });
     expect([result.sessionId, result.claimCode, result.resumeToken === resumeToken]).to.deep.equal([
       sessionId,
@@ -145,7 +157,10 @@ describe('the gateway, with any host', () => {
 
   it('gives every action a legal name of its own, and routes by table', async () => {
     const names = ['a.b', 'a_b', 'a b', 'x__y', 'é', 'l'.repeat(100), `${'l'.repeat(100)}2`];
-    const host = await claimedHost({ actions: names.map((name) => described(name)) }, { id: 'my__app' });
+    const host = await claimedHost(
+      { actions: names.map((name) => described(name)) },
+      { id: 'my__app' },
+    );
     const routed = [];
     for (const { name } of await agent.tools('my__app__')) {
       expect(name).to.match(/^[\w-]{1,64}$/);
@@ -160,7 +175,10 @@ describe('the gateway, with any host', () => {
       described('text', { inputSchema: { type: 'string' } }),
       described('hint', { annotations: { readOnly: 'yes' } }),
       { name: 'bare' },
-      described('open', { inputSchema: { properties: { any: true } }, outputSchema: { type: 'nonsense' } }),
+      described('open', {
+        inputSchema: { properties: { any: true } },
+        outputSchema: { type: 'nonsense' },
+      }),
     ];
     await claimedHost({ actions });
     expect((await agent.tools('scripted__')).map(({ name }) => name)).to.deep.equal([
@@ -182,7 +200,13 @@ describe('the gateway, with any host', () => {
     await agent.pair(appWith(() => 'fine'));
     writeFileSync(join(agent.manifestDir, 'broken.json'), '{');
     const host = await claimedHost({ actions: [described('run')] });
-    host.send('{oops', [], notification('log', 7), notification('actions/list_changed', {}), request(1, 'nope'));
+    host.send(
+      '{oops',
+      [],
+      notification('log', 7),
+      notification('actions/list_changed', {}),
+      request(1, 'nope'),
+    );
     const [failure] = await Promise.all([
       agent.failure('scripted__run'),
       host.nextInvoke().then((invoke) => host.answer(invoke, nested(600))),
@@ -200,14 +224,20 @@ describe('the gateway, with any host', () => {
     await agent.pair(other);
     await agent.pair(appWith(() => 'old'));
     const newest = await agent.pair(appWith(() => 'new'));
-    expect([await agent.output('test__run'), await agent.output('other__run')]).to.deep.equal(['new', 'other']);
+    expect([await agent.output('test__run'), await agent.output('other__run')]).to.deep.equal([
+      'new',
+      'other',
+    ]);
     await Promise.all([agent.next('tools/list_changed'), newest.subscription.unsubscribe()]);
     expect(await agent.output('test__run')).to.equal('old');
   });
 
   it('reaches actions and resources through the meta tools', async () => {
     await agent.pair(
-      appOf(action({ name: 'echo', handler: (input) => input }), resource({ name: 'state', read: () => ({ n: 1 }) })),
+      appOf(
+        action({ name: 'echo', handler: (input) => input }),
+        resource({ name: 'state', read: () => ({ n: 1 }) }),
+      ),
     );
     const { apps } = await agent.output('tesseron__list_actions');
     expect(apps[0]).to.nested.include({
@@ -216,23 +246,35 @@ describe('the gateway, with any host', () => {
       'resources[0].uri': 'tesseron://test/state',
     });
     expect(
-      await agent.output('tesseron__invoke_action', { app_id: 'test', action: 'echo', args: { a: 1 } }),
+      await agent.output('tesseron__invoke_action', {
+        app_id: 'test',
+        action: 'echo',
+        args: { a: 1 },
+      }),
     ).to.deep.equal({ a: 1 });
-    expect(await agent.output('tesseron__read_resource', { app_id: ' Test', name: 'state' })).to.deep.equal({ n: 1 });
-    expect(await agent.failure('tesseron__invoke_action', { app_id: 'none', action: 'echo' })).to.include(
-      'Claimed now: test',
-    );
+    expect(
+      await agent.output('tesseron__read_resource', { app_id: ' Test', name: 'state' }),
+    ).to.deep.equal({ n: 1 });
+    expect(
+      await agent.failure('tesseron__invoke_action', { app_id: 'none', action: 'echo' }),
+    ).to.include('Claimed now: test');
   });
 
   it('sends images as images, and refuses a result over 8 MiB', async () => {
-    await agent.pair(appWith(({ output, bytes }) => output ?? { text: 'x'.repeat(bytes as number) }));
-    const [url, image] = ['data:image/png;base64,AAAA', { type: 'image', mimeType: 'image/png', data: 'AAAA' }];
+    await agent.pair(
+      appWith(({ output, bytes }) => output ?? { text: 'x'.repeat(bytes as number) }),
+    );
+    const [url, image] = [
+      'data:image/png;base64,AAAA',
+      { type: 'image', mimeType: 'image/png', data: 'AAAA' },
+    ];
     expect((await agent.call('test__run', { output: url })).content).to.deep.equal([image]);
-    expect((await agent.call('test__run', { output: { chart: url, n: 1 } })).content).to.deep.equal([
-      { type: 'text', text: '{"chart":"[image 1]","n":1}' },
-      image,
-    ]);
-    expect(await agent.call('test__run', { output: [1] })).to.deep.equal({ content: [{ type: 'text', text: '[1]' }] });
+    expect((await agent.call('test__run', { output: { chart: url, n: 1 } })).content).to.deep.equal(
+      [{ type: 'text', text: '{"chart":"[image 1]","n":1}' }, image],
+    );
+    expect(await agent.call('test__run', { output: [1] })).to.deep.equal({
+      content: [{ type: 'text', text: '[1]' }],
+    });
     expect(await agent.output('test__run', { bytes: 8_000_000 })).to.have.length(8_000_011);
     expect(await agent.failure('test__run', { bytes: 9_000_000 })).to.include('the limit is 8 MiB');
   });

@@ -25,7 +25,10 @@ describe("a legacy client's call", () => {
 
     const clock = sinon.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
     afterTest(() => clock.restore());
-    client.setRequestHandler('elicitation/create', () => (clock.tick(600_000), { action: 'accept' }));
+    client.setRequestHandler(
+      'elicitation/create',
+      () => (clock.tick(600_000), { action: 'accept' }),
+    );
     const { content } = await client.callTool({ name: 'ask' }, { timeout: 3_600_000 });
     expect(content).to.deep.equal([{ type: 'text', text: 'accept' }]);
   });

@@ -3,17 +3,27 @@ import { finalize, map, NEVER } from 'rxjs';
 import sinon from 'sinon';
 import { ModernCalls } from '../../lib/gateway/modern-call.js';
 
-const requestWith = (inputResponses?): any => ({ mcpReq: { signal: new AbortController().signal, inputResponses } });
+const requestWith = (inputResponses?): any => ({
+  mcpReq: { signal: new AbortController().signal, inputResponses },
+});
 const asking: any = (line) =>
-  line.ask({ method: 'elicitation/create', params: {} }).pipe(map((answer) => ({ content: [answer] })));
+  line
+    .ask({ method: 'elicitation/create', params: {} })
+    .pipe(map((answer) => ({ content: [answer] })));
 
 describe('a parked call', () => {
   it('comes back once, and only to its own tool', async () => {
     const calls = new ModernCalls();
     const { requestState }: any = await calls.start('a', requestWith(), asking);
-    expect(() => calls.resume('b', requestWith(), requestState)).to.throw('unknown, spent or expired');
-    expect(await calls.resume('a', requestWith({ q1: 'yes' }), requestState)).to.deep.equal({ content: ['yes'] });
-    expect(() => calls.resume('a', requestWith({ q1: 'yes' }), requestState)).to.throw('It was not run again');
+    expect(() => calls.resume('b', requestWith(), requestState)).to.throw(
+      'unknown, spent or expired',
+    );
+    expect(await calls.resume('a', requestWith({ q1: 'yes' }), requestState)).to.deep.equal({
+      content: ['yes'],
+    });
+    expect(() => calls.resume('a', requestWith({ q1: 'yes' }), requestState)).to.throw(
+      'It was not run again',
+    );
   });
 
   it('asks again what the client left unanswered', async () => {

@@ -19,9 +19,13 @@ async function agentWith(options, kind?) {
 describe("the gateway's settings", () => {
   for (const [surface, names] of Object.entries({
     dynamic: ['tesseron__claim_session', 'test__run'],
-    meta: ['claim_session', 'list_pending_claims', 'list_actions', 'invoke_action', 'read_resource'].map(
-      (name) => `tesseron__${name}`,
-    ),
+    meta: [
+      'claim_session',
+      'list_pending_claims',
+      'list_actions',
+      'invoke_action',
+      'read_resource',
+    ].map((name) => `tesseron__${name}`),
   })) {
     it(`list the ${surface} surface`, async () => {
       const agent = await agentWith({ env: { TESSERON_TOOL_SURFACE: surface } });
@@ -32,12 +36,18 @@ describe("the gateway's settings", () => {
 
   it('are read as people type them, or refused by name', () => {
     expect(readEnvironment({})).to.deep.equal({ surface: 'both', resumeTtlMs: 14_400_000 });
-    expect(readEnvironment({ TESSERON_TOOL_SURFACE: ' Meta\r', TESSERON_RESUME_TTL_MS: ' 0 ' })).to.deep.equal({
+    expect(
+      readEnvironment({ TESSERON_TOOL_SURFACE: ' Meta\r', TESSERON_RESUME_TTL_MS: ' 0 ' }),
+    ).to.deep.equal({
       surface: 'meta',
       resumeTtlMs: 0,
     });
-    expect(() => readEnvironment({ TESSERON_TOOL_SURFACE: 'all' })).to.throw('TESSERON_TOOL_SURFACE must be one of');
-    expect(() => readEnvironment({ TESSERON_RESUME_TTL_MS: '4h' })).to.throw('TESSERON_RESUME_TTL_MS must be');
+    expect(() => readEnvironment({ TESSERON_TOOL_SURFACE: 'all' })).to.throw(
+      'TESSERON_TOOL_SURFACE must be one of',
+    );
+    expect(() => readEnvironment({ TESSERON_RESUME_TTL_MS: '4h' })).to.throw(
+      'TESSERON_RESUME_TTL_MS must be',
+    );
   });
 
   it('trust an app across its restarts, and no other, even after a modern probe', async () => {
@@ -47,8 +57,13 @@ describe("the gateway's settings", () => {
       appWith(() => 'first'),
       { manifestDir },
     );
-    const stranger = await startHost(createApp({ id: 'stranger', name: 'Stranger' }), { manifestDir });
-    const agent = await agentWith({ home, args: ['--trust', 'Test', '--trust', 'more'] }, CLIENTS[2]);
+    const stranger = await startHost(createApp({ id: 'stranger', name: 'Stranger' }), {
+      manifestDir,
+    });
+    const agent = await agentWith(
+      { home, args: ['--trust', 'Test', '--trust', 'more'] },
+      CLIENTS[2],
+    );
     expect(first.state$.value.claimCode).to.equal(first.claimCode);
     expect(await agent.output('test__run')).to.equal('first');
     first.subscription.unsubscribe();
@@ -58,7 +73,10 @@ describe("the gateway's settings", () => {
         { manifestDir, claim: 'gateway' },
       )
     ).when('claimed');
-    expect([await agent.output('test__run'), stranger.state$.value.status]).to.deep.equal(['second', 'unclaimed']);
+    expect([await agent.output('test__run'), stranger.state$.value.status]).to.deep.equal([
+      'second',
+      'unclaimed',
+    ]);
   });
 });
 
@@ -74,7 +92,9 @@ describe('the gateway', () => {
         .to.match(/^No app awaits that code/)
         .and.not.match(/WWWW|\w{4}-\w\w/);
     }
-    expect(await agent.failure('tesseron__claim_session', { code: claimCode })).to.include('locked for a minute');
+    expect(await agent.failure('tesseron__claim_session', { code: claimCode })).to.include(
+      'locked for a minute',
+    );
   });
 
   it('writes only MCP to stdout, and exits when stdin closes', async () => {
@@ -88,13 +108,17 @@ describe('the gateway', () => {
     });
     afterTest(() => child.kill());
     const versions = new Set();
-    createInterface({ input: child.stdout }).on('line', (line) => versions.add(JSON.parse(line).jsonrpc));
+    createInterface({ input: child.stdout }).on('line', (line) =>
+      versions.add(JSON.parse(line).jsonrpc),
+    );
     const initialize = request(1, 'initialize', {
       protocolVersion: '2025-06-18',
       capabilities: {},
       clientInfo: { name: 'raw', version: '1' },
     });
-    child.stdin.write(`${JSON.stringify(initialize)}\n${JSON.stringify(notification('notifications/initialized'))}\n`);
+    child.stdin.write(
+      `${JSON.stringify(initialize)}\n${JSON.stringify(notification('notifications/initialized'))}\n`,
+    );
     await host.when('claimed');
     child.stdin.end();
     expect([(await once(child, 'close'))[0], ...versions]).to.deep.equal([0, '2.0']);
@@ -105,7 +129,8 @@ describe('the gateway', () => {
     const clock = fakeClock();
     const [sessions, none] = [owned(new ResumableSessions(1000)), new ResumableSessions(0)];
     const credentials = (n) => ({ sessionId: `s${n}`, resumeToken: 't' });
-    for (let n = 0; n <= 100; n++) [sessions, none].forEach((kept) => kept.keep('app', credentials(n)));
+    for (let n = 0; n <= 100; n++)
+      [sessions, none].forEach((kept) => kept.keep('app', credentials(n)));
     clock.tick(999);
     expect([
       sessions.redeem('app', credentials(0)),

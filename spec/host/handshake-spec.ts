@@ -58,7 +58,13 @@ describe('the handshake', () => {
 
   it('applies a welcome before an invoke and a cancel of the same tick', () => {
     const app = appWith(() => NEVER);
-    const frames = { h: hello(app), w: welcome(), i: invoke('run'), c: cancel(), e: error(ErrorCode.Cancelled) };
+    const frames = {
+      h: hello(app),
+      w: welcome(),
+      i: invoke('run'),
+      c: cancel(),
+      e: error(ErrorCode.Cancelled),
+    };
     expectFrames(app, '-(wic)', 'he', frames, { handshake });
   });
 
@@ -81,7 +87,13 @@ describe('the handshake', () => {
     it(`closes on ${what}, and runs nothing that waited`, () => {
       const handler = sinon.spy();
       const app = appWith(handler);
-      expectFrames(app, '-i-w', 'h--|', { h: hello(app), i: invoke('run'), w: answer }, { handshake });
+      expectFrames(
+        app,
+        '-i-w',
+        'h--|',
+        { h: hello(app), i: invoke('run'), w: answer },
+        { handshake },
+      );
       expect(handler.called).to.be.false;
       expect(app.errors[0].message).to.include(cause);
     });
@@ -130,7 +142,9 @@ describe('the handshake', () => {
 
   it('takes a failing source for the transport closing', async () => {
     const app = appOf();
-    const frames = await firstValueFrom(throwError(() => new Error('reset')).pipe(session(app), toArray()));
+    const frames = await firstValueFrom(
+      throwError(() => new Error('reset')).pipe(session(app), toArray()),
+    );
     expect(frames).to.have.length(1);
     expect(app.errors[0].message).to.equal('reset');
   });
@@ -143,7 +157,8 @@ describe('the handshake', () => {
     const inbound$ = new Subject();
     const sent = [];
     inbound$.pipe(session(app)).subscribe((frame: any) => {
-      if (frame.method === 'tesseron/hello') [welcomeTo(frame), invoke('run')].forEach((next) => inbound$.next(next));
+      if (frame.method === 'tesseron/hello')
+        [welcomeTo(frame), invoke('run')].forEach((next) => inbound$.next(next));
       else if (sent.length === 0) inbound$.next(invoke('run', {}, { id: '2' }));
       if (frame.method !== 'tesseron/hello') sent.push(frame);
     });

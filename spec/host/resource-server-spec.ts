@@ -22,7 +22,9 @@ describe('reading a resource', () => {
   it("takes its source's first value, and unsubscribes", () => {
     marbles(({ cold, hot, expectObservable, expectSubscriptions }) => {
       const source = cold('--a-b');
-      expectObservable(marbleSession(appOf(cart({ source })), hot('r', { r }))).toBe('--v', { v: value('a') });
+      expectObservable(marbleSession(appOf(cart({ source })), hot('r', { r }))).toBe('--v', {
+        v: value('a'),
+      });
       expectSubscriptions(source.subscriptions).toBe('^-!');
     });
   });
@@ -34,13 +36,19 @@ describe('reading a resource', () => {
       [() => of(3, 4), 3],
       [() => undefined, null],
     ]) {
-      expect(await testAgent(appOf(cart({ source: of('source'), read }))).read('cart')).to.deep.equal(expected);
+      expect(
+        await testAgent(appOf(cart({ source: of('source'), read }))).read('cart'),
+      ).to.deep.equal(expected);
     }
   });
 
   it('fails with -32002 after 10 s of silence, and says why', () => {
-    const message = 'Resource cart needs a source that replays, or a read(): it gave no value within 10000 ms';
-    expectFrames(appOf(cart({ source: NEVER })), 'r', '10s e', { r, e: error(ErrorCode.Timeout, { message }) });
+    const message =
+      'Resource cart needs a source that replays, or a read(): it gave no value within 10000 ms';
+    expectFrames(appOf(cart({ source: NEVER })), 'r', '10s e', {
+      r,
+      e: error(ErrorCode.Timeout, { message }),
+    });
   });
 
   it('fails only itself if the resource is unknown, empty or broken', () => {
@@ -52,18 +60,33 @@ describe('reading a resource', () => {
       r,
       e: error(ErrorCode.HandlerError, { message: 'Resource cart gave no value' }),
     });
-    expectFrames(appOf(cart({ read: boom })), 'rr', 'ee', { r, e: error(ErrorCode.HandlerError, { message: 'boom' }) });
+    expectFrames(appOf(cart({ read: boom })), 'rr', 'ee', {
+      r,
+      e: error(ErrorCode.HandlerError, { message: 'boom' }),
+    });
   });
 
   it('bounds the open reads', () => {
-    const e = error(ErrorCode.InternalError, { message: 'Over the limit: limits.invocations is 1' });
-    expectFrames(appOf(cart({ source: NEVER })), 'rr|', '-e|', { r, e }, { limits: { invocations: 1 } });
+    const e = error(ErrorCode.InternalError, {
+      message: 'Over the limit: limits.invocations is 1',
+    });
+    expectFrames(
+      appOf(cart({ source: NEVER })),
+      'rr|',
+      '-e|',
+      { r, e },
+      { limits: { invocations: 1 } },
+    );
   });
 });
 
 describe('subscribing to a resource', () => {
   it('is acknowledged before its first update', () => {
-    expectFrames(appOf(cart({ source: new BehaviorSubject(1) })), 's', '(ka)', { s, k, a: updated(1) });
+    expectFrames(appOf(cart({ source: new BehaviorSubject(1) })), 's', '(ka)', {
+      s,
+      k,
+      a: updated(1),
+    });
   });
 
   for (const [how, agent, host, subscriptions] of [
@@ -86,7 +109,8 @@ describe('subscribing to a resource', () => {
 
   it('refuses a resource that is unknown or has no source, and lets an unknown id be unsubscribed', () => {
     const e = error(ErrorCode.ActionNotFound, { message: 'Resource not subscribable: cart' });
-    for (const app of [appOf(), appOf(cart({ read: () => 1 }))]) expectFrames(app, 'su', 'ek', { s, u, e, k });
+    for (const app of [appOf(), appOf(cart({ read: () => 1 }))])
+      expectFrames(app, 'su', 'ek', { s, u, e, k });
   });
 
   it('follows a replaced registration, and ends when the resource is withdrawn', () => {
@@ -121,7 +145,11 @@ describe('subscribing to a resource', () => {
         resource({ name: 'bad', source: throwError(() => new Error('down')) }),
         resource({ name: 'done', source: EMPTY }),
       );
-      const agent$ = hot('sbd', { s, b: subscribe('bad', { id: 'b' }), d: subscribe('done', { id: 'd' }) });
+      const agent$ = hot('sbd', {
+        s,
+        b: subscribe('bad', { id: 'b' }),
+        d: subscribe('done', { id: 'd' }),
+      });
       expectObservable(marbleSession(app, agent$)).toBe('kbd-a', {
         k,
         b: acknowledged({ id: 'b' }),
@@ -133,8 +161,13 @@ describe('subscribing to a resource', () => {
   });
 
   it('is bounded, but a reused id is not a new subscription', () => {
-    const e = error(ErrorCode.InternalError, { id: '2', message: 'Over the limit: limits.subscriptions is 1' });
+    const e = error(ErrorCode.InternalError, {
+      id: '2',
+      message: 'Over the limit: limits.subscriptions is 1',
+    });
     const frames = { s, t: subscribe('cart', { id: '2' }), u, k, e, l: acknowledged({ id: '2' }) };
-    expectFrames(appOf(cart({ source: NEVER })), 'sstut', 'kkekl', frames, { limits: { subscriptions: 1 } });
+    expectFrames(appOf(cart({ source: NEVER })), 'sstut', 'kkekl', frames, {
+      limits: { subscriptions: 1 },
+    });
   });
 });

@@ -22,19 +22,28 @@ async function expectServing(gateway) {
 
 describe('binding on a WebSocket', () => {
   const statusOf = async ({ endpoint }, ...codes) =>
-    (await upgrade(endpoint.url, ['tesseron-gateway', ...codes.map((code) => `tesseron-bind.${code}`)])).status;
+    (
+      await upgrade(endpoint.url, [
+        'tesseron-gateway',
+        ...codes.map((code) => `tesseron-bind.${code}`),
+      ])
+    ).status;
 
   it('selects only the gateway subprotocol, and takes the code in any letter case', async () => {
     const host = await hostOn('ws');
     const gateway = await attach({ ...host, claimCode: host.claimCode.toLowerCase() });
-    expect([gateway.webSocket.protocol, gateway.webSocket.extensions]).to.deep.equal(['tesseron-gateway', '']);
+    expect([gateway.webSocket.protocol, gateway.webSocket.extensions]).to.deep.equal([
+      'tesseron-gateway',
+      '',
+    ]);
     await expectServing(gateway);
   });
 
   it('refuses a wrong, malformed, double or missing bind, and still takes a good one', async () => {
     const host = await hostOn('ws');
     expect(await statusOf(host, WRONG)).to.equal(403);
-    for (const malformed of ['', 'a.b', 'A'.repeat(65)]) expect(await statusOf(host, malformed)).to.equal(400);
+    for (const malformed of ['', 'a.b', 'A'.repeat(65)])
+      expect(await statusOf(host, malformed)).to.equal(400);
     expect(await statusOf(host, host.claimCode, WRONG)).to.equal(400);
     expect(await statusOf(host)).to.equal(426);
     await expectServing(await attach(host));
@@ -43,7 +52,9 @@ describe('binding on a WebSocket', () => {
   it('answers 409 while a bind is under way or done, and to a spent code for good', async () => {
     const host = await hostOn('ws');
     const gateway = await dial(host.endpoint, host.claimCode);
-    expect([await statusOf(host, host.claimCode), await statusOf(host, WRONG)]).to.deep.equal([409, 409]);
+    expect([await statusOf(host, host.claimCode), await statusOf(host, WRONG)]).to.deep.equal([
+      409, 409,
+    ]);
     gateway.close();
     await host.nextCode(host.claimCode);
     expect(await statusOf(host, host.claimCode)).to.equal(409);
@@ -58,14 +69,18 @@ describe('binding on a WebSocket', () => {
   it('refuses a web page, whatever it knows', async () => {
     const { endpoint, claimCode } = await hostOn('ws');
     const protocols = ['tesseron-gateway', `tesseron-bind.${claimCode}`];
-    expect(await upgrade(endpoint.url, protocols, { origin: 'http://localhost' })).to.deep.equal({ status: 403 });
+    expect(await upgrade(endpoint.url, protocols, { origin: 'http://localhost' })).to.deep.equal({
+      status: 403,
+    });
   });
 
   it('destroys an upgrade without the subprotocol, and refuses one over 4 KiB', async () => {
     const { endpoint } = await hostOn('ws');
     expect(await upgrade(endpoint.url)).to.deep.equal({ status: 0 });
     const headers = { padding: 'x'.repeat(4096) };
-    expect(await upgrade(endpoint.url, ['tesseron-gateway'], { headers })).to.deep.equal({ status: 431 });
+    expect(await upgrade(endpoint.url, ['tesseron-gateway'], { headers })).to.deep.equal({
+      status: 431,
+    });
   });
 
   it('answers 409 to a second gateway when gateways mint', async () => {
@@ -80,7 +95,10 @@ describe('binding on a Unix socket', () => {
   it('answers the bind before the hello, and takes the code in any letter case', async () => {
     const host = await hostOn('uds');
     const gateway = await attach({ ...host, claimCode: host.claimCode.toLowerCase() });
-    expect([gateway.bound.result, gateway.hello.method]).to.deep.equal([{ ok: true }, 'tesseron/hello']);
+    expect([gateway.bound.result, gateway.hello.method]).to.deep.equal([
+      { ok: true },
+      'tesseron/hello',
+    ]);
     await expectServing(gateway);
   });
 
@@ -98,8 +116,15 @@ describe('binding on a Unix socket', () => {
     (await attach(host)).close();
     const fresh = await host.nextCode(host.claimCode);
     const gateway = await dial(host.endpoint);
-    gateway.send(bind(7), request('bind', 'tesseron/bind'), bind('a b'), bind(host.claimCode), bind(fresh));
-    for (const code of [-32602, -32602, -32602, -32009]) expect((await gateway.next()).error.code).to.equal(code);
+    gateway.send(
+      bind(7),
+      request('bind', 'tesseron/bind'),
+      bind('a b'),
+      bind(host.claimCode),
+      bind(fresh),
+    );
+    for (const code of [-32602, -32602, -32602, -32009])
+      expect((await gateway.next()).error.code).to.equal(code);
     expect((await gateway.next()).result).to.deep.equal({ ok: true });
   });
 
@@ -118,7 +143,10 @@ describe('binding on a Unix socket', () => {
     const handler = sinon.spy();
     const gateway = await dial((await startHost(appWith(handler), { transport: 'uds' })).endpoint);
     gateway.send(invoke('run'));
-    expect(await gateway.next()).to.nested.include({ id: '1', 'error.code': ErrorCode.InvalidRequest });
+    expect(await gateway.next()).to.nested.include({
+      id: '1',
+      'error.code': ErrorCode.InvalidRequest,
+    });
     await gateway.closed;
     expect(handler.called).to.be.false;
   });
@@ -149,7 +177,9 @@ describe('binding on a Unix socket', () => {
 for (const transport of ['ws', 'uds']) {
   describe(`a host that mints, on ${transport}`, () => {
     function idle({ kind, url, path }) {
-      const socket = connect(kind === 'ws' ? { host: '127.0.0.1', port: Number(new URL(url).port) } : { path });
+      const socket = connect(
+        kind === 'ws' ? { host: '127.0.0.1', port: Number(new URL(url).port) } : { path },
+      );
       afterTest(() => socket.destroy());
       return socket.on('error', () => undefined).resume();
     }
@@ -158,7 +188,11 @@ for (const transport of ['ws', 'uds']) {
       leaves: async (host) => (await attach(host)).close(),
       'refuses the hello': async (host) => {
         const gateway = await dial(host.endpoint, host.claimCode);
-        gateway.send({ jsonrpc: '2.0', id: (await gateway.next()).id, error: { code: -32000, message: 'No' } });
+        gateway.send({
+          jsonrpc: '2.0',
+          id: (await gateway.next()).id,
+          error: { code: -32000, message: 'No' },
+        });
         await gateway.closed;
       },
     })) {

@@ -43,6 +43,8 @@ describe('a minted code', () => {
   it('is six characters of the whole alphabet', () => {
     const codes = Array.from({ length: 500 }, () => mintClaim().code);
     for (const code of codes) expect(code).to.match(/^\w{4}-\w{2}$/);
-    expect([...new Set(codes.join(''))].sort().join('')).to.equal('-23456789ABCDEFGHJKMNPQRSTUVWXYZ');
+    expect([...new Set(codes.join(''))].sort().join('')).to.equal(
+      '-23456789ABCDEFGHJKMNPQRSTUVWXYZ',
+    );
   });
 });

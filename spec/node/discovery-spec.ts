@@ -11,7 +11,12 @@ import { DEFAULT_LIMITS } from '../../lib/protocol/limits.js';
 import { failureOf } from '../support/apps.js';
 import { afterTest, scratchDir } from '../support/cleanup.js';
 
-const manifest = (fields) => ({ version: 2, instanceId: 'inst', transport: { kind: 'uds', path: '/none' }, ...fields });
+const manifest = (fields) => ({
+  version: 2,
+  instanceId: 'inst',
+  transport: { kind: 'uds', path: '/none' },
+  ...fields,
+});
 
 describe('reading manifests', () => {
   function found(files) {
@@ -19,9 +24,15 @@ describe('reading manifests', () => {
     const warnings = [];
     for (const [name, content] of Object.entries(files)) {
       if (content === null) mkdirSync(join(folder, name));
-      else writeFileSync(join(folder, name), typeof content === 'string' ? content : JSON.stringify(content));
+      else
+        writeFileSync(
+          join(folder, name),
+          typeof content === 'string' ? content : JSON.stringify(content),
+        );
     }
-    const names = readManifests(folder, (error: any) => warnings.push(error.message)).map(({ appName }) => appName);
+    const names = readManifests(folder, (error: any) => warnings.push(error.message)).map(
+      ({ appName }) => appName,
+    );
     return { names, warnings, left: readdirSync(folder) };
   }
 
@@ -32,7 +43,11 @@ describe('reading manifests', () => {
       'new.json': manifest({ appName: 'New', addedAt: 2 }),
       'old.json': manifest({ appName: 'Old', addedAt: 1, pid: process.pid }),
     };
-    expect(found(files)).to.deep.equal({ names: ['Old', 'New'], warnings: [], left: ['new.json', 'old.json'] });
+    expect(found(files)).to.deep.equal({
+      names: ['Old', 'New'],
+      warnings: [],
+      left: ['new.json', 'old.json'],
+    });
   });
 
   it('reads one saved with a byte order mark and CRLF', () => {
@@ -73,7 +88,12 @@ describe('dialling', () => {
   }
 
   it('reaches loopback, however it is written', async () => {
-    for (const url of ['ws://127.0.0.1:1/', 'ws://127.9.9.9:1/', 'ws://LOCALHOST:1/', 'ws://[::1]:1/'])
+    for (const url of [
+      'ws://127.0.0.1:1/',
+      'ws://127.9.9.9:1/',
+      'ws://LOCALHOST:1/',
+      'ws://[::1]:1/',
+    ])
       expect(await dialled(url), url).to.be.true;
   });
 

@@ -2,8 +2,27 @@ import { expect } from 'chai';
 import { BehaviorSubject, NEVER, Observable, Subject } from 'rxjs';
 import sinon from 'sinon';
 import { action, createApp, ErrorCode, resource, TesseronError } from 'tesseron-rx';
-import { acknowledged, cancel, invoke, read, result, subscribe, unsubscribe, updated } from 'tesseron-rx/testing';
-import { appOf, appWith, boom, nested, notification, request, until, validator, welcomeTo } from '../support/apps.js';
+import {
+  acknowledged,
+  cancel,
+  invoke,
+  read,
+  result,
+  subscribe,
+  unsubscribe,
+  updated,
+} from 'tesseron-rx/testing';
+import {
+  appOf,
+  appWith,
+  boom,
+  nested,
+  notification,
+  request,
+  until,
+  validator,
+  welcomeTo,
+} from '../support/apps.js';
 import { attach, dial, startHost } from '../support/sockets.js';
 
 const cycle: any = {};
@@ -49,7 +68,10 @@ for (const transport of ['ws', 'uds']) {
     });
 
     it('answers a late bind with an unreadable id like any invalid frame', async () => {
-      const answers = await exchangeWith(appOf(), request(nested(600), 'tesseron/bind', { code: 'A' }));
+      const answers = await exchangeWith(
+        appOf(),
+        request(nested(600), 'tesseron/bind', { code: 'A' }),
+      );
       expect(codesOf(answers)).to.deep.equal([[null, ErrorCode.InvalidRequest]]);
     });
 
@@ -89,13 +111,20 @@ for (const transport of ['ws', 'uds']) {
         {},
         { name: 1, invocationId: 1, subscriptionId: 1, agent: 1 },
       ]) {
-        const requests = ['actions/invoke', 'resources/read', 'resources/subscribe', 'resources/unsubscribe'];
+        const requests = [
+          'actions/invoke',
+          'resources/read',
+          'resources/subscribe',
+          'resources/unsubscribe',
+        ];
         const notifications = ['actions/cancel', 'tesseron/claimed', 'actions/invoke', 'nope'];
         const answers = await exchange(
           ...requests.map((method) => request(method, method, params)),
           ...notifications.map((method) => notification(method, params)),
         );
-        expect(codesOf(answers)).to.deep.equal(requests.map((method) => [method, ErrorCode.InvalidParams]));
+        expect(codesOf(answers)).to.deep.equal(
+          requests.map((method) => [method, ErrorCode.InvalidParams]),
+        );
       }
     });
 
@@ -152,7 +181,9 @@ for (const transport of ['ws', 'uds']) {
       const { exchange } = await connected(
         appWith(handler, { input: validator(() => new Promise((resolve) => (pass = resolve))) }),
       );
-      expect(codesOf(await exchange(invoke('run'), cancel()))).to.deep.equal([['1', ErrorCode.Cancelled]]);
+      expect(codesOf(await exchange(invoke('run'), cancel()))).to.deep.equal([
+        ['1', ErrorCode.Cancelled],
+      ]);
       pass({ value: {} });
       expect([await exchange(), handler.called]).to.deep.equal([[], false]);
     });
@@ -205,7 +236,9 @@ for (const transport of ['ws', 'uds']) {
         invoke('validator'),
         read('source'),
       );
-      expect(answers.map(({ error }) => error)).to.deep.equal(Array(4).fill({ code: -32005, message: 'boom' }));
+      expect(answers.map(({ error }) => error)).to.deep.equal(
+        Array(4).fill({ code: -32005, message: 'boom' }),
+      );
     });
 
     it('tells onError of a source, teardown or subscriber that throws', async () => {
@@ -218,7 +251,9 @@ for (const transport of ['ws', 'uds']) {
         resource({ name: 'broken', source: new Observable(boom) }),
         resource({ name: 'tearing', source: tearing$ }),
       );
-      app.events$.subscribe(({ actionName, type }) => actionName === 'run' && type === 'started' && boom());
+      app.events$.subscribe(
+        ({ actionName, type }) => actionName === 'run' && type === 'started' && boom(),
+      );
       const answers = await exchangeWith(
         app,
         invoke('run'),
@@ -238,7 +273,10 @@ for (const transport of ['ws', 'uds']) {
 
     it('outlives an onError that throws or rejects', async () => {
       for (const onError of [sinon.spy(boom), sinon.spy(async () => boom())]) {
-        await exchangeWith(createApp({ id: 'test', name: 'Test', onError }), notification('actions/cancel'));
+        await exchangeWith(
+          createApp({ id: 'test', name: 'Test', onError }),
+          notification('actions/cancel'),
+        );
         expect(onError.callCount).to.equal(1);
       }
     });
@@ -249,15 +287,16 @@ for (const transport of ['ws', 'uds']) {
       const settled = until(host.app.events$);
       gateway.reset();
       expect((await settled).outcome).to.equal('closed');
-      expect((await attach({ ...host, claimCode: await host.nextCode(host.claimCode) })).hello.method).to.equal(
-        'tesseron/hello',
-      );
+      expect(
+        (await attach({ ...host, claimCode: await host.nextCode(host.claimCode) })).hello.method,
+      ).to.equal('tesseron/hello');
     });
 
     it('loses the connection at most to invalid UTF-8', async () => {
       const { host, gateway, exchange } = await connected(appOf());
       const invalid = Buffer.from([0x22, 0xff, 0x22]);
-      if (transport === 'uds') return expect(codesOf(await exchange(invalid))).to.deep.equal([[null, -32700]]);
+      if (transport === 'uds')
+        return expect(codesOf(await exchange(invalid))).to.deep.equal([[null, -32700]]);
       gateway.send(invalid);
       expect(await gateway.closed).to.equal(1007);
       await host.nextCode(host.claimCode);
@@ -273,7 +312,10 @@ for (const transport of ['ws', 'uds']) {
 
     it('refuses a frame past the nesting limit, however deep', async () => {
       const deep = (levels) =>
-        JSON.stringify(invoke('run', { a: 0 })).replace('"a":0', `"a":${'['.repeat(levels)}${']'.repeat(levels)}`);
+        JSON.stringify(invoke('run', { a: 0 })).replace(
+          '"a":0',
+          `"a":${'['.repeat(levels)}${']'.repeat(levels)}`,
+        );
       const [fits, ...refused] = await exchangeWith(
         appWith(() => 1),
         deep(509),
@@ -303,7 +345,9 @@ for (const transport of ['ws', 'uds']) {
 
     it('keeps a source from outliving its connection', async () => {
       const source = new Subject();
-      const { host, gateway, exchange } = await connected(appOf(resource({ name: 'state', source })));
+      const { host, gateway, exchange } = await connected(
+        appOf(resource({ name: 'state', source })),
+      );
       await exchange(subscribe('state'));
       expect(source.observed).to.be.true;
       gateway.close();

@@ -30,9 +30,9 @@ describe('listen', () => {
       helloHandledByHost: true,
     });
     expect(manifest.hostMintedClaim).to.include({ code: host.claimCode, boundAgent: null });
-    expect([dirname(folder), folder, join(folder, `${manifest.instanceId}.json`)].map(modeOf)).to.deep.equal([
-      0o700, 0o700, 0o600,
-    ]);
+    expect(
+      [dirname(folder), folder, join(folder, `${manifest.instanceId}.json`)].map(modeOf),
+    ).to.deep.equal([0o700, 0o700, 0o600]);
     host.subscription.unsubscribe();
     expect(readdirSync(folder)).to.be.empty;
   });
@@ -53,9 +53,19 @@ describe('listen', () => {
         console.log(JSON.stringify([endpoint.path, process.eventNames().filter((name) => /^SIG/.test(String(name)))]));
         process.exit();
       });`;
-    const { stdout } = spawnSync(process.execPath, ['--import=tsx', '--input-type=module', '-e', script, manifestDir]);
+    const { stdout } = spawnSync(process.execPath, [
+      '--import=tsx',
+      '--input-type=module',
+      '-e',
+      script,
+      manifestDir,
+    ]);
     const [path, signals] = JSON.parse(String(stdout));
-    expect([existsSync(dirname(path)), readdirSync(manifestDir), signals]).to.deep.equal([false, [], []]);
+    expect([existsSync(dirname(path)), readdirSync(manifestDir), signals]).to.deep.equal([
+      false,
+      [],
+      [],
+    ]);
   });
 
   it('closes with 1001 and cancels what is running when unsubscribed', async () => {
@@ -72,7 +82,9 @@ describe('listen', () => {
     const manifestDir = scratchDir();
     listen(appOf(), { manifestDir }).subscribe().unsubscribe();
     const host = await startHost(appOf(), { manifestDir });
-    expect(manifestsIn(manifestDir).map(({ transport }) => transport)).to.deep.equal([host.endpoint]);
+    expect(manifestsIn(manifestDir).map(({ transport }) => transport)).to.deep.equal([
+      host.endpoint,
+    ]);
   });
 
   it('slides the expiry until the code is spent, and then names the agent', async () => {
@@ -80,7 +92,11 @@ describe('listen', () => {
     const host = await startHost(appOf());
     const { mintedAt } = host.manifest().hostMintedClaim;
     clock.tick(300_000);
-    const renewed = { code: host.claimCode, mintedAt: mintedAt + 300_000, expiresAt: mintedAt + 900_000 };
+    const renewed = {
+      code: host.claimCode,
+      mintedAt: mintedAt + 300_000,
+      expiresAt: mintedAt + 900_000,
+    };
     expect(host.manifest().hostMintedClaim).to.include(renewed);
     (await attach(host, { agent: pending })).send(claimed(agent));
     expect(await host.when('claimed')).to.deep.include({ agent, endpoint: host.endpoint });
@@ -97,14 +113,21 @@ describe('listen', () => {
   });
 
   it('names the cause if the port is in use, the home is unwritable or a setting is wrong', async () => {
-    const failure = async (options) => (await failureOf(firstValueFrom(listen(appOf(), options)))).message;
+    const failure = async (options) =>
+      (await failureOf(firstValueFrom(listen(appOf(), options)))).message;
     const { endpoint } = await startHost(appOf());
     const file = join(scratchDir(), 'file');
     writeFileSync(file, '');
-    expect(await failure({ port: Number(new URL(endpoint.url).port) })).to.match(/^Cannot listen: .*EADDRINUSE/);
-    expect(await failure({ manifestDir: join(file, 'instances') })).to.match(/^Cannot write the manifest in .*ENOTDIR/);
+    expect(await failure({ port: Number(new URL(endpoint.url).port) })).to.match(
+      /^Cannot listen: .*EADDRINUSE/,
+    );
+    expect(await failure({ manifestDir: join(file, 'instances') })).to.match(
+      /^Cannot write the manifest in .*ENOTDIR/,
+    );
     expect(await failure({ transport: 'tcp' })).to.include("transport must be 'ws' or 'uds'");
-    expect(await failure({ limits: { nesting: 0 } })).to.include('limits.nesting: it must be a positive integer');
+    expect(await failure({ limits: { nesting: 0 } })).to.include(
+      'limits.nesting: it must be a positive integer',
+    );
     expect(await failure({ limits: { depth: 1 } })).to.include('limits.depth: it is not a limit');
   });
 
@@ -128,7 +151,12 @@ for (const transport of ['ws', 'uds']) {
       const host = await startHost(appOf(), { transport, claim: 'gateway' });
       expect(host.state$.value.status).to.equal('waiting');
       expect(host.manifest()).not.to.have.any.keys('hostMintedClaim', 'helloHandledByHost');
-      const gateway = await attach(host, { agent: pending, claimCode: 'AB3X-7K', sessionId: 's', resumeToken: 'one' });
+      const gateway = await attach(host, {
+        agent: pending,
+        claimCode: 'AB3X-7K',
+        sessionId: 's',
+        resumeToken: 'one',
+      });
       expect((await host.when('unclaimed')).claimCode).to.equal('AB3X-7K');
       gateway.send(claimed(agent));
       await host.when('claimed');

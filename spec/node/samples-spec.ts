@@ -15,6 +15,9 @@ describe('the todo sample, as a process', () => {
     const shown = String(await once(sample.stdout, 'data'));
     expect(shown).to.include(manifestsIn(instancesIn(home))[0].hostMintedClaim.code);
     sample.kill('SIGINT');
-    expect([await once(sample, 'exit'), manifestsIn(instancesIn(home))]).to.deep.equal([[0, null], []]);
+    expect([await once(sample, 'exit'), manifestsIn(instancesIn(home))]).to.deep.equal([
+      [0, null],
+      [],
+    ]);
   });
 });

@@ -13,7 +13,9 @@ import { attach, startHost } from '../support/sockets.js';
 const padding = 'x'.repeat(10_000);
 
 async function hostInChild(transport) {
-  const child = fork('spec/support/busy-host.ts', [transport], { execArgv: ['--import=tsx', '--expose-gc'] });
+  const child = fork('spec/support/busy-host.ts', [transport], {
+    execArgv: ['--import=tsx', '--expose-gc'],
+  });
   afterTest(() => child.kill());
   const reply = async () => (await once(child, 'message'))[0];
   return { gateway: await attach(await reply()), reply };
@@ -28,7 +30,8 @@ for (const transport of ['ws', 'uds']) {
       await gateway.find((frame) => frames.push(frame) && frame.id === 'last');
       return { gateway, frames };
     }
-    const paramsOf = (frames, method) => frames.filter((frame) => frame.method === method).map(({ params }) => params);
+    const paramsOf = (frames, method) =>
+      frames.filter((frame) => frame.method === method).map(({ params }) => params);
 
     // The reader shares this process, so it is stalled for as long as a handler loops.
     function floodingApp(steps) {
@@ -47,7 +50,9 @@ for (const transport of ['ws', 'uds']) {
     it('loses nothing below the soft limit', async () => {
       const { frames } = await framesOf(floodingApp(200), {}, subscribe('state'));
       expect(
-        ['actions/progress', 'log', 'resources/updated'].map((method) => paramsOf(frames, method).length),
+        ['actions/progress', 'log', 'resources/updated'].map(
+          (method) => paramsOf(frames, method).length,
+        ),
       ).to.deep.equal([200, 200, 200]);
     });
 
@@ -63,9 +68,15 @@ for (const transport of ['ws', 'uds']) {
       expect(frames.filter(({ id }) => id).map(({ id }) => id)).to.deep.equal(['s', '1', 'last']);
       for (const id of ['1', 'last']) {
         const own = frames.filter(
-          (frame) => frame.id === id || (frame.method === 'actions/progress' && frame.params.invocationId === id),
+          (frame) =>
+            frame.id === id ||
+            (frame.method === 'actions/progress' && frame.params.invocationId === id),
         );
-        expect([own.at(-2).params.data, own.at(-1).id, own.length < 1000]).to.deep.equal([1000, id, true]);
+        expect([own.at(-2).params.data, own.at(-1).id, own.length < 1000]).to.deep.equal([
+          1000,
+          id,
+          true,
+        ]);
       }
       expect(paramsOf(frames, 'resources/updated').at(-1).value.step).to.equal(1000);
       expect(paramsOf(frames, 'log').length + notice.meta.dropped).to.equal(2000);
@@ -74,7 +85,10 @@ for (const transport of ['ws', 'uds']) {
 
     it('is closed past the hard limit', async () => {
       const app = appWith(() => padding.repeat(100));
-      const host = await startHost(app, { transport, limits: { unsentBytes: 1e6, unsentBytesHard: 4e6 } });
+      const host = await startHost(app, {
+        transport,
+        limits: { unsentBytes: 1e6, unsentBytesHard: 4e6 },
+      });
       const gateway = await attach(host);
       gateway.pause();
       gateway.send(...Array.from({ length: 40 }, (_, id) => invoke('run', {}, { id: String(id) })));
@@ -88,13 +102,19 @@ for (const transport of ['ws', 'uds']) {
       gateway.send(invoke('flood'));
       expect(await reply()).to.be.below(64e6);
       gateway.resume();
-      expect(await gateway.find(({ params }) => params.data === 200_000)).to.include({ method: 'actions/progress' });
+      expect(await gateway.find(({ params }) => params.data === 200_000)).to.include({
+        method: 'actions/progress',
+      });
     });
 
     it("gets a handler's report while that handler blocks, even in the middle of other traffic", async () => {
       const { gateway } = await hostInChild(transport);
       const file = join(scratchDir(), 'go');
-      gateway.send(invoke('unknown', {}, { id: 'a' }), invoke('unknown', {}, { id: 'b' }), invoke('block', { file }));
+      gateway.send(
+        invoke('unknown', {}, { id: 'a' }),
+        invoke('unknown', {}, { id: 'b' }),
+        invoke('block', { file }),
+      );
       expect(await gateway.find(({ method }) => method)).to.deep.equal(progress({ percent: 1 }));
       writeFileSync(file, '');
       expect((await gateway.next()).result.output).to.equal('released');

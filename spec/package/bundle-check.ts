@@ -16,13 +16,19 @@ describe('the built tesseron-rx and tesseron-rx/browser', () => {
           input: 'spec/package/page.js',
           preserveEntrySignatures: 'allow-extension',
           external: isBuiltin,
-          output: { codeSplitting: { groups: [{ name: 'peers', test: /node_modules[\\/](rxjs|tslib|zod)[\\/]/ }] } },
+          output: {
+            codeSplitting: {
+              groups: [{ name: 'peers', test: /node_modules[\\/](rxjs|tslib|zod)[\\/]/ }],
+            },
+          },
         },
       },
     });
     const [ours, peers] = output;
     const bytes = gzipSync(ours.code, { level: 9 }).length;
-    console.log(`    ${bytes} bytes, beside ${gzipSync(peers.code, { level: 9 }).length} of rxjs and zod`);
+    console.log(
+      `    ${bytes} bytes, beside ${gzipSync(peers.code, { level: 9 }).length} of rxjs and zod`,
+    );
     expect([output.length, ours.imports, peers.imports]).to.deep.equal([2, [peers.fileName], []]);
     expect(ours.exports).to.include.members(['createApp', 'connect']);
     expect(bytes).to.be.at.most(BUDGET_BYTES);

@@ -19,7 +19,8 @@ const run = (command, args, options = {}) =>
 
 // The git install takes the last commit, not the working tree.
 const SOURCES = {
-  'a tarball': (folder) => join(folder, run('npm', ['pack', '--silent', '--pack-destination', folder]).trim()),
+  'a tarball': (folder) =>
+    join(folder, run('npm', ['pack', '--silent', '--pack-destination', folder]).trim()),
   'a git URL': () => `git+${pathToFileURL('.').href}`,
 };
 
@@ -52,11 +53,15 @@ for (const [source, locate] of Object.entries(SOURCES)) {
         const [imported, required] = [await import(entry), require(entry)];
         return Object.keys(imported).length > 0 && Object.keys(imported).every((name) => imported[name] === required[name]);
       })).then((same) => console.log(JSON.stringify(same)))`;
-      expect(JSON.parse(inProject(process.execPath, '-e', script))).to.deep.equal(ENTRIES.map(() => true));
+      expect(JSON.parse(inProject(process.execPath, '-e', script))).to.deep.equal(
+        ENTRIES.map(() => true),
+      );
     });
 
     it('has types for both, and for a bundler', () => {
-      const imports = ENTRIES.map((entry, index) => `export * as entry${index} from '${entry}';`).join('\n');
+      const imports = ENTRIES.map(
+        (entry, index) => `export * as entry${index} from '${entry}';`,
+      ).join('\n');
       for (const name of ['entries.mts', 'entries.cts']) writeFileSync(join(cwd, name), imports);
       const tsc = [
         resolve('node_modules/typescript/bin/tsc'),
@@ -67,7 +72,9 @@ for (const [source, locate] of Object.entries(SOURCES)) {
         'main.ts',
         'entries.mts',
       ];
-      expect(inProject(process.execPath, ...tsc, 'entries.cts', '--module', 'nodenext')).to.equal('');
+      expect(inProject(process.execPath, ...tsc, 'entries.cts', '--module', 'nodenext')).to.equal(
+        '',
+      );
       expect(inProject(process.execPath, ...tsc, '--module', 'preserve')).to.equal('');
     });
 
@@ -87,14 +94,27 @@ for (const [source, locate] of Object.entries(SOURCES)) {
         await nextCode();
         const freshCode = nextCode();
         expect(
-          inProject('npx', '--no-install', 'tesseron-rx', 'call', 'todo', 'importTodos', '{"items":["Milk","Eggs"]}'),
+          inProject(
+            'npx',
+            '--no-install',
+            'tesseron-rx',
+            'call',
+            'todo',
+            'importTodos',
+            '{"items":["Milk","Eggs"]}',
+          ),
         ).to.equal('2\n');
         const code = await freshCode;
-        const [{ mcpServers }, { servers }] = blocksOf('README.md', 'json').map((block) => JSON.parse(block));
+        const [{ mcpServers }, { servers }] = blocksOf('README.md', 'json').map((block) =>
+          JSON.parse(block),
+        );
         expect(servers.tesseron).to.deep.include(mcpServers.tesseron);
         await client.connect(new StdioClientTransport({ ...mcpServers.tesseron, cwd, env }));
         await client.callTool({ name: 'tesseron__claim_session', arguments: { code } });
-        const { content } = await client.callTool({ name: 'todo__importTodos', arguments: { items: ['Milk'] } });
+        const { content } = await client.callTool({
+          name: 'todo__importTodos',
+          arguments: { items: ['Milk'] },
+        });
         expect(content).to.deep.equal([{ type: 'text', text: '1' }]);
       } finally {
         app.kill();

@@ -18,7 +18,9 @@ const handlers = {
 
 export function benchApp() {
   const app = createApp({ id: 'bench', name: 'Bench' });
-  app.register(...Object.entries(handlers).map(([name, handler]) => action({ name, input, handler })));
+  app.register(
+    ...Object.entries(handlers).map(([name, handler]) => action({ name, input, handler })),
+  );
   return app;
 }
 

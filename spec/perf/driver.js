@@ -8,9 +8,16 @@ import { invokeFrame, welcomeFrame } from './app.js';
 import { check, inputFor, PROGRESS_FRAMES } from './work.js';
 
 export async function startHost(contender, settings = {}) {
-  const child = fork(new URL('host-process.js', import.meta.url), [contender, JSON.stringify(settings)], {
-    execArgv: ['--expose-gc', ...process.execArgv.filter((flag) => flag.startsWith('--cpu-prof'))],
-  });
+  const child = fork(
+    new URL('host-process.js', import.meta.url),
+    [contender, JSON.stringify(settings)],
+    {
+      execArgv: [
+        '--expose-gc',
+        ...process.execArgv.filter((flag) => flag.startsWith('--cpu-prof')),
+      ],
+    },
+  );
   const reply = async () => (await once(child, 'message'))[0];
   const ask = (question) => child.send(question) && reply();
   return {
@@ -28,7 +35,9 @@ export async function startHost(contender, settings = {}) {
 /** Connects, and answers the hello if the host says one. Set `onFrame` to hear frames. */
 export async function dial({ contender, endpoint }) {
   const isWebSocket = endpoint.kind === 'ws';
-  const link = isWebSocket ? new WebSocket(endpoint.url, 'tesseron-gateway') : connect(endpoint.path);
+  const link = isWebSocket
+    ? new WebSocket(endpoint.url, 'tesseron-gateway')
+    : connect(endpoint.path);
   const line = {
     send(frame) {
       const socket = isWebSocket ? link._socket : link;
@@ -48,7 +57,8 @@ export async function dial({ contender, endpoint }) {
   const receive = (text) => line.onFrame(JSON.parse(text));
   if (isWebSocket) link.on('message', receive);
   else createInterface({ input: link }).on('line', receive);
-  if (contender === 'tesseron-rx') line.send(welcomeFrame(await new Promise((resolve) => (line.onFrame = resolve))));
+  if (contender === 'tesseron-rx')
+    line.send(welcomeFrame(await new Promise((resolve) => (line.onFrame = resolve))));
   else await once(link, 'open');
   return line;
 }
@@ -66,7 +76,8 @@ export function drive(line, contender, { handler, inFlight, calls, text, cancelE
     reportsOf.set(`inv-${n}`, 0);
     if (isTrpc) return line.send({ id: n, method: 'mutation', params: { path: 'run', input } });
     line.send(invokeFrame(isCancelled(n) ? 'endless' : handler, n, input));
-    if (isCancelled(n)) line.send({ jsonrpc: '2.0', method: 'actions/cancel', params: { invocationId: `inv-${n}` } });
+    if (isCancelled(n))
+      line.send({ jsonrpc: '2.0', method: 'actions/cancel', params: { invocationId: `inv-${n}` } });
   };
   return new Promise((resolve) => {
     line.onFrame = ({ id, method, params, result, error }) => {

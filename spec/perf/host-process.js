@@ -9,9 +9,11 @@ const [contender, settings] = process.argv.slice(2);
 
 if (contender === 'tesseron-rx') {
   let endpoint;
-  listen(benchApp(), { claim: 'gateway', manifestDir: false, ...JSON.parse(settings) }).subscribe((state) => {
-    if (!endpoint) process.send((endpoint = state.endpoint));
-  });
+  listen(benchApp(), { claim: 'gateway', manifestDir: false, ...JSON.parse(settings) }).subscribe(
+    (state) => {
+      if (!endpoint) process.send((endpoint = state.endpoint));
+    },
+  );
 } else {
   const webSockets = new WebSocketServer({ host: '127.0.0.1', port: 0, perMessageDeflate: false });
   peers[contender](webSockets);

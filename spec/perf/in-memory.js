@@ -41,12 +41,16 @@ export async function inMemory() {
   const results = await interleave({
     'tesseron-rx': rateOf(ours.send),
     'json-rpc-2.0': rateOf((frame) =>
-      theirs.receiveJSON(JSON.stringify(frame)).then((response) => (answer = JSON.parse(JSON.stringify(response)))),
+      theirs
+        .receiveJSON(JSON.stringify(frame))
+        .then((response) => (answer = JSON.parse(JSON.stringify(response)))),
     ),
   });
   ours.close();
   for (const name in results)
-    note(`${name.padEnd(20)} ${Math.round(median(results[name])).toLocaleString('en').padStart(8)} calls/s`);
+    note(
+      `${name.padEnd(20)} ${Math.round(median(results[name])).toLocaleString('en').padStart(8)} calls/s`,
+    );
   report('tesseron-rx / json-rpc-2.0', ratios(...Object.values(results)), '×', { atLeast: 0.75 });
 }
 
@@ -59,14 +63,17 @@ function heapBytes() {
 async function holdOpen(count) {
   const questions = [];
   let answered = 0;
-  const onFrame = ({ id, method, result }) => (method ? questions.push(id) : check(result?.output, ++answered));
+  const onFrame = ({ id, method, result }) =>
+    method ? questions.push(id) : check(result?.output, ++answered);
   const { send, close } = openSession(onFrame, { invocations: count });
   const before = heapBytes();
   let ms = await timed(() => {
     for (let n = 1; n <= count; n++) send(invokeFrame('asking', n, inputFor(n)));
   });
   const bytes = (heapBytes() - before) / count;
-  ms += await timed(() => questions.forEach((id) => send({ jsonrpc: '2.0', id, result: { action: 'accept' } })));
+  ms += await timed(() =>
+    questions.forEach((id) => send({ jsonrpc: '2.0', id, result: { action: 'accept' } })),
+  );
   close();
   if (answered !== count) throw new Error(`Only ${answered} of ${count} calls were answered`);
   return { micros: (ms * 1000) / count, bytes };
@@ -78,7 +85,9 @@ export async function manyOpen() {
     many: () => holdOpen(scaled(100_000)),
   });
   const micros = (rounds) => rounds.map((round) => round.micros);
-  note(`${median(micros(few)).toFixed(1)} µs a call at 10,000, ${median(micros(many)).toFixed(1)} µs at 100,000`);
+  note(
+    `${median(micros(few)).toFixed(1)} µs a call at 10,000, ${median(micros(many)).toFixed(1)} µs at 100,000`,
+  );
   report('cost at 100,000 / at 10,000', ratios(micros(many), micros(few)), '×', { atMost: 1.5 });
   report(
     'heap for each',

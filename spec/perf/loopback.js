@@ -6,7 +6,9 @@ import { inputFor } from './work.js';
 /** Calls a second, beside each peer that `targets` names. */
 export async function throughput({ handlers, inFlight, calls: fullCalls }, targets) {
   const calls = scaled(fullCalls);
-  const hosts = await Promise.all(['tesseron-rx', ...Object.keys(targets)].map((name) => startHost(name)));
+  const hosts = await Promise.all(
+    ['tesseron-rx', ...Object.keys(targets)].map((name) => startHost(name)),
+  );
   const contenders = {};
   for (const host of hosts) {
     const line = await dial(host);
@@ -31,7 +33,9 @@ export async function throughput({ handlers, inFlight, calls: fullCalls }, targe
   }
   for (const name of handlers.map((handler) => `${handler} handler`)) {
     for (const [peer, atLeast] of Object.entries(targets)) {
-      report(`${name} / ${peer}`, ratios(figures(name, 'rate'), figures(peer, 'rate')), '×', { atLeast });
+      report(`${name} / ${peer}`, ratios(figures(name, 'rate'), figures(peer, 'rate')), '×', {
+        atLeast,
+      });
     }
   }
 }
@@ -58,7 +62,12 @@ export async function soak() {
   for (let connection = 1; connection <= 100; connection++) {
     const line = await dial(host);
     const handler = ['plain', 'async', 'observable'][connection % 3];
-    await drive(line, host.contender, { handler, inFlight: 64, calls: scaled(10_000), cancelEvery: 10 });
+    await drive(line, host.contender, {
+      handler,
+      inFlight: 64,
+      calls: scaled(10_000),
+      cancelEvery: 10,
+    });
     await new Promise((asked) => {
       line.onFrame = asked;
       line.send(invokeFrame('asking', 0, inputFor(0)));

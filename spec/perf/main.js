@@ -6,7 +6,8 @@ import { throughGateway } from './mcp.js';
 import { options } from './rounds.js';
 
 const loads = {
-  'Loopback, 1 in flight': () => throughput({ handlers: ['plain'], inFlight: 1, calls: 10_000 }, { floor: 0.9 }),
+  'Loopback, 1 in flight': () =>
+    throughput({ handlers: ['plain'], inFlight: 1, calls: 10_000 }, { floor: 0.9 }),
   'Loopback, 64 in flight': () =>
     throughput(
       { handlers: ['plain', 'async', 'observable'], inFlight: 64, calls: 40_000 },

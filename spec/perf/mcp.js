@@ -11,7 +11,9 @@ import { check, inputFor } from './work.js';
 export async function throughGateway() {
   const calls = scaled(3000);
   const home = mkdtempSync(join(tmpdir(), 'tesseron-bench-'));
-  const host = await startHost('tesseron-rx', { manifestDir: join(home, '.tesseron', 'instances') });
+  const host = await startHost('tesseron-rx', {
+    manifestDir: join(home, '.tesseron', 'instances'),
+  });
   const clients = [];
 
   async function latencyOf(script, ...args) {
@@ -19,12 +21,18 @@ export async function throughGateway() {
     clients.push(client);
     const path = fileURLToPath(new URL(script, import.meta.url));
     const env = { HOME: home, USERPROFILE: home };
-    await client.connect(new StdioClientTransport({ command: process.execPath, args: [path, ...args], env }));
+    await client.connect(
+      new StdioClientTransport({ command: process.execPath, args: [path, ...args], env }),
+    );
     await client.listTools();
     return async () => {
       const ms = await timed(async () => {
         for (let n = 1; n <= calls; n++) {
-          check((await client.callTool({ name: 'bench__plain', arguments: inputFor(n) })).structuredContent, n);
+          check(
+            (await client.callTool({ name: 'bench__plain', arguments: inputFor(n) }))
+              .structuredContent,
+            n,
+          );
         }
       });
       return (ms * 1000) / calls;
@@ -37,6 +45,8 @@ export async function throughGateway() {
   });
   await Promise.all([host.stop(), ...clients.map((client) => client.close())]);
   rmSync(home, { recursive: true });
-  note(`${median(gateway).toFixed(0)} µs through the gateway, ${median(direct).toFixed(0)} µs direct`);
+  note(
+    `${median(gateway).toFixed(0)} µs through the gateway, ${median(direct).toFixed(0)} µs direct`,
+  );
   report('gateway / direct', ratios(gateway, direct), '×', { atMost: 2 });
 }

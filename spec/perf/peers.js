@@ -6,7 +6,11 @@ import { input, PROGRESS_FRAMES, progressAt, work } from './work.js';
 
 function reportProgress(invocationId, send) {
   for (let step = 0; step < PROGRESS_FRAMES; step++) {
-    send({ jsonrpc: '2.0', method: 'actions/progress', params: { invocationId, ...progressAt(step) } });
+    send({
+      jsonrpc: '2.0',
+      method: 'actions/progress',
+      params: { invocationId, ...progressAt(step) },
+    });
   }
 }
 
@@ -34,7 +38,11 @@ const echo = (batchBytes) => (webSockets) =>
     webSocket.on('message', (data) => {
       const { id, params } = JSON.parse(data);
       if (params.name === 'progress') reportProgress(params.invocationId, send);
-      send({ jsonrpc: '2.0', id, result: { invocationId: params.invocationId, output: work(params.input) } });
+      send({
+        jsonrpc: '2.0',
+        id,
+        result: { invocationId: params.invocationId, output: work(params.input) },
+      });
     });
   });
 
@@ -54,6 +62,9 @@ export const peers = {
 
   tRPC(wss) {
     const { router, procedure } = initTRPC.create();
-    applyWSSHandler({ wss, router: router({ run: procedure.input(input).mutation((call) => work(call.input)) }) });
+    applyWSSHandler({
+      wss,
+      router: router({ run: procedure.input(input).mutation((call) => work(call.input)) }),
+    });
   },
 };

@@ -1,7 +1,11 @@
 import { parseArgs } from 'node:util';
 
 export const options = parseArgs({
-  options: { quick: { type: 'boolean' }, only: { type: 'string' }, rounds: { type: 'string', default: '9' } },
+  options: {
+    quick: { type: 'boolean' },
+    only: { type: 'string' },
+    rounds: { type: 'string', default: '9' },
+  },
 }).values;
 
 const ROUNDS = options.quick ? 1 : Number(options.rounds);
@@ -39,8 +43,15 @@ export const note = (text) => console.log(`  ${text}`);
 /** Prints the median, its range, and how it stands to the target. */
 export function report(what, values, unit, { atLeast, atMost }) {
   const middle = median(values);
-  const spread = values.length > 1 ? `(${Math.min(...values).toFixed(2)}–${Math.max(...values).toFixed(2)})` : '';
-  const [target, isMet] = atLeast ? [`≥ ${atLeast}`, middle >= atLeast] : [`≤ ${atMost}`, middle <= atMost];
+  const spread =
+    values.length > 1
+      ? `(${Math.min(...values).toFixed(2)}–${Math.max(...values).toFixed(2)})`
+      : '';
+  const [target, isMet] = atLeast
+    ? [`≥ ${atLeast}`, middle >= atLeast]
+    : [`≤ ${atMost}`, middle <= atMost];
   const figure = `${middle.toFixed(2)}${unit} ${spread}`;
-  note(`${what.padEnd(36)} ${figure.padEnd(22)} target ${target.padEnd(7)} ${isMet ? 'met' : 'MISSED'}`);
+  note(
+    `${what.padEnd(36)} ${figure.padEnd(22)} target ${target.padEnd(7)} ${isMet ? 'met' : 'MISSED'}`,
+  );
 }

@@ -9,8 +9,12 @@ export const work = ({ text, n }) => ({ length: text.length, n });
 
 export const inputFor = (n, text = 'Buy milk') => ({ text, n });
 
-export const progressAt = (step) => ({ percent: ((step + 1) * 100) / PROGRESS_FRAMES, message: 'Working' });
+export const progressAt = (step) => ({
+  percent: ((step + 1) * 100) / PROGRESS_FRAMES,
+  message: 'Working',
+});
 
 export function check(output, n, length = 8) {
-  if (output?.n !== n || output.length !== length) throw new Error(`Call ${n} got ${JSON.stringify(output)}`);
+  if (output?.n !== n || output.length !== length)
+    throw new Error(`Call ${n} got ${JSON.stringify(output)}`);
 }

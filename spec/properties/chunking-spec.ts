@@ -6,7 +6,9 @@ import { unixLink } from '../../lib/node/unix-link.js';
 import { DEFAULT_LIMITS } from '../../lib/protocol/limits.js';
 
 describe("for any chunking of a socket's bytes", () => {
-  const frames = fc.array(fc.record({ text: fc.string({ unit: 'grapheme' }), lines: fc.constant('a\nb') }));
+  const frames = fc.array(
+    fc.record({ text: fc.string({ unit: 'grapheme' }), lines: fc.constant('a\nb') }),
+  );
   const endings = fc.constantFrom('\n', '\r\n', '\n\n', '\n \n');
   const sizes = fc.array(fc.integer({ min: 1, max: 60 }), { minLength: 1 });
 
@@ -20,7 +22,10 @@ describe("for any chunking of a socket's bytes", () => {
         );
         const bytes = Buffer.from(sent.map((frame) => JSON.stringify(frame) + ending).join(''));
         for (let start = 0, turn = 0; start < bytes.length; turn++) {
-          socket.emit('data', bytes.subarray(start, (start += chunkSizes[turn % chunkSizes.length])));
+          socket.emit(
+            'data',
+            bytes.subarray(start, (start += chunkSizes[turn % chunkSizes.length])),
+          );
         }
         reading.unsubscribe();
         expect(received).to.deep.equal(sent);

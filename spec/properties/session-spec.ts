@@ -54,7 +54,10 @@ const POLICIES = {
   concat: { concurrency: 'concat' },
   switch: { concurrency: 'switch' },
   exhaust: { concurrency: 'exhaust' },
-  wrapped: { use: [(_, next) => next().pipe(retry(1))], input: validator(async (value) => ({ value })) },
+  wrapped: {
+    use: [(_, next) => next().pipe(retry(1))],
+    input: validator(async (value) => ({ value })),
+  },
 };
 
 /** An app with every handler under every policy, which counts the subscriptions that are open. */
@@ -63,11 +66,18 @@ function countingApp() {
   const state = { open: 0, source };
   const counted = (handler) => (input, ctx) => {
     const output = handler(input, ctx);
-    return output?.pipe ? defer(() => (state.open++, output)).pipe(finalize(() => state.open--)) : output;
+    return output?.pipe
+      ? defer(() => (state.open++, output)).pipe(finalize(() => state.open--))
+      : output;
   };
   const actions = Object.entries(POLICIES).flatMap(([policy, settings]) =>
     Object.entries(HANDLERS).map(([kind, handler]) =>
-      action({ name: `${policy}-${kind}`, timeoutMs: TIMEOUT_MS, handler: counted(handler), ...(settings as object) }),
+      action({
+        name: `${policy}-${kind}`,
+        timeoutMs: TIMEOUT_MS,
+        handler: counted(handler),
+        ...(settings as object),
+      }),
     ),
   );
   return { app: appOf(...actions, resource({ name: 'state', source })), state };
@@ -75,7 +85,9 @@ function countingApp() {
 
 const pick = fc.nat(7);
 const kinds = fc.constantFrom(...Object.keys(HANDLERS));
-const percents = fc.array(fc.oneof(fc.integer({ min: -20, max: 120 }), fc.double()), { maxLength: 5 });
+const percents = fc.array(fc.oneof(fc.integer({ min: -20, max: 120 }), fc.double()), {
+  maxLength: 5,
+});
 const replies = fc.constantFrom(
   { result: { action: 'accept', content: 'yes' } },
   { result: { action: 'decline' } },
@@ -94,7 +106,13 @@ const steps = fc.array(
       }),
     },
     { weight: 3, arbitrary: fc.record({ type: fc.constant('answer'), pick, reply: replies }) },
-    { weight: 3, arbitrary: fc.record({ type: fc.constant('wait'), ms: fc.constantFrom(0, 5, 12, TIMEOUT_MS) }) },
+    {
+      weight: 3,
+      arbitrary: fc.record({
+        type: fc.constant('wait'),
+        ms: fc.constantFrom(0, 5, 12, TIMEOUT_MS),
+      }),
+    },
     {
       weight: 4,
       arbitrary: fc.record({
@@ -109,7 +127,9 @@ const steps = fc.array(
 
 /** Plays the steps. Unless it `closesEarly`, every deadline passes before the transport closes. */
 async function play(script, closesEarly) {
-  const clock = sinon.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'setTimeout', 'clearTimeout', 'Date'] });
+  const clock = sinon.useFakeTimers({
+    toFake: ['setInterval', 'clearInterval', 'setTimeout', 'clearTimeout', 'Date', 'performance'],
+  });
   try {
     const { app, state } = countingApp();
     const { sent, send, close } = openSession(app);
@@ -138,7 +158,8 @@ async function play(script, closesEarly) {
       else if (step.type === 'wait') await clock.tickAsync(step.ms);
       else if (step.type === 'cancel') send(cancel({ id }));
       else if (step.type === 'repeat')
-        sent.some((frame) => !frame.method && frame.id === id) || send({ ...invoke('none', {}, { id }), id: 'repeat' });
+        sent.some((frame) => !frame.method && frame.id === id) ||
+          send({ ...invoke('none', {}, { id }), id: 'repeat' });
       else if (step.type === 'garbage') send(step.json);
       else
         send(
@@ -152,9 +173,14 @@ async function play(script, closesEarly) {
     if (!closesEarly) await clock.tickAsync(TIMEOUT_MS);
     const sentBeforeClose = sent.length;
     close();
-    const left = { subscriptions: state.open, watched: state.source.observed, timers: clock.countTimers() };
+    const left = {
+      subscriptions: state.open,
+      watched: state.source.observed,
+      timers: clock.countTimers(),
+    };
     await clock.tickAsync(TIMEOUT_MS);
-    const framesOf = (id) => sent.filter((frame) => (frame.method ? frame.params.invocationId : frame.id) === id);
+    const framesOf = (id) =>
+      sent.filter((frame) => (frame.method ? frame.params.invocationId : frame.id) === id);
     return { calls: invoked.map(framesOf), left, late: sent.slice(sentBeforeClose) };
   } finally {
     clock.restore();
@@ -163,7 +189,11 @@ async function play(script, closesEarly) {
 
 const holds = (closesEarly, check) =>
   fc.assert(
-    fc.asyncProperty(steps, closesEarly, async (script, early) => void check(await play(script, early))),
+    fc.asyncProperty(
+      steps,
+      closesEarly,
+      async (script, early) => void check(await play(script, early)),
+    ),
     SETTINGS,
   );
 
@@ -175,13 +205,17 @@ describe('in any interleaving', () => {
 
   it('nothing follows an answer', () =>
     holds(fc.boolean(), ({ calls }) =>
-      calls.forEach((frames) => expect(frames.slice(0, -1).filter(({ method }) => !method)).to.be.empty),
+      calls.forEach(
+        (frames) => expect(frames.slice(0, -1).filter(({ method }) => !method)).to.be.empty,
+      ),
     ));
 
   it('percent is a whole number from 0 to 100 that never falls', () =>
     holds(fc.boolean(), ({ calls }) => {
       for (const frames of calls) {
-        const sent = frames.map(({ params }) => params?.percent).filter((percent) => percent !== undefined);
+        const sent = frames
+          .map(({ params }) => params?.percent)
+          .filter((percent) => percent !== undefined);
         sent.forEach((percent, index) =>
           expect(percent)
             .to.be.within(sent[index - 1] ?? 0, 100)
@@ -192,7 +226,12 @@ describe('in any interleaving', () => {
 
   it('nothing is left subscribed, scheduled or sending after the close', () =>
     holds(fc.boolean(), ({ left, late }) =>
-      expect({ ...left, late }).to.deep.equal({ subscriptions: 0, watched: false, timers: 0, late: [] }),
+      expect({ ...left, late }).to.deep.equal({
+        subscriptions: 0,
+        watched: false,
+        timers: 0,
+        late: [],
+      }),
     ));
 });
 
@@ -237,14 +276,21 @@ describe('for any JSON as frames', () => {
     fc.assert(
       fc.property(fc.array(frame, { maxLength: 20 }), (frames: any[]) => {
         const { sent, send, close } = openSession(
-          appOf(action({ name: 'echo', handler: (input) => input }), resource({ name: 'echo', read: () => 1 })),
+          appOf(
+            action({ name: 'echo', handler: (input) => input }),
+            resource({ name: 'echo', read: () => 1 }),
+          ),
         );
         for (const frame of frames) {
           send(frame);
           const answers = sent.splice(0);
           if (frame?.jsonrpc === '2.0' && typeof frame.method === 'string')
             expect(answers).to.have.length('id' in frame ? 1 : 0);
-          else if (frame?.jsonrpc === '2.0' && !('method' in frame) && ('result' in frame || 'error' in frame))
+          else if (
+            frame?.jsonrpc === '2.0' &&
+            !('method' in frame) &&
+            ('result' in frame || 'error' in frame)
+          )
             expect(answers).to.be.empty;
           else expect(answers.length).to.be.at.most(1);
         }

@@ -19,8 +19,14 @@ const defining = (input) => () => action({ name: 'book', input, handler: echo })
 describe('an input schema', () => {
   for (const [library, input] of Object.entries({
     'zod 4': z.object({ text: z.string().describe('What'), n: z.number().default(1) }),
-    'an early zod 4': early4.object({ text: early4.string().describe('What'), n: early4.number().default(1) }),
-    'zod/mini': mini.object({ text: mini.string().check(mini.describe('What')), n: mini._default(mini.number(), 1) }),
+    'an early zod 4': early4.object({
+      text: early4.string().describe('What'),
+      n: early4.number().default(1),
+    }),
+    'zod/mini': mini.object({
+      text: mini.string().check(mini.describe('What')),
+      n: mini._default(mini.number(), 1),
+    }),
     'zod 3': fromZod3(z3.object({ text: z3.string().describe('What'), n: z3.number().default(1) })),
     ArkType: type({ text: type('string').describe('What'), n: 'number = 1' }),
     Valibot: toStandardJsonSchema(
@@ -30,13 +36,20 @@ describe('an input schema', () => {
     it(`of ${library} is published in input mode, and enforced`, async () => {
       expect(published(input)).to.deep.equal({
         type: 'object',
-        properties: { text: { type: 'string', description: 'What' }, n: { type: 'number', default: 1 } },
+        properties: {
+          text: { type: 'string', description: 'What' },
+          n: { type: 'number', default: 1 },
+        },
         required: ['text'],
       });
       const agent = testAgent(appWith(echo, { input }));
       expect(await agent.call('run', { text: 'a' })).to.deep.equal({ text: 'a', n: 1 });
       const { code, data } = await failureOf(agent.call('run', { text: 1 }));
-      expect([code, data.length, data[0].path]).to.deep.equal([ErrorCode.InputValidation, 1, ['text']]);
+      expect([code, data.length, data[0].path]).to.deep.equal([
+        ErrorCode.InputValidation,
+        1,
+        ['text'],
+      ]);
     });
   }
 
@@ -88,7 +101,9 @@ describe('an input schema', () => {
           zod.union([zod.object({ a: zod.string() }), zod.object({})]),
           zod.object({}).nullable(),
         ]) {
-          expect(defining(wrap(root))).to.throw(/Action "book", input: its root must be an object.*put it in a field/);
+          expect(defining(wrap(root))).to.throw(
+            /Action "book", input: its root must be an object.*put it in a field/,
+          );
         }
       });
 
@@ -120,9 +135,13 @@ describe('an input schema', () => {
         const name = zod.object({ first: zod.string() });
         const tree = zod.object({ kids: zod.array(zod.lazy(() => tree)) });
         const schema = published(wrap(zod.object({ a: name, b: name, tree })));
-        expect(schema.properties.b).to.deep.equal(schema.properties.a).and.include({ type: 'object' });
+        expect(schema.properties.b)
+          .to.deep.equal(schema.properties.a)
+          .and.include({ type: 'object' });
         expect(Object.keys(schema.$defs)).to.deep.equal(['schema0']);
-        expect(schema.$defs.schema0.properties.kids.items).to.deep.equal({ $ref: '#/$defs/schema0' });
+        expect(schema.$defs.schema0.properties.kids.items).to.deep.equal({
+          $ref: '#/$defs/schema0',
+        });
       });
     });
   }
@@ -153,36 +172,45 @@ describe('an input schema', () => {
 
   it('refuses a recursive part of a root intersection, which it cannot merge', () => {
     const tree = z.object({ kids: z.array(z.lazy(() => tree)) });
-    expect(defining(z.intersection(tree, z.object({ x: z.string() })))).to.throw('put it in a field');
+    expect(defining(z.intersection(tree, z.object({ x: z.string() })))).to.throw(
+      'put it in a field',
+    );
   });
 
   it('fails only its call if several async refinements of one field reject', async () => {
     const down = async () => boom();
-    const agent = testAgent(appWith(echo, { input: z.object({ id: z.string().refine(down).refine(down) }) }));
+    const agent = testAgent(
+      appWith(echo, { input: z.object({ id: z.string().refine(down).refine(down) }) }),
+    );
     expect((await failureOf(agent.call('run', { id: 'a' }))).message).to.equal('boom');
     // Node reports an unhandled rejection before it runs an immediate.
     await new Promise(setImmediate);
   });
 
   it('describes parts that lead back to each other', () => {
-    const author = z.object({ name: z.string(), books: z.array(z.lazy(() => book)) }).meta({ id: 'Author' });
+    const author = z
+      .object({ name: z.string(), books: z.array(z.lazy(() => book)) })
+      .meta({ id: 'Author' });
     const book = z.object({ title: z.string(), by: author.optional() }).meta({ id: 'Book' });
     const described = z.fromJSONSchema(published(z.object({ author, book })));
     const shelf = (title) => ({
       author: { name: '', books: [] },
       book: { title: '', by: { name: '', books: [{ title }] } },
     });
-    expect([described.safeParse(shelf('Emma')).success, described.safeParse(shelf(1)).success]).to.deep.equal([
-      true,
-      false,
-    ]);
+    expect([
+      described.safeParse(shelf('Emma')).success,
+      described.safeParse(shelf(1)).success,
+    ]).to.deep.equal([true, false]);
   });
 
   it('leaves fields and defaults that look like keywords alone', () => {
     const { properties } = published(
       z.object({ $ref: z.string(), id: z.any().default({ $ref: '#/x', type: 'array' }) }),
     );
-    expect(properties).to.deep.equal({ $ref: { type: 'string' }, id: { default: { $ref: '#/x', type: 'array' } } });
+    expect(properties).to.deep.equal({
+      $ref: { type: 'string' },
+      id: { default: { $ref: '#/x', type: 'array' } },
+    });
   });
 
   it('says the cure for a validator that needs a wrapper, and for what is no validator', () => {
@@ -202,10 +230,18 @@ describe('an input schema', () => {
 
   it('is enforced, with a warning, if its validator cannot describe itself', async () => {
     const app = appWith(echo, {
-      input: { '~standard': { version: 1, vendor: 'own', validate: () => ({ issues: [{ message: 'No' }] }) } },
+      input: {
+        '~standard': {
+          version: 1,
+          vendor: 'own',
+          validate: () => ({ issues: [{ message: 'No' }] }),
+        },
+      },
     });
     expect(app.errors[0].message).to.include('agents will not see its fields');
-    expect((await failureOf(testAgent(app).call('run'))).data).to.deep.equal([{ message: 'No', path: [] }]);
+    expect((await failureOf(testAgent(app).call('run'))).data).to.deep.equal([
+      { message: 'No', path: [] },
+    ]);
   });
 
   it('publishes a field of ArkType or Valibot whose check JSON Schema cannot say', () => {
@@ -226,7 +262,9 @@ describe('an input schema', () => {
     it(`fails only its call if an async refinement of ${library} rejects`, async () => {
       const lookUp = sinon.stub().rejects(new Error('database down'));
       const agent = testAgent(
-        appWith(echo, { input: wrap(zod.object({ id: zod.string().refine(async () => lookUp()) })) }),
+        appWith(echo, {
+          input: wrap(zod.object({ id: zod.string().refine(async () => lookUp()) })),
+        }),
       );
       expect(await failureOf(agent.call('run', { id: 'a' }))).to.include({
         code: ErrorCode.HandlerError,
@@ -252,16 +290,22 @@ describe('an output schema', () => {
   });
 
   it('sends the parsed value when strict, whatever middleware made of it', async () => {
-    expect(await testAgent(appWith(() => user, { output, strictOutput: true })).call('run')).to.deep.equal({
+    expect(
+      await testAgent(appWith(() => user, { output, strictOutput: true })).call('run'),
+    ).to.deep.equal({
       name: 'Ada',
     });
     expect(
-      await testAgent(appWith(() => 1, { output, strictOutput: true, use: [() => user] })).call('run'),
+      await testAgent(appWith(() => 1, { output, strictOutput: true, use: [() => user] })).call(
+        'run',
+      ),
     ).to.deep.equal({ name: 'Ada' });
   });
 
   it('fails with -32005 and the issues when strict', async () => {
-    const { code, data } = await failureOf(testAgent(appWith(() => ({}), { output, strictOutput: true })).call('run'));
+    const { code, data } = await failureOf(
+      testAgent(appWith(() => ({}), { output, strictOutput: true })).call('run'),
+    );
     expect([code, data[0].path]).to.deep.equal([ErrorCode.HandlerError, ['name']]);
   });
 });

@@ -20,7 +20,8 @@ export function appOf(...offers) {
 }
 
 /** An app with the one action `run`. */
-export const appWith = (handler, settings = {}) => appOf(action({ name: 'run', handler, ...settings }));
+export const appWith = (handler, settings = {}) =>
+  appOf(action({ name: 'run', handler, ...settings }));
 
 /** Plays the agent's marbles against an app, and expects its marbles. Both draw on `frames`. */
 export function expectFrames(app, agent, host, frames, options = {}) {
@@ -31,7 +32,11 @@ export function expectFrames(app, agent, host, frames, options = {}) {
 
 export const request = (id, method, params?) => ({ jsonrpc: '2.0', id, method, params });
 export const notification = (method, params?) => ({ jsonrpc: '2.0', method, params });
-export const welcomeTo = (hello, fields = {}) => ({ jsonrpc: '2.0', id: hello.id, ...welcome(fields).body });
+export const welcomeTo = (hello, fields = {}) => ({
+  jsonrpc: '2.0',
+  id: hello.id,
+  ...welcome(fields).body,
+});
 
 /** A welcomed `session`, driven frame by frame. */
 export function openSession(app, options = {}) {

@@ -12,7 +12,9 @@ export async function startBridge(options = {}) {
   const server = createServer().listen(0, '127.0.0.1');
   afterTest(() => server.close());
   const attachAgain = () =>
-    owned(attachBridge(server, { manifestDir, onError: (error) => errors$.next(error), ...options }));
+    owned(
+      attachBridge(server, { manifestDir, onError: (error) => errors$.next(error), ...options }),
+    );
   const subscription = attachAgain();
   await once(server, 'listening');
   const manifests = () => manifestsIn(manifestDir);
@@ -23,7 +25,8 @@ export async function startBridge(options = {}) {
     errors$,
     manifests,
     url: `ws://127.0.0.1:${(server.address() as any).port}/@tesseron/ws`,
-    endpointOf: (code) => manifests().find(({ hostMintedClaim }) => hostMintedClaim.code === code).transport,
+    endpointOf: (code) =>
+      manifests().find(({ hostMintedClaim }) => hostMintedClaim.code === code).transport,
     /** Binds a bare gateway to the tab that shows the code. */
     claim(claimCode, fields?) {
       return attach({ endpoint: this.endpointOf(claimCode), claimCode }, fields);

@@ -9,7 +9,8 @@ app.register(
   action({
     name: 'flood',
     handler(_, { progress }) {
-      for (let step = 1; step <= 200_000; step++) progress({ message: String(step).padEnd(500), data: step });
+      for (let step = 1; step <= 200_000; step++)
+        progress({ message: String(step).padEnd(500), data: step });
       globalThis.gc();
       const { heapUsed, external } = process.memoryUsage();
       process.send(heapUsed + external);

@@ -19,7 +19,7 @@ export function owned(subscription) {
 export function fakeClock() {
   const clock = sinon.useFakeTimers({
     now: Date.now(),
-    toFake: ['setInterval', 'clearInterval', 'Date'],
+    toFake: ['setInterval', 'clearInterval', 'Date', 'performance'],
     shouldClearNativeTimers: true,
   });
   afterTest(() => clock.restore());

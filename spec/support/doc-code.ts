@@ -4,9 +4,11 @@ import { pathToFileURL } from 'node:url';
 import ts from 'typescript';
 import { compilerOptions } from './type-errors.js';
 
-export const PAGES = ['README.md', 'CONTRIBUTING.md', ...readdirSync('docs').map((name) => `docs/${name}`)].filter(
-  (path) => path.endsWith('.md'),
-);
+export const PAGES = [
+  'README.md',
+  'CONTRIBUTING.md',
+  ...readdirSync('docs').map((name) => `docs/${name}`),
+].filter((path) => path.endsWith('.md'));
 
 export const blocksOf = (page, language) =>
   [...readFileSync(page, 'utf8').matchAll(/^```(\w*)\r?\n(.*?)^```/gms)]

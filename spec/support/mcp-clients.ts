@@ -4,7 +4,10 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Client as OldClient } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport as OldTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { CreateMessageRequestSchema, ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import {
+  CreateMessageRequestSchema,
+  ElicitRequestSchema,
+} from '@modelcontextprotocol/sdk/types.js';
 import { expect } from 'chai';
 import { filter, firstValueFrom, ReplaySubject, Subject } from 'rxjs';
 import { scratchDir } from './cleanup.js';
@@ -23,7 +26,12 @@ export const textOf = (result) => result.content.map((block) => block.text ?? ''
 /** A real MCP client, with the gateway as its child process. Set `onSample` and `onElicit` to play the model and the user. */
 export async function startAgent(
   kind = CLIENTS[1],
-  { args = [], env = {}, home = scratchDir(), capabilities = { sampling: {}, elicitation: { form: {} } } as any } = {},
+  {
+    args = [],
+    env = {},
+    home = scratchDir(),
+    capabilities = { sampling: {}, elicitation: { form: {} } } as any,
+  } = {},
 ) {
   const [isOld, isModern] = [kind === CLIENTS[0], kind === CLIENTS[2]];
   const info = { name: 'spec-agent', title: 'Spec agent', version: '1.0.0' };
@@ -41,15 +49,22 @@ export async function startAgent(
   client.fallbackNotificationHandler = async (notification) => notifications$.next(notification);
   transport.stderr.on('data', (chunk) => warnings$.next(String(chunk)));
   if (capabilities.sampling) {
-    client.setRequestHandler(isOld ? CreateMessageRequestSchema : 'sampling/createMessage', async ({ params }) => ({
-      model: 'scripted',
-      role: 'assistant',
-      content: { type: 'text', text: await agent.onSample(params.messages[0].content.text, params) },
-    }));
+    client.setRequestHandler(
+      isOld ? CreateMessageRequestSchema : 'sampling/createMessage',
+      async ({ params }) => ({
+        model: 'scripted',
+        role: 'assistant',
+        content: {
+          type: 'text',
+          text: await agent.onSample(params.messages[0].content.text, params),
+        },
+      }),
+    );
   }
   if (capabilities.elicitation) {
-    client.setRequestHandler(isOld ? ElicitRequestSchema : 'elicitation/create', ({ params }, context) =>
-      agent.onElicit(params, signalOf(context)),
+    client.setRequestHandler(
+      isOld ? ElicitRequestSchema : 'elicitation/create',
+      ({ params }, context) => agent.onElicit(params, signalOf(context)),
     );
   }
 
@@ -60,7 +75,11 @@ export async function startAgent(
     notifications$,
     /** The params of the next such notification. */
     next: async (name) =>
-      (await firstValueFrom(notifications$.pipe(filter(({ method }) => method === `notifications/${name}`)))).params,
+      (
+        await firstValueFrom(
+          notifications$.pipe(filter(({ method }) => method === `notifications/${name}`)),
+        )
+      ).params,
     warned: (text) => firstValueFrom(warnings$.pipe(filter((warning) => warning.includes(text)))),
     call(name, input = {}, options = {}) {
       const params = {
@@ -87,7 +106,8 @@ export async function startAgent(
       await agent.claim((await host.when('unclaimed')).claimCode);
       return host;
     },
-    tools: async (prefix = '') => (await client.listTools()).tools.filter(({ name }) => name.startsWith(prefix)),
+    tools: async (prefix = '') =>
+      (await client.listTools()).tools.filter(({ name }) => name.startsWith(prefix)),
     /** Resolves to the function that unsubscribes. */
     async subscribe(uri) {
       if (isModern) {

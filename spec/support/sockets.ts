@@ -29,7 +29,8 @@ export async function startHost(app, options: any = {}) {
     manifestDir,
     manifest: () => manifestsIn(manifestDir)[0],
     when: (status) => until(state$, (state) => state.status === status),
-    nextCode: async (spent) => (await until(state$, (state) => state.claimCode && state.claimCode !== spent)).claimCode,
+    nextCode: async (spent) =>
+      (await until(state$, (state) => state.claimCode && state.claimCode !== spent)).claimCode,
   };
 }
 
@@ -49,7 +50,9 @@ function rawPeer(emitter, source, event, write) {
     },
     send: (...frames) =>
       write(
-        frames.map((frame) => (typeof frame === 'string' || Buffer.isBuffer(frame) ? frame : JSON.stringify(frame))),
+        frames.map((frame) =>
+          typeof frame === 'string' || Buffer.isBuffer(frame) ? frame : JSON.stringify(frame),
+        ),
       ),
   };
 }

@@ -21,13 +21,17 @@ const i = invoke('run');
 
 describe('marbleSession', () => {
   it("gives frames that equal the builders' under a plain deep comparison", () => {
-    new TestScheduler((actual, expected) => expect(actual).to.deep.equal(expected)).run(({ hot, expectObservable }) => {
-      const app = appWith((_, ctx) => timer(1).pipe(ctx.trackProgress(() => ({ percent: 50, message: undefined }))));
-      expectObservable(marbleSession(app, hot('i', { i }))).toBe('-(pr)', {
-        p: progress({ percent: 50 }),
-        r: result(0),
-      });
-    });
+    new TestScheduler((actual, expected) => expect(actual).to.deep.equal(expected)).run(
+      ({ hot, expectObservable }) => {
+        const app = appWith((_, ctx) =>
+          timer(1).pipe(ctx.trackProgress(() => ({ percent: 50, message: undefined }))),
+        );
+        expectObservable(marbleSession(app, hot('i', { i }))).toBe('-(pr)', {
+          p: progress({ percent: 50 }),
+          r: result(0),
+        });
+      },
+    );
   });
 
   it("answers a named invocation's question, or else the oldest that is still open", () => {
@@ -71,7 +75,9 @@ describe('marbleSession', () => {
       [appOf(resource({ name: 'cart', read: promised })), read('cart')],
     ]) {
       const frames = [];
-      marbles(({ hot }) => marbleSession(app, hot('f', { f: frame })).subscribe((sent) => frames.push(sent)));
+      marbles(({ hot }) =>
+        marbleSession(app, hot('f', { f: frame })).subscribe((sent) => frames.push(sent)),
+      );
       expect(frames).to.have.length(1);
       expect(frames[0].error.message).to.match(/Promise cannot run in virtual time.*testAgent/);
     }
@@ -86,7 +92,12 @@ describe('assertFrames', () => {
         ctx.trackProgress((n) => ({ percent: n * 50 })),
       ),
     );
-    const frames = { i, a: progress({ percent: 0 }), b: progress({ percent: 60 }), e: error(ErrorCode.Timeout) };
+    const frames = {
+      i,
+      a: progress({ percent: 0 }),
+      b: progress({ percent: 60 }),
+      e: error(ErrorCode.Timeout),
+    };
     expect(() => expectFrames(app, 'i', '--a-b 59995ms e', frames))
       .to.throw()
       .with.property(
@@ -129,7 +140,9 @@ describe('assertFrames', () => {
       expect(() => assertFrames(at(0, left), at(0, right))).to.throw('The frames differ');
     }
     expect(() => assertFrames(at(0, new Error('Seen')), [])).to.throw('at 0 ms: Error: Seen');
-    expect(() => assertFrames([{ subscribedFrame: 0 }], [{ subscribedFrame: 1 }])).to.throw('The subscriptions differ');
+    expect(() => assertFrames([{ subscribedFrame: 0 }], [{ subscribedFrame: 1 }])).to.throw(
+      'The subscriptions differ',
+    );
   });
 });
 
@@ -144,7 +157,9 @@ describe('testAgent', () => {
     expect(await call).to.deep.equal({ at: 'string' });
     expect(call.progress).to.deep.equal([{ percent: 10 }]);
     expect(await firstValueFrom(call.progress$.pipe(toArray()))).to.deep.equal(call.progress);
-    expect(call.logs).to.deep.equal([{ level: 'info', message: 'hi', meta: '1970-01-01T00:00:00.000Z' }]);
+    expect(call.logs).to.deep.equal([
+      { level: 'info', message: 'hi', meta: '1970-01-01T00:00:00.000Z' },
+    ]);
   });
 
   it('answers questions asynchronously, and passes on what its players throw', async () => {
@@ -163,8 +178,14 @@ describe('testAgent', () => {
     const app = appOf();
     const agent = testAgent(app);
     const source = new BehaviorSubject(1);
-    const registration = app.register(action({ name: 'late', handler: () => 1 }), resource({ name: 'n', source }));
-    expect([...agent.actions, ...agent.resources].map(({ name }) => name)).to.deep.equal(['late', 'n']);
+    const registration = app.register(
+      action({ name: 'late', handler: () => 1 }),
+      resource({ name: 'n', source }),
+    );
+    expect([...agent.actions, ...agent.resources].map(({ name }) => name)).to.deep.equal([
+      'late',
+      'n',
+    ]);
     const values = firstValueFrom(agent.watch('n').pipe(toArray()));
     source.next(2);
     registration.unsubscribe();
@@ -173,7 +194,9 @@ describe('testAgent', () => {
 
   it('releases a source when its watch ends, and fails a watch when the transport drops', async () => {
     const source = new BehaviorSubject(1);
-    const agent = testAgent(appOf(resource({ name: 'n', source }), resource({ name: 'silent', source: NEVER })));
+    const agent = testAgent(
+      appOf(resource({ name: 'n', source }), resource({ name: 'silent', source: NEVER })),
+    );
     await firstValueFrom(agent.watch('n'));
     expect(source.observed).to.be.false;
     const watched = firstValueFrom(agent.watch('silent'));

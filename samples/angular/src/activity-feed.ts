@@ -25,9 +25,12 @@ function changesOf(event: Exclude<InvocationEvent, { type: 'started' }>): Partia
 
 function record(feed: readonly Activity[], event: InvocationEvent): readonly Activity[] {
   const { invocationId: id, actionName: name } = event;
-  if (event.type === 'started') return [{ id, name, status: 'running' }, ...feed].slice(0, MOST_SHOWN);
+  if (event.type === 'started')
+    return [{ id, name, status: 'running' }, ...feed].slice(0, MOST_SHOWN);
   // The next agent may use the same ids again.
-  return feed.map((call) => (call.id === id && call.status === 'running' ? { ...call, ...changesOf(event) } : call));
+  return feed.map((call) =>
+    call.id === id && call.status === 'running' ? { ...call, ...changesOf(event) } : call,
+  );
 }
 
 @Component({
@@ -40,7 +43,11 @@ function record(feed: readonly Activity[], event: InvocationEvent): readonly Act
           <code>{{ call.name }}</code>
           <span class="badge" [class]="call.status">{{ call.status }}</span>
           @if (call.status === 'running') {
-            <progress max="100" [attr.value]="call.percent" [attr.aria-label]="call.name"></progress>
+            <progress
+              max="100"
+              [attr.value]="call.percent"
+              [attr.aria-label]="call.name"
+            ></progress>
           }
           <small>{{ call.detail }}</small>
         </li>
@@ -51,5 +58,7 @@ function record(feed: readonly Activity[], event: InvocationEvent): readonly Act
   `,
 })
 export class ActivityFeed {
-  protected readonly feed = toSignal(inject(AgentLink).app.events$.pipe(scan(record, [])), { initialValue: [] });
+  protected readonly feed = toSignal(inject(AgentLink).app.events$.pipe(scan(record, [])), {
+    initialValue: [],
+  });
 }

@@ -19,7 +19,9 @@ import { AgentLink } from './agent-link';
         <dt>done</dt>
       </div>
     </dl>
-    <p class="empty">The agent has the action <code>countTodos</code> only while this page is open.</p>
+    <p class="empty">
+      The agent has the action <code>countTodos</code> only while this page is open.
+    </p>
   `,
 })
 export class Insights {

@@ -10,7 +10,9 @@ import { AgentLink } from './agent-link';
     <header>
       <h1>Todo</h1>
       <nav>
-        <a routerLink="/" routerLinkActive="current" [routerLinkActiveOptions]="{ exact: true }">List</a>
+        <a routerLink="/" routerLinkActive="current" [routerLinkActiveOptions]="{ exact: true }"
+          >List</a
+        >
         <a routerLink="/insights" routerLinkActive="current">Insights</a>
       </nav>
       @let link = state();

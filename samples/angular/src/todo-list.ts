@@ -16,7 +16,13 @@ import { TodoStore } from '../../todo/store';
             <input type="checkbox" [checked]="todo.done" (change)="store.toggle(todo.id)" />
             <span>{{ todo.text }}</span>
           </label>
-          <button class="quiet" [attr.aria-label]="'Delete ' + todo.text" (click)="store.remove(todo.id)">×</button>
+          <button
+            class="quiet"
+            [attr.aria-label]="'Delete ' + todo.text"
+            (click)="store.remove(todo.id)"
+          >
+            ×
+          </button>
         </li>
       } @empty {
         <li class="empty">Nothing to do yet. Add a todo, or ask your agent to.</li>

@@ -1,5 +1,17 @@
 import { expect } from 'chai';
-import { BehaviorSubject, defer, EMPTY, finalize, map, NEVER, of, retry, takeUntil, timer, toArray } from 'rxjs';
+import {
+  BehaviorSubject,
+  defer,
+  EMPTY,
+  finalize,
+  map,
+  NEVER,
+  of,
+  retry,
+  takeUntil,
+  timer,
+  toArray,
+} from 'rxjs';
 import sinon from 'sinon';
 import { ErrorCode, TesseronError } from 'tesseron-rx';
 import {
@@ -14,7 +26,14 @@ import {
   testAgent,
 } from 'tesseron-rx/testing';
 import * as z from 'zod';
-import { appWith, expectFrames, failureOf, marbles, openSession, validator } from '../support/apps.js';
+import {
+  appWith,
+  expectFrames,
+  failureOf,
+  marbles,
+  openSession,
+  validator,
+} from '../support/apps.js';
 import { fakeClock } from '../support/cleanup.js';
 
 const i = invoke('run');
@@ -52,7 +71,10 @@ describe('an invocation', () => {
       appWith(() => 1),
       'i',
       'e',
-      { i: invoke('toString'), e: error(ErrorCode.ActionNotFound, { message: 'Action not found: toString' }) },
+      {
+        i: invoke('toString'),
+        e: error(ErrorCode.ActionNotFound, { message: 'Action not found: toString' }),
+      },
     );
   });
 
@@ -76,16 +98,28 @@ describe('an invocation', () => {
 
   for (const [kind, thrown, answer] of [
     ['an Error', new Error('No stock'), { code: -32005, message: 'No stock' }],
-    ['an object with a message', { status: 404, message: 'Http failure' }, { code: -32005, message: 'Http failure' }],
+    [
+      'an object with a message',
+      { status: 404, message: 'Http failure' },
+      { code: -32005, message: 'Http failure' },
+    ],
     ['a string', 'plain', { code: -32005, message: 'plain' }],
     ['undefined', undefined, { code: -32005, message: 'undefined' }],
-    ['an object that cannot be shown', Object.create(null), { code: -32005, message: 'Unknown error' }],
+    [
+      'an object that cannot be shown',
+      Object.create(null),
+      { code: -32005, message: 'Unknown error' },
+    ],
     [
       'a revoked Proxy',
       (({ proxy, revoke }) => (revoke(), proxy))(Proxy.revocable({}, {})),
       { code: -32005, message: 'Unknown error' },
     ],
-    ['a TesseronError', new TesseronError(-1, 'Mine', { why: 1 }), { code: -1, message: 'Mine', data: { why: 1 } }],
+    [
+      'a TesseronError',
+      new TesseronError(-1, 'Mine', { why: 1 }),
+      { code: -1, message: 'Mine', data: { why: 1 } },
+    ],
   ]) {
     it(`answers a handler that throws ${kind}, with no stack`, () => {
       const { sent, send } = openSession(
@@ -99,7 +133,12 @@ describe('an invocation', () => {
   }
 
   it('refuses a duplicate id, and leaves the first untouched', () => {
-    const frames = { i, j: { ...i, id: 'again' }, e: error(ErrorCode.InvalidParams, { id: 'again' }), r: result(0) };
+    const frames = {
+      i,
+      j: { ...i, id: 'again' },
+      e: error(ErrorCode.InvalidParams, { id: 'again' }),
+      r: result(0),
+    };
     expectFrames(
       appWith(() => timer(3)),
       'ij---i',
@@ -113,7 +152,13 @@ describe('an invocation', () => {
       id: '2',
       message: 'Over the limit: limits.invocations is 1',
     });
-    const frames = { i, j: invoke('run', {}, { id: '2' }), e, r: result(0), s: result(0, { id: '2' }) };
+    const frames = {
+      i,
+      j: invoke('run', {}, { id: '2' }),
+      e,
+      r: result(0),
+      s: result(0, { id: '2' }),
+    };
     expectFrames(
       appWith(() => timer(2)),
       'ij-j',
@@ -139,7 +184,9 @@ describe('cancellation', () => {
           (_, context) => {
             ctx = context;
             expect([ctx.cancelled, ctx.signal.aborted]).to.deep.equal([false, false]);
-            ctx.cancellation$.subscribe((why) => heard.push([why, ctx.cancelled, ctx.signal.aborted]));
+            ctx.cancellation$.subscribe((why) =>
+              heard.push([why, ctx.cancelled, ctx.signal.aborted]),
+            );
             return work$;
           },
           { timeoutMs: 5 },
@@ -162,8 +209,15 @@ describe('cancellation', () => {
         },
         { timeoutMs: 5 },
       );
-      expectFrames(app, agent, `-q${(host as string).slice(2)}`, { i, c, q: sampling('?'), e: error(code) });
-      marbles(({ expectObservable }) => expectObservable(ctx.cancellation$).toBe('(r|)', { r: reason }));
+      expectFrames(app, agent, `-q${(host as string).slice(2)}`, {
+        i,
+        c,
+        q: sampling('?'),
+        e: error(code),
+      });
+      marbles(({ expectObservable }) =>
+        expectObservable(ctx.cancellation$).toBe('(r|)', { r: reason }),
+      );
       expect(failures).to.have.ordered.members([ctx.signal.reason]);
     });
   }
@@ -186,7 +240,13 @@ describe('cancellation', () => {
   });
 
   it('touches only the invocation that it names', () => {
-    const frames = { i, j: invoke('run', {}, { id: '2' }), c, e: cancelled, r: result(0, { id: '2' }) };
+    const frames = {
+      i,
+      j: invoke('run', {}, { id: '2' }),
+      c,
+      e: cancelled,
+      r: result(0, { id: '2' }),
+    };
     expectFrames(
       appWith(() => timer(4)),
       'ijc',
@@ -239,7 +299,9 @@ describe('cancellation', () => {
     for (const settings of [{}, { concurrency: 'concat' }]) {
       const handler = sinon.spy();
       const validation = Promise.resolve({ value: {} });
-      const { sent, send } = openSession(appWith(handler, { input: validator(() => validation), ...settings }));
+      const { sent, send } = openSession(
+        appWith(handler, { input: validator(() => validation), ...settings }),
+      );
       send(i, c);
       await new Promise(setImmediate);
       expect(sent.map((frame) => frame.error.code)).to.deep.equal([ErrorCode.Cancelled]);
@@ -270,7 +332,8 @@ describe('the deadline', () => {
     ['through middleware', { use: [(_, next) => next()] }],
   ] as const) {
     it(`suggests take(1) for an Observable that emitted but never completed, ${path}`, () => {
-      const message = 'run timed out after 5 ms: its Observable emitted but never completed; try take(1)';
+      const message =
+        'run timed out after 5 ms: its Observable emitted but never completed; try take(1)';
       expectFrames(
         appWith(() => new BehaviorSubject(1), { timeoutMs: 5, ...settings }),
         'i',

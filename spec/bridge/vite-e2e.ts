@@ -6,7 +6,7 @@ import { createServer } from 'vite';
 import { afterTest, scratchDir } from '../support/cleanup.js';
 import { startAgent } from '../support/mcp-clients.js';
 import { manifestsIn } from '../support/sockets.js';
-import { launchChromium } from './chromium.js';
+import { launchChromium } from '../support/chromium.js';
 
 const PAGE = `<output></output><script type="module" src="/main.js"></script>`;
 const MAIN = `
@@ -31,7 +31,10 @@ describe('the Vite plugin, on a real Vite server', () => {
       logLevel: 'error',
       plugins: [tesseron({ manifestDir: agent.manifestDir })],
       resolve: {
-        alias: { 'tesseron-rx/browser': resolve('lib/browser/index.ts'), 'tesseron-rx': resolve('lib/index.ts') },
+        alias: {
+          'tesseron-rx/browser': resolve('lib/browser/index.ts'),
+          'tesseron-rx': resolve('lib/index.ts'),
+        },
       },
       server: { host: '127.0.0.1', port: 0, fs: { allow: [root, resolve('.')] } },
     });

@@ -1,12 +1,12 @@
 import { Subject, Subscription, type Observable } from 'rxjs';
 import { ensure, type OnError } from '../protocol/errors.js';
-import { withoutUndefined } from '../protocol/frames.js';
+import { withoutUndefined } from '../protocol/json-values.js';
 import type { AppInfo } from '../protocol/host-shapes.js';
 import { isAppId } from '../protocol/shapes.js';
 import type { Action, Middleware } from './action.js';
-import { contained, containedReporter } from './contain.js';
+import { contained, containedReporter } from '../util/contain.js';
 import type { InvocationEvent } from './events.js';
-import type { Lane } from './lane.js';
+import type { Lane } from '../host/lane.js';
 import { createRegistry, type Registry } from './registry.js';
 import type { Resource } from './resource.js';
 
@@ -65,7 +65,8 @@ export function createApp(options: AppOptions): App {
   const label = `App ${JSON.stringify(id)}`;
   ensure(isAppId(id), label, 'id must match ^[a-z][a-z0-9_]*$, and not be tesseron, mcp or system');
   ensure(typeof name === 'string', label, 'name must be a string');
-  const origin = options.origin ?? (globalThis.location as Location | undefined)?.origin ?? 'unknown';
+  const origin =
+    options.origin ?? (globalThis.location as Location | undefined)?.origin ?? 'unknown';
 
   const state: AppInternals = {
     info: withoutUndefined({ id, name, origin, description, version, iconUrl }),
@@ -78,12 +79,16 @@ export function createApp(options: AppOptions): App {
   };
 
   function warnAbout({ name, input, inputSchema }: Action): void {
-    const warn = (warning: string): void => state.onError(new Error(`Action "${name}": ${warning}`));
+    const warn = (warning: string): void =>
+      state.onError(new Error(`Action "${name}": ${warning}`));
     const toolName = `${id}__${name}`;
     if (toolName.length > SAFE_TOOL_NAME_LENGTH) {
-      warn(`its tool name ${toolName} passes ${SAFE_TOOL_NAME_LENGTH} characters, which some clients refuse`);
+      warn(
+        `its tool name ${toolName} passes ${SAFE_TOOL_NAME_LENGTH} characters, which some clients refuse`,
+      );
     }
-    if (input && !inputSchema) warn('its input has no JSON Schema, so agents will not see its fields');
+    if (input && !inputSchema)
+      warn('its input has no JSON Schema, so agents will not see its fields');
   }
 
   const app: App = {
@@ -107,7 +112,9 @@ export function createApp(options: AppOptions): App {
       // Its own function, so that of two uses of one middleware only this one is withdrawn.
       const entry: Middleware = (call, next) => middleware(call, next);
       state.middleware = [...state.middleware, entry];
-      return new Subscription(() => (state.middleware = state.middleware.filter((other) => other !== entry)));
+      return new Subscription(
+        () => (state.middleware = state.middleware.filter((other) => other !== entry)),
+      );
     },
   };
   internals.set(app, state);

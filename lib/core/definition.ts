@@ -2,7 +2,11 @@ import { messageOf } from '../protocol/errors.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 
 /** Converts one of a definition's schemas into plain JSON. */
-export function checked(label: string, part: string, convert: () => JsonSchema | undefined): JsonSchema | undefined {
+export function checked(
+  label: string,
+  part: string,
+  convert: () => JsonSchema | undefined,
+): JsonSchema | undefined {
   try {
     const schema = convert();
     return schema && (JSON.parse(JSON.stringify(schema)) as JsonSchema);

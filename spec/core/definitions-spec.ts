@@ -9,7 +9,17 @@ const handler = () => 1;
 
 describe('definitions', () => {
   it('refuse an invalid app id', () => {
-    for (const id of ['', 'Todo', 'my-app', '1a', 'todo\n', 'tesseron', 'mcp', 'system', undefined]) {
+    for (const id of [
+      '',
+      'Todo',
+      'my-app',
+      '1a',
+      'todo\n',
+      'tesseron',
+      'mcp',
+      'system',
+      undefined,
+    ]) {
       expect(() => createApp({ id, name: 'x' })).to.throw('id must match');
     }
   });
@@ -21,18 +31,28 @@ describe('definitions', () => {
 
   it('refuse settings that cannot work, and name the definition', () => {
     for (const timeoutMs of [0, -1, NaN, '5'])
-      expect(() => action({ name: 'a', timeoutMs, handler } as any)).to.throw('Action "a": timeoutMs');
+      expect(() => action({ name: 'a', timeoutMs, handler } as any)).to.throw(
+        'Action "a": timeoutMs',
+      );
     expect(() => action({ name: 'a' } as any)).to.throw('handler must be a function');
     expect(() => action({ name: 'a', concurrency: 'switchMap', handler } as any)).to.throw(
       'merge, concat, switch, exhaust',
     );
-    expect(() => action({ name: 'a', strictOutput: true, handler })).to.throw('strictOutput needs an output schema');
-    expect(() => resource({ name: 'r' })).to.throw('Resource "r": source must be an Observable, or read a function');
-    expect(() => appOf({ name: 'a', handler })).to.throw('register() takes an action() or a resource()');
+    expect(() => action({ name: 'a', strictOutput: true, handler })).to.throw(
+      'strictOutput needs an output schema',
+    );
+    expect(() => resource({ name: 'r' })).to.throw(
+      'Resource "r": source must be an Observable, or read a function',
+    );
+    expect(() => appOf({ name: 'a', handler })).to.throw(
+      'register() takes an action() or a resource()',
+    );
     expect(() => session(appOf(), { limits: { nesting: 0 } })).to.throw(
       'limits.nesting: it must be a positive integer',
     );
-    expect(() => session(appOf(), { limits: { depth: 1 } as any })).to.throw('limits.depth: it is not a limit');
+    expect(() => session(appOf(), { limits: { depth: 1 } as any })).to.throw(
+      'limits.depth: it is not a limit',
+    );
   });
 
   it('warn of a tool name over 45 characters, on the console by default', () => {
@@ -43,12 +63,14 @@ describe('definitions', () => {
       action({ name: 'b'.repeat(41), handler }),
     );
     expect(warn.callCount).to.equal(1);
-    expect(warn.firstCall.args[1].message).to.include(`app__${'b'.repeat(41)} passes 45 characters`);
+    expect(warn.firstCall.args[1].message).to.include(
+      `app__${'b'.repeat(41)} passes 45 characters`,
+    );
   });
 
   it('publish an endless timeout as a number that a timer can hold', () => {
-    expect(testAgent(appOf(action({ name: 'a', timeoutMs: Infinity, handler }))).actions[0].timeoutMs).to.equal(
-      2_000_000_000,
-    );
+    expect(
+      testAgent(appOf(action({ name: 'a', timeoutMs: Infinity, handler }))).actions[0].timeoutMs,
+    ).to.equal(2_000_000_000);
   });
 });

@@ -1,10 +1,39 @@
 import { expect } from 'chai';
-import { catchError, defer, map, NEVER, of, retry, Subject, tap, throwError, timeout, timer } from 'rxjs';
+import {
+  catchError,
+  defer,
+  map,
+  NEVER,
+  of,
+  retry,
+  Subject,
+  tap,
+  throwError,
+  timeout,
+  timer,
+} from 'rxjs';
 import sinon from 'sinon';
 import { ErrorCode } from 'tesseron-rx';
-import { cancel, elicitation, error, invoke, log, marbleSession, result, testAgent } from 'tesseron-rx/testing';
+import {
+  cancel,
+  elicitation,
+  error,
+  invoke,
+  log,
+  marbleSession,
+  result,
+  testAgent,
+} from 'tesseron-rx/testing';
 import * as z from 'zod';
-import { appWith, boom, expectFrames, failureOf, marbles, openSession, validator } from '../support/apps.js';
+import {
+  appWith,
+  boom,
+  expectFrames,
+  failureOf,
+  marbles,
+  openSession,
+  validator,
+} from '../support/apps.js';
 
 const [a, b, c] = ['a', 'b', 'c'].map((id) => invoke('run', {}, { id }));
 const [A, B, C] = ['a', 'b', 'c'].map((id) => result('x', { id }));
@@ -39,7 +68,10 @@ describe('concurrency', () => {
   });
 
   it('concat never runs a queued call that timed out', () => {
-    const frames = { e: error(ErrorCode.Timeout, { id: 'a' }), f: error(ErrorCode.Timeout, { id: 'b' }) };
+    const frames = {
+      e: error(ErrorCode.Timeout, { id: 'a' }),
+      f: error(ErrorCode.Timeout, { id: 'b' }),
+    };
     expectPolicy({ concurrency: 'concat', timeoutMs: 2 }, '(ab)', '--(ef)', ['^-!'], frames);
   });
 
@@ -47,7 +79,9 @@ describe('concurrency', () => {
     expectPolicy({ concurrency: 'concat' }, 'ab|', '--|', ['^-!']));
 
   it("concat answers a call before the next one's first frame", () => {
-    const app = appWith((_, ctx) => (ctx.log('start'), timer(2).pipe(map(() => 'x'))), { concurrency: 'concat' });
+    const app = appWith((_, ctx) => (ctx.log('start'), timer(2).pipe(map(() => 'x'))), {
+      concurrency: 'concat',
+    });
     const frames = { a, b, A, B, l: log('start', { id: 'a' }), m: log('start', { id: 'b' }) };
     const { sent } = marbles(() => {
       const opened = openSession(app);
@@ -64,7 +98,9 @@ describe('concurrency', () => {
     );
     for (let id = 0; id < 9000; id++) send(invoke('run', {}, { id: String(id) }));
     first$.complete();
-    expect(sent.filter((frame) => frame.result).map(({ id }) => Number(id))).to.deep.equal([...Array(9000).keys()]);
+    expect(sent.filter((frame) => frame.result).map(({ id }) => Number(id))).to.deep.equal([
+      ...Array(9000).keys(),
+    ]);
   });
 
   it('switch cancels the call that it replaces', () => {
@@ -85,14 +121,21 @@ describe('concurrency', () => {
   });
 
   it('exhaust refuses a call while busy', () => {
-    const e = error(ErrorCode.HandlerError, { id: 'b', message: 'run is busy with an earlier call' });
+    const e = error(ErrorCode.HandlerError, {
+      id: 'b',
+      message: 'run is busy with an earlier call',
+    });
     expectPolicy({ concurrency: 'exhaust' }, 'ab--c', '-e-A---C', ['^--!', '----^--!'], { e });
   });
 
   it('keeps the order of arrival when an earlier validation is slower', async () => {
     const ran = [];
-    const input = validator((value) => (value.slow ? new Promise(setImmediate).then(() => ({ value })) : { value }));
-    const agent = testAgent(appWith(({ slow }) => ran.push(slow), { concurrency: 'concat', input }));
+    const input = validator((value) =>
+      value.slow ? new Promise(setImmediate).then(() => ({ value })) : { value },
+    );
+    const agent = testAgent(
+      appWith(({ slow }) => ran.push(slow), { concurrency: 'concat', input }),
+    );
     await Promise.all([agent.call('run', { slow: true }), agent.call('run', { slow: false })]);
     expect(ran).to.deep.equal([true, false]);
   });
@@ -122,7 +165,9 @@ describe('middleware', () => {
     const use = [sinon.spy(({ action, input, ctx }) => of([action.name, input, ctx.actionName]))];
     const agent = testAgent(appWith(boom, { input: z.object({ n: z.number().default(1) }), use }));
     expect(await agent.call('run')).to.deep.equal(['run', { n: 1 }, 'run']);
-    expect(await failureOf(agent.call('run', { n: '' }))).to.include({ code: ErrorCode.InputValidation });
+    expect(await failureOf(agent.call('run', { n: '' }))).to.include({
+      code: ErrorCode.InputValidation,
+    });
     expect(use[0].callCount).to.equal(1);
   });
 
@@ -176,7 +221,12 @@ describe('middleware', () => {
           ),
       ],
     });
-    expectFrames(app, 'i-c', 'q-e', { i, c: cancel(), q: elicitation('?'), e: error(ErrorCode.Cancelled) });
+    expectFrames(app, 'i-c', 'q-e', {
+      i,
+      c: cancel(),
+      q: elicitation('?'),
+      e: error(ErrorCode.Cancelled),
+    });
     expect(handler.callCount).to.equal(1);
   });
 });
@@ -184,7 +234,9 @@ describe('middleware', () => {
 describe('app.events$', () => {
   it('reports each step of an invocation, even without streaming', () => {
     marbles(({ hot, expectObservable }) => {
-      const app = appWith((_, ctx) => timer(2).pipe(tap(() => [ctx.progress({ percent: 5.5 }), ctx.log('hi')])));
+      const app = appWith((_, ctx) =>
+        timer(2).pipe(tap(() => [ctx.progress({ percent: 5.5 }), ctx.log('hi')])),
+      );
       const event = (type, detail) => ({ actionName: 'run', invocationId: '1', type, ...detail });
       marbleSession(app, hot('-i', { i }), {
         capabilities: { streaming: false },

@@ -1,7 +1,12 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { catchError, of, switchMap, type Observable } from 'rxjs';
 import { cannotElicit, ErrorCode, hasCode } from '../protocol/errors.js';
-import { assertForm, CONFIRM_FORM, STRICT_CONFIRM_FORM, TEXT_FORM } from '../protocol/form-rules.js';
+import {
+  assertForm,
+  CONFIRM_FORM,
+  STRICT_CONFIRM_FORM,
+  TEXT_FORM,
+} from '../protocol/form-rules.js';
 import type { Result } from '../protocol/methods.js';
 import { UnreadableAnswer } from '../rpc/classify.js';
 import { toRenderableForm } from '../schema/form.js';
@@ -31,7 +36,9 @@ export const elicitAs =
       switchMap((raw) =>
         raw === null
           ? of(null)
-          : decode$(schema, form.complete(raw), connection, 'The answer does not fit its form', { raw }),
+          : decode$(schema, form.complete(raw), connection, 'The answer does not fit its form', {
+              raw,
+            }),
       ),
     );
   };
@@ -40,7 +47,9 @@ export const confirm =
   (question: string, options?: ConfirmOptions): Question<boolean> =>
   ({ peer, capabilities }, invocationId) => {
     if (!capabilities.elicitation) return of(false);
-    const [schema, isConfirmed] = options?.strict ? [STRICT_CONFIRM_FORM, isTicked] : [CONFIRM_FORM, isAccepted];
+    const [schema, isConfirmed] = options?.strict
+      ? [STRICT_CONFIRM_FORM, isTicked]
+      : [CONFIRM_FORM, isAccepted];
     return peer
       .request$('elicitation/request', { invocationId, question, schema }, isConfirmed)
       .pipe(catchError(notConfirmed$));
@@ -48,7 +57,8 @@ export const confirm =
 
 function notConfirmed$(error: unknown): Observable<boolean> {
   // The form is always valid, so -32602 is a gateway saying that the user's answer did not fit it.
-  const isAboutTheAnswer = error instanceof UnreadableAnswer || hasCode(error, ErrorCode.InvalidParams);
+  const isAboutTheAnswer =
+    error instanceof UnreadableAnswer || hasCode(error, ErrorCode.InvalidParams);
   if (isAboutTheAnswer || hasCode(error, ErrorCode.ElicitationNotAvailable)) return of(false);
   throw error;
 }

@@ -6,7 +6,7 @@ import { expect } from 'chai';
 import { failureOf } from '../support/apps.js';
 import { afterTest, scratchDir } from '../support/cleanup.js';
 import { startAgent } from '../support/mcp-clients.js';
-import { launchChromium } from './chromium.js';
+import { launchChromium } from '../support/chromium.js';
 
 async function addressFrom(server) {
   for await (const line of createInterface({ input: server.stdout })) {
@@ -30,7 +30,15 @@ describe('the Angular sample, driven by a real MCP client', () => {
 
   before(async () => {
     home = scratchDir();
-    const args = ['--import', 'tsx', 'samples/angular/start.ts', '--host', '127.0.0.1', '--port', '0'];
+    const args = [
+      '--import',
+      'tsx',
+      'samples/angular/start.ts',
+      '--host',
+      '127.0.0.1',
+      '--port',
+      '0',
+    ];
     server = spawn(process.execPath, args, {
       env: { ...process.env, HOME: home, USERPROFILE: home },
       stdio: ['ignore', 'pipe', 'inherit'],
@@ -77,8 +85,16 @@ describe('the Angular sample, driven by a real MCP client', () => {
     ]);
 
     const cancel = new AbortController();
-    const items = ['Pack a bag', 'Charge the camera', 'Print the tickets', 'Buy snacks', ...Array(26).fill('More')];
-    const importing = failureOf(agent.call('todo__importTodos', { items }, { signal: cancel.signal }));
+    const items = [
+      'Pack a bag',
+      'Charge the camera',
+      'Print the tickets',
+      'Buy snacks',
+      ...Array(26).fill('More'),
+    ];
+    const importing = failureOf(
+      agent.call('todo__importTodos', { items }, { signal: cancel.signal }),
+    );
     await page.locator('progress[value]').waitFor();
     await page.getByText('Print the tickets').waitFor();
     await shoot('importing');
@@ -132,7 +148,8 @@ describe('the Angular sample, driven by a real MCP client', () => {
   });
 
   it("offers the lazy route's action only while the route is open", async () => {
-    const visit = (name) => Promise.all([agent.next('tools/list_changed'), page.getByRole('link', { name }).click()]);
+    const visit = (name) =>
+      Promise.all([agent.next('tools/list_changed'), page.getByRole('link', { name }).click()]);
     expect(await hasTool('todo__countTodos')).to.be.false;
     await visit('Insights');
     expect(await agent.output('todo__countTodos')).to.deep.equal({ open: 0, done: 0 });

@@ -1,11 +1,8 @@
 import type { Observable } from 'rxjs';
 import type { OnError, TesseronError } from '../protocol/errors.js';
-import { OnceSubject } from '../rpc/once-subject.js';
-import { contained } from './contain.js';
-import type { Settlement } from './events.js';
-
-/** Why an invocation was cut short: the agent's cancel, its deadline, or the transport closing. */
-export type CancellationReason = 'cancelled' | 'timeout' | 'closed';
+import { OnceSubject } from '../util/once-subject.js';
+import { contained } from '../util/contain.js';
+import type { CancellationReason, Settlement } from './events.js';
 
 /** One signal in three forms. The stream and the AbortSignal cost as much as a whole call, so each is made on first use. */
 export class Cancellation {
@@ -33,7 +30,8 @@ export class Cancellation {
   /** The invocation has its answer. That cancels it, unless the handler gave it. */
   end(settlement: Settlement): void {
     this.#outcome = settlement.outcome;
-    if (settlement.outcome !== 'succeeded' && settlement.outcome !== 'failed') this.error = settlement.error;
+    if (settlement.outcome !== 'succeeded' && settlement.outcome !== 'failed')
+      this.error = settlement.error;
     this.#publish();
   }
 

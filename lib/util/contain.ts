@@ -7,7 +7,8 @@ import {
   type Subscription,
   type TeardownLogic,
 } from 'rxjs';
-import type { OnError } from '../protocol/errors.js';
+
+type OnError = (error: unknown) => void;
 
 export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
   typeof (value as { then?: unknown } | null | undefined)?.then === 'function';
@@ -23,7 +24,9 @@ export function attempt(run: () => unknown, onError: OnError): void {
 }
 
 /** The app's `onError`, or a console warning by default, made safe to call: its own faults have nowhere left to go. */
-export function containedReporter(onError: OnError = (error) => console.warn('[tesseron-rx]', error)): OnError {
+export function containedReporter(
+  onError: OnError = (error) => console.warn('[tesseron-rx]', error),
+): OnError {
   return (error) => attempt(() => onError(error), noop);
 }
 
@@ -76,10 +79,12 @@ export class ContainedObservable<T> extends Observable<T> {
   override subscribe(...[first, error, complete]: Callbacks<T>): Subscription {
     if (first instanceof Subscriber) return super.subscribe(first);
     const { onError } = this;
-    const observer = typeof first === 'function' || !first ? { next: first, error, complete } : first;
+    const observer =
+      typeof first === 'function' || !first ? { next: first, error, complete } : first;
     const guarded: Observer<T> = {
       next: (value) => attempt(() => observer.next?.(value), onError),
-      error: (cause: unknown) => attempt(() => (observer.error ? observer.error(cause) : onError(cause)), onError),
+      error: (cause: unknown) =>
+        attempt(() => (observer.error ? observer.error(cause) : onError(cause)), onError),
       complete: () => attempt(() => observer.complete?.(), onError),
     };
     return super.subscribe(new ContainingSubscriber(guarded, onError));

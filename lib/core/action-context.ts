@@ -2,9 +2,15 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { throwError, noop, type MonoTypeOperatorFunction, type Observable } from 'rxjs';
 import { transportClosed } from '../protocol/errors.js';
 import type { LogLevel, ProgressUpdate } from '../protocol/host-shapes.js';
-import { PENDING_AGENT, type Agent, type Capabilities, type JsonSchema } from '../protocol/shapes.js';
+import {
+  PENDING_AGENT,
+  type Agent,
+  type Capabilities,
+  type JsonSchema,
+} from '../protocol/shapes.js';
 import { mapValues } from '../schema/subschemas.js';
-import { Cancellation, type CancellationReason } from './cancellation.js';
+import { Cancellation } from './cancellation.js';
+import type { CancellationReason } from './events.js';
 import { Context } from './context.js';
 
 /** The options of `ctx.log`. */
@@ -58,7 +64,9 @@ export interface ActionContext {
   /** Reports progress. The percent never falls, and the call never throws. */
   readonly progress: (update?: ProgressUpdate) => void;
   /** An operator that reports progress for each value, and passes the value on. */
-  readonly trackProgress: <T>(toUpdate: (value: T, index: number) => ProgressUpdate) => MonoTypeOperatorFunction<T>;
+  readonly trackProgress: <T>(
+    toUpdate: (value: T, index: number) => ProgressUpdate,
+  ) => MonoTypeOperatorFunction<T>;
   /** Sends a log line to the agent. It never throws. */
   readonly log: (message: string, options?: LogOptions) => void;
 
@@ -75,7 +83,10 @@ export interface ActionContext {
   /** Shows the user a form. Gives `null` on decline or cancel, and fails with -32007 if the agent cannot ask. */
   readonly elicit$: (question: string, options?: ElicitOptions) => Observable<unknown>;
   /** Shows the user a form made from a validator, and decodes the answer. Gives `null` on decline or cancel. */
-  readonly elicitAs$: <T>(schema: StandardSchemaV1<unknown, T>, question: string) => Observable<T | null>;
+  readonly elicitAs$: <T>(
+    schema: StandardSchemaV1<unknown, T>,
+    question: string,
+  ) => Observable<T | null>;
 
   /** `sample$` as a Promise. */
   readonly sample: (prompt: string, options?: SampleOptions) => Promise<unknown>;
@@ -90,7 +101,10 @@ export interface ActionContext {
   /** `elicit$` as a Promise. */
   readonly elicit: (question: string, options?: ElicitOptions) => Promise<unknown>;
   /** `elicitAs$` as a Promise. */
-  readonly elicitAs: <T>(schema: StandardSchemaV1<unknown, T>, question: string) => Promise<T | null>;
+  readonly elicitAs: <T>(
+    schema: StandardSchemaV1<unknown, T>,
+    question: string,
+  ) => Promise<T | null>;
 }
 
 export const ActionContext = {
@@ -105,7 +119,12 @@ export const ActionContext = {
       connection: {
         origin: 'unknown',
         agent: PENDING_AGENT,
-        capabilities: { streaming: false, subscriptions: false, sampling: false, elicitation: false },
+        capabilities: {
+          streaming: false,
+          subscriptions: false,
+          sampling: false,
+          elicitation: false,
+        },
       },
       cancellation: new Cancellation(noop),
       progress: noop,
@@ -113,6 +132,9 @@ export const ActionContext = {
       ask$: () => throwError(transportClosed),
     });
     const { constructor, ...getters } = Object.getOwnPropertyDescriptors(Context.prototype);
-    return { ...context, ...mapValues(getters, (_, name) => context[name as keyof Context]) } as ActionContext;
+    return {
+      ...context,
+      ...mapValues(getters, (_, name) => context[name as keyof Context]),
+    } as ActionContext;
   },
 };

@@ -1,7 +1,16 @@
 import { expect } from 'chai';
 import { concatMap, from, lastValueFrom, map, merge, NEVER, of, tap, timer, toArray } from 'rxjs';
 import { action, ActionContext, createApp, ErrorCode, progressCeiling } from 'tesseron-rx';
-import { accept, claimed, elicitation, invoke, log, progress, result, testAgent } from 'tesseron-rx/testing';
+import {
+  accept,
+  claimed,
+  elicitation,
+  invoke,
+  log,
+  progress,
+  result,
+  testAgent,
+} from 'tesseron-rx/testing';
 import * as z from 'zod';
 import { appWith, boom, expectFrames, failureOf, marbles } from '../support/apps.js';
 
@@ -20,14 +29,22 @@ describe('the context', () => {
       agentCapabilities,
     });
     app.register(action({ name: 'facts', handler: facts }));
-    const agent = testAgent(app, { agent: { id: 'a', name: 'A' }, capabilities: { sampling: true } });
+    const agent = testAgent(app, {
+      agent: { id: 'a', name: 'A' },
+      capabilities: { sampling: true },
+    });
     expect(await agent.call('facts', {}, { route: '/cart' })).to.deep.equal({
       actionName: 'facts',
       invocationId: 'inv-1',
       agent: { id: 'a', name: 'A' },
       origin: 'https://app.test',
       route: '/cart',
-      agentCapabilities: { streaming: true, subscriptions: true, sampling: true, elicitation: false },
+      agentCapabilities: {
+        streaming: true,
+        subscriptions: true,
+        sampling: true,
+        elicitation: false,
+      },
     });
     expect(await agent.call('facts')).not.to.have.property('route');
   });
@@ -42,7 +59,9 @@ describe('the context', () => {
       y: result(['a', true]),
       z: result(['b', false]),
     };
-    expectFrames(app, 'iaibi', 'x-y-z', frames, { agent: { id: 'pending', name: 'Awaiting agent' } });
+    expectFrames(app, 'iaibi', 'x-y-z', frames, {
+      agent: { id: 'pending', name: 'Awaiting agent' },
+    });
   });
 
   it('shares one ceiling among destructured methods, helpers and trackProgress', () => {
@@ -59,7 +78,9 @@ describe('the context', () => {
   });
 
   it('gives each invocation a ceiling of its own', () => {
-    const app = appWith(({ percent }, ctx) => (ctx.progress({ percent }), NEVER), { timeoutMs: Infinity });
+    const app = appWith(({ percent }, ctx) => (ctx.progress({ percent }), NEVER), {
+      timeoutMs: Infinity,
+    });
     const frames = {
       i: invoke('run', { percent: 90 }),
       j: invoke('run', { percent: 10 }, { id: '2' }),
@@ -115,7 +136,14 @@ describe('the context', () => {
       for (const level of ['debug', 'warn', 'error']) log(level, { level, meta: { n: 1 } });
     });
     const at = (level) => log(level, { level, meta: { n: 1 } });
-    expectFrames(app, 'i', '(abcdr)', { i, a: log('plain'), b: at('debug'), c: at('warn'), d: at('error'), r });
+    expectFrames(app, 'i', '(abcdr)', {
+      i,
+      a: log('plain'),
+      b: at('debug'),
+      c: at('warn'),
+      d: at('error'),
+      r,
+    });
   });
 
   it('asks once for each subscription to a $ form, and not before', () => {
@@ -135,13 +163,19 @@ describe('progressCeiling', () => {
   for (const [what, given, sent] of [
     ['raises a lower percent, and never drops it', [10, 55, 30, 100], [10, 55, 55, 100]],
     ['rounds down and clamps', [-5, 33.9, 250, Infinity], [0, 33, 100, 100]],
-    ['takes NaN for no percent, and keeps its ceiling', [40, NaN, undefined, 10], [40, undefined, undefined, 40]],
+    [
+      'takes NaN for no percent, and keeps its ceiling',
+      [40, NaN, undefined, 10],
+      [40, undefined, undefined, 40],
+    ],
   ] as const) {
     it(what, async () => {
       const updates = await lastValueFrom(
         from(given.map((percent) => ({ percent }))).pipe(progressCeiling(), toArray()),
       );
-      expect(updates).to.deep.equal(sent.map((percent) => (percent === undefined ? {} : { percent })));
+      expect(updates).to.deep.equal(
+        sent.map((percent) => (percent === undefined ? {} : { percent })),
+      );
     });
   }
 
@@ -166,7 +200,12 @@ describe('ActionContext.detached', () => {
         return [ctx.actionName, n * 2, ctx.cancelled, ctx.signal.aborted];
       },
     });
-    expect(await double.handler({ n: 2 }, ActionContext.detached('double'))).to.deep.equal(['double', 4, false, false]);
+    expect(await double.handler({ n: 2 }, ActionContext.detached('double'))).to.deep.equal([
+      'double',
+      4,
+      false,
+      false,
+    ]);
   });
 
   it('fails every request with -32010', async () => {

@@ -1,12 +1,12 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { isObservable, type Observable } from 'rxjs';
 import { ensure } from '../protocol/errors.js';
-import { withoutUndefined } from '../protocol/frames.js';
+import { withoutUndefined } from '../protocol/json-values.js';
 import type { ResourceDescriptor } from '../protocol/host-shapes.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { toJsonSchema } from '../schema/json-schema.js';
 import { checked } from './definition.js';
-import type { HandlerResult } from './result.js';
+import type { HandlerResult } from '../host/result.js';
 
 /** What `resource()` takes. It needs a `source`, a `read`, or both. */
 export interface ResourceOptions<T> {
@@ -44,5 +44,15 @@ export function resource<T>(options: ResourceOptions<T>): Resource<T> {
   };
 }
 
-export const describeResource = ({ name, description, source, outputSchema }: Resource): ResourceDescriptor =>
-  withoutUndefined({ name, description: description ?? '', subscribable: source !== undefined, outputSchema });
+export const describeResource = ({
+  name,
+  description,
+  source,
+  outputSchema,
+}: Resource): ResourceDescriptor =>
+  withoutUndefined({
+    name,
+    description: description ?? '',
+    subscribable: source !== undefined,
+    outputSchema,
+  });

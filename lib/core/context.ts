@@ -1,11 +1,12 @@
 import { firstValueFrom, map, type Observable } from 'rxjs';
 import type { ProgressUpdate } from '../protocol/host-shapes.js';
 import type { Agent, Capabilities } from '../protocol/shapes.js';
-import { handled } from '../schema/handled.js';
+import { ignoreRejection } from '../util/ignore-rejection.js';
 import type { ActionContext, LogOptions } from './action-context.js';
-import type { Cancellation, CancellationReason } from './cancellation.js';
+import type { Cancellation } from './cancellation.js';
+import type { CancellationReason } from './events.js';
 import { confirm, elicit, elicitAs } from './elicitation.js';
-import type { Standing } from './handshake.js';
+import type { AgentProfile } from '../protocol/shapes.js';
 import type { Question } from './question.js';
 import { sample, sampleAs } from './sampling.js';
 
@@ -14,7 +15,7 @@ export interface Scope {
   readonly action: { readonly name: string };
   readonly id: string;
   readonly route?: string | undefined;
-  readonly connection: Standing & { readonly origin: string };
+  readonly connection: AgentProfile & { readonly origin: string };
   readonly cancellation: Cancellation;
   progress(update?: ProgressUpdate): void;
   log(message: string, options?: LogOptions): void;
@@ -25,7 +26,7 @@ export interface Scope {
 const twin =
   <A extends unknown[], T>(ask$: (...args: A) => Observable<T>) =>
   (...args: A): Promise<T> =>
-    handled(firstValueFrom(ask$(...args)));
+    ignoreRejection(firstValueFrom(ask$(...args)));
 
 export class Context implements ActionContext {
   readonly #scope: Scope;
@@ -111,7 +112,9 @@ export class Context implements ActionContext {
     return twin(this.elicitAs$);
   }
 
-  #asking<A extends unknown[], T>(question: (...args: A) => Question<T>): (...args: A) => Observable<T> {
+  #asking<A extends unknown[], T>(
+    question: (...args: A) => Question<T>,
+  ): (...args: A) => Observable<T> {
     return (...args) => this.#scope.ask$(question(...args));
   }
 }

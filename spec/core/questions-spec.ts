@@ -78,7 +78,9 @@ describe('sample', () => {
 });
 
 describe('sampleAs', () => {
-  const app = appWith((_, ctx) => ctx.sampleAs$(z.object({ code: z.string() }), '?', { maxTokens: 5 }));
+  const app = appWith((_, ctx) =>
+    ctx.sampleAs$(z.object({ code: z.string() }), '?', { maxTokens: 5 }),
+  );
   const q = sampling('?', {
     maxTokens: 5,
     jsonSchema: { type: 'object', properties: { code: { type: 'string' } }, required: ['code'] },
@@ -130,18 +132,26 @@ describe('confirm', () => {
     ['no result', answer({}), false],
     ['error: null', answer({ error: null }), false],
   ]) {
-    it(`is ${confirmed} on ${what}`, () => expectFrames(app, 'ia', 'qr', { i, q, a, r: result(confirmed) }));
+    it(`is ${confirmed} on ${what}`, () =>
+      expectFrames(app, 'ia', 'qr', { i, q, a, r: result(confirmed) }));
   }
 
   it('is false, with no frame, for an agent without elicitation', async () => {
     expectFrames(app, 'i', 'r', { i, r: result(false) }, { capabilities: { elicitation: false } });
     expect(
-      await testAgent(appWith(async (_, ctx) => ((await ctx.confirm('?')) ? 'deleted' : 'kept'))).call('run'),
+      await testAgent(
+        appWith(async (_, ctx) => ((await ctx.confirm('?')) ? 'deleted' : 'kept')),
+      ).call('run'),
     ).to.equal('kept');
   });
 
   it("fails on a fault that is not the user's answer", () => {
-    expectFrames(app, 'ia', 'qe', { i, q, a: refuse(ErrorCode.InternalError), e: error(ErrorCode.InternalError) });
+    expectFrames(app, 'ia', 'qe', {
+      i,
+      q,
+      a: refuse(ErrorCode.InternalError),
+      e: error(ErrorCode.InternalError),
+    });
   });
 
   it('needs its one required boolean to be true when strict', () => {
@@ -174,7 +184,11 @@ describe('elicit', () => {
 
   it('sends one text field by default, and gives the answer, or null', () => {
     const q = elicitation('Name?', {
-      jsonSchema: { type: 'object', properties: { response: { type: 'string' } }, required: ['response'] },
+      jsonSchema: {
+        type: 'object',
+        properties: { response: { type: 'string' } },
+        required: ['response'],
+      },
     });
     const frames = {
       i,
@@ -222,7 +236,10 @@ describe('elicit', () => {
   });
 
   it('refuses a root that is not one plain object', () => {
-    const combined = ['oneOf', 'anyOf', 'allOf', 'not'].map((keyword) => ({ type: 'object', [keyword]: [] }));
+    const combined = ['oneOf', 'anyOf', 'allOf', 'not'].map((keyword) => ({
+      type: 'object',
+      [keyword]: [],
+    }));
     for (const schema of [null, 'text', [], {}, { type: 'string' }, ...combined])
       expectFrames(asking(schema), 'i', 'e', { i, e: error(ErrorCode.InvalidParams) });
   });

@@ -1,12 +1,10 @@
 import { distinctUntilChanged, map, startWith, Subject, type Observable } from 'rxjs';
 
-export type Listing<T> = ReadonlyMap<string, T>;
-
 /** Named things that come and go. Of one name, the newest live registration counts. */
 export interface Registry<T> {
-  current: Listing<T>;
+  current: ReadonlyMap<string, T>;
   /** The listing now, and after each change. It is read afresh, so a change made by an earlier subscriber is never undone. */
-  readonly listing$: Observable<Listing<T>>;
+  readonly listing$: Observable<ReadonlyMap<string, T>>;
   /** Returns the function that withdraws them. */
   add(items: readonly T[]): () => void;
 }
@@ -34,7 +32,8 @@ export function createRegistry<T extends { readonly name: string }>(): Registry<
   function refresh(): void {
     const { current } = registry;
     const next = new Map([...registrations].flat().map((item) => [item.name, item]));
-    if (next.size === current.size && [...next].every(([name, item]) => current.get(name) === item)) return;
+    if (next.size === current.size && [...next].every(([name, item]) => current.get(name) === item))
+      return;
     registry.current = next;
     changed$.next();
   }

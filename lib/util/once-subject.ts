@@ -20,7 +20,9 @@ export class OnceSubject<T> extends Observable<T> {
 
   /** Fails with the value. An operator would cost each subscriber 500 bytes more. */
   asFailure(): Observable<never> {
-    return new Observable((subscriber) => this.#listen({ next: (value) => subscriber.error(value), complete: noop }));
+    return new Observable((subscriber) =>
+      this.#listen({ next: (value) => subscriber.error(value), complete: noop }),
+    );
   }
 
   next(value: T): void {

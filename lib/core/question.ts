@@ -4,8 +4,8 @@ import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { toJsonSchema } from '../schema/json-schema.js';
 import { validate, validValue } from '../schema/validate.js';
-import type { Connection } from './connection.js';
-import { result$, type Guard } from './result.js';
+import type { Connection } from '../host/connection.js';
+import { result$, type Guard } from '../host/result.js';
 
 /** Asks the agent something on behalf of an invocation that is still open. It may throw instead. */
 export type Question<T> = (connection: Connection, invocationId: string) => Observable<T>;

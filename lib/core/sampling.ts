@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { switchMap } from 'rxjs';
 import { cannotSample, ErrorCode } from '../protocol/errors.js';
-import { withoutUndefined } from '../protocol/frames.js';
+import { withoutUndefined } from '../protocol/json-values.js';
 import { parseModelJson } from '../schema/model-json.js';
 import { validValue } from '../schema/validate.js';
 import type { SampleOptions } from './action-context.js';
@@ -25,10 +25,15 @@ export const sample =
 export const sampleAs =
   <T>(schema: StandardSchemaV1<unknown, T>, prompt: string, options?: SampleOptions): Question<T> =>
   (connection, invocationId) =>
-    sample(prompt, { ...options, jsonSchema: describeAnswer(schema) })(connection, invocationId).pipe(
+    sample(prompt, { ...options, jsonSchema: describeAnswer(schema) })(
+      connection,
+      invocationId,
+    ).pipe(
       switchMap((raw) => {
         const value =
-          typeof raw === 'string' ? validValue(parseModelJson(raw), ErrorCode.HandlerError, MISFIT, { raw }) : raw;
+          typeof raw === 'string'
+            ? validValue(parseModelJson(raw), ErrorCode.HandlerError, MISFIT, { raw })
+            : raw;
         return decode$(schema, value, connection, MISFIT, { raw });
       }),
     );

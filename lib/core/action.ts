@@ -1,15 +1,15 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Observable } from 'rxjs';
 import { ensure } from '../protocol/errors.js';
-import { withoutUndefined } from '../protocol/frames.js';
+import { withoutUndefined } from '../protocol/json-values.js';
 import type { ActionDescriptor, Annotations } from '../protocol/host-shapes.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { toJsonSchema } from '../schema/json-schema.js';
 import { withObjectRoot } from '../schema/object-root.js';
 import type { ActionContext } from './action-context.js';
 import { checked } from './definition.js';
-import type { Concurrency } from './lane.js';
-import type { HandlerResult } from './result.js';
+import type { Concurrency } from '../host/lane.js';
+import type { HandlerResult } from '../host/result.js';
 
 /** A validated call, as middleware sees it. */
 export interface MiddlewareCall {
@@ -19,7 +19,10 @@ export interface MiddlewareCall {
 }
 
 /** Wraps a call. `next()` is cold: each subscription runs the rest of the chain, and emits its one output. */
-export type Middleware = (call: MiddlewareCall, next: () => Observable<unknown>) => Observable<unknown>;
+export type Middleware = (
+  call: MiddlewareCall,
+  next: () => Observable<unknown>,
+) => Observable<unknown>;
 
 interface ActionSettings {
   /** Letters, digits, `_` and `-`. The agent sees the tool `APP_ID__NAME`. */
@@ -36,7 +39,9 @@ interface ActionSettings {
 }
 
 type Schema = StandardSchemaV1 | undefined;
-type InputOf<S extends Schema> = S extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<S> : Record<string, unknown>;
+type InputOf<S extends Schema> = S extends StandardSchemaV1
+  ? StandardSchemaV1.InferOutput<S>
+  : Record<string, unknown>;
 type OutputOf<S extends Schema, Strict> = S extends StandardSchemaV1
   ? Strict extends true
     ? StandardSchemaV1.InferInput<S>
@@ -91,23 +96,48 @@ export function action<
   Strict extends boolean = false,
   Result extends HandlerResult<OutputOf<Output, Strict>> = HandlerResult<OutputOf<Output, Strict>>,
 >(options: ActionOptions<Input, Output, Strict, Result>): Action<InputOf<Input>, Result> {
-  const { name, input, output, timeoutMs, handler, strictOutput = false, concurrency = 'merge', use = [] } = options;
+  const {
+    name,
+    input,
+    output,
+    timeoutMs,
+    handler,
+    strictOutput = false,
+    concurrency = 'merge',
+    use = [],
+  } = options;
   const label = `Action ${JSON.stringify(name)}`;
-  ensure(typeof name === 'string' && /^[\w-]+$/.test(name), label, 'name must match ^[A-Za-z0-9_-]+$');
+  ensure(
+    typeof name === 'string' && /^[\w-]+$/.test(name),
+    label,
+    'name must match ^[A-Za-z0-9_-]+$',
+  );
   ensure(typeof handler === 'function', label, 'handler must be a function');
   ensure(
     timeoutMs === undefined || (typeof timeoutMs === 'number' && timeoutMs > 0),
     label,
     'timeoutMs must be a positive number',
   );
-  ensure(CONCURRENCIES.includes(concurrency), label, `concurrency must be one of ${CONCURRENCIES.join(', ')}`);
+  ensure(
+    CONCURRENCIES.includes(concurrency),
+    label,
+    `concurrency must be one of ${CONCURRENCIES.join(', ')}`,
+  );
   ensure(!strictOutput || output, label, 'strictOutput needs an output schema');
   const inputSchema = checked(label, 'input', () => {
     const described = input && toJsonSchema(input, 'input');
     return described && withObjectRoot(described);
   });
   const outputSchema = checked(label, 'output', () => output && toJsonSchema(output, 'output'));
-  const defined = { ...options, kind: 'action', strictOutput, concurrency, use, inputSchema, outputSchema };
+  const defined = {
+    ...options,
+    kind: 'action',
+    strictOutput,
+    concurrency,
+    use,
+    inputSchema,
+    outputSchema,
+  };
   return defined as Action<InputOf<Input>, Result>;
 }
 
