@@ -1,0 +1,34 @@
+import type { Implementation } from '@modelcontextprotocol/server';
+import type { Observable } from 'rxjs';
+import type { AppHandle } from '../core/app-handle.js';
+import type { OnError } from '../protocol/errors.js';
+import type { AgentProfile } from '../protocol/shapes.js';
+import type { OwnTool } from './own-tool.js';
+
+export interface ServedApps {
+  /** By app id. */
+  readonly current: ReadonlyMap<string, AppHandle>;
+  /** Hot: emits when an app has come, gone or been replaced. */
+  readonly changed$: Observable<unknown>;
+}
+
+export interface ServerSettings {
+  readonly info: Implementation;
+  readonly instructions?: string | undefined;
+  /** Names a tool `APP_ID__NAME`, and not just `NAME`. */
+  readonly prefixesTools?: boolean;
+  /** Leaves `ownTools` as the only way to an action. */
+  readonly hidesActions?: boolean;
+  readonly servesPrompts?: boolean;
+  readonly ownTools?: readonly OwnTool[];
+  /** What to tell a client that calls a tool which is not there. */
+  readonly unknownTool?: (name: string) => string;
+  /**
+   * Hears that a client really uses the server, as a mere probe does not. The request waits for
+   * the Promise, unless it calls an action that is listed already.
+   */
+  readonly onUse?: (client: AgentProfile) => Promise<void> | undefined;
+  /** Results longer than this are cut. Default: none is. */
+  readonly resultChars?: number | undefined;
+  readonly warn: OnError;
+}
