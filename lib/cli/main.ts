@@ -33,7 +33,10 @@ program
     'claim this app without a code whenever it appears (repeatable)',
     appIds,
   )
-  .action(async (options: { trust?: string[] }) => (await import('./gateway.js')).gateway(options));
+  .option('--record <file>', 'write a recording of every call and read')
+  .action(async (options: { trust?: string[]; record?: string }) =>
+    (await import('./gateway.js')).gateway(options),
+  );
 
 program
   .command('ls')
