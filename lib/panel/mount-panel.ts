@@ -1,0 +1,41 @@
+import { Subscription, type Observable } from 'rxjs';
+import { internalsOf, type App } from '../core/app.js';
+import type { HostState } from '../host/handshake.js';
+import { contained } from '../util/contain.js';
+import { badge } from './badge.js';
+import { STYLES } from './styles.js';
+
+/** The options of `mountPanel()`. */
+export interface PanelOptions {
+  /** What the badge shows. The panel subscribes to it once, so `connect(app)` connects. */
+  readonly state$?: Observable<HostState> | undefined;
+  /** Where the panel's element goes. Default: the page's body. */
+  readonly parent?: ParentNode | undefined;
+}
+
+/**
+ * Puts an inspector for the app in the page, until the Subscription ends. Where there is no
+ * document, as on a server that renders pages, it does nothing.
+ *
+ * ```ts
+ * const panel = mountPanel(app, { state$: connect(app) });
+ * ```
+ */
+export function mountPanel(app: App, { state$, parent }: PanelOptions = {}): Subscription {
+  const { onError } = internalsOf(app);
+  if (typeof document === 'undefined') return new Subscription();
+
+  const view = badge(app.name, state$, onError);
+  const host = document.createElement('tesseron-panel');
+  const root = host.attachShadow({ mode: 'open' });
+  // A Content Security Policy would refuse a <style> element.
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(STYLES);
+  root.adoptedStyleSheets = [sheet];
+  root.append(view.element);
+  (parent ?? document.body ?? document.documentElement).append(host);
+
+  const mounted = new Subscription(() => host.remove());
+  mounted.add(contained(view.updates$, onError).subscribe());
+  return mounted;
+}
