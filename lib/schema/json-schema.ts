@@ -11,17 +11,25 @@ import { zod4ToJsonSchema } from './zod4.js';
 /** `input` describes what a validator takes, `output` what it gives. */
 export type Side = 'input' | 'output';
 
+/** The vendor of a validator that was made from a plain JSON Schema. */
+export const PLAIN_VENDOR = 'tesseron-rx';
+
+export const notAValidator = (): Error =>
+  new Error(
+    'it is not a validator: use a Standard Schema, such as z.object({ … }), or a JSON Schema',
+  );
+
 /** The JSON Schema to publish, or undefined if the validator cannot describe itself. Its errors say the cure. */
 export function toJsonSchema(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
   const converted = convert(schema, side);
+  if (schema['~standard'].vendor === PLAIN_VENDOR) return converted;
   return converted && inlineReferences(converted, (part) => withArrayItems(rejectNonJson(part)));
 }
 
 function convert(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
   const standard = schema['~standard'] as
     (StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>) | undefined;
-  if (!standard)
-    throw new Error('it is not a validator: use a Standard Schema, such as z.object({ … })');
+  if (!standard) throw notAValidator();
   if (isZod4(schema)) return zod4ToJsonSchema(schema, side);
   if (standard.jsonSchema)
     return standard.jsonSchema[side]({

@@ -40,3 +40,10 @@ export const mapValues = <T>(
 
 export const branchesOf = (schema: JsonSchema): JsonSchema[] | undefined =>
   (schema.anyOf ?? schema.oneOf) as JsonSchema[] | undefined;
+
+/** The keys that a JSON Pointer, such as `#/properties/a~1b`, walks. */
+export const keysOf = (pointer: string): string[] =>
+  pointer
+    .split('/')
+    .slice(1)
+    .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));

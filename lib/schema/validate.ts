@@ -1,6 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { config, util, type $ZodType, type ParsePayload } from 'zod/v4/core';
 import { TesseronError } from '../protocol/errors.js';
+import { summarize, toIssue } from './issues.js';
 
 export type Validation<T> = StandardSchemaV1.Result<T>;
 
@@ -31,19 +32,10 @@ export function validValue<T>(
   extra?: object,
 ): T {
   if (!validation.issues) return validation.value;
-  const issues = Array.from(validation.issues, ({ message, path = [] }) => ({
-    message,
-    path: Array.from(path, (segment) => {
-      const key = typeof segment === 'object' ? segment.key : segment;
-      return typeof key === 'number' ? key : String(key);
-    }),
-  }));
-  const summary = issues
-    .slice(0, 3)
-    .map(({ message, path }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+  const issues = Array.from(validation.issues, toIssue);
   throw new TesseronError(
     code,
-    `${what}: ${summary.join('; ')}`,
+    `${what}: ${summarize(issues)}`,
     extra ? { issues, ...extra } : issues,
   );
 }
