@@ -1,0 +1,49 @@
+import type { Tool } from '@modelcontextprotocol/server';
+import { isRecord } from '../protocol/json-values.js';
+import type { JsonSchema } from '../protocol/shapes.js';
+import { withObjectRoot } from '../schema/object-root.js';
+import { mapValues } from '../schema/subschemas.js';
+import { fieldNamesOf, withLegalNames } from './field-names.js';
+import { withoutLookarounds } from './lookarounds.js';
+import { perSchema } from './per-schema.js';
+import { mapParts } from './schema-parts.js';
+import { wellFormedJson } from './well-formed.js';
+
+type InputSchema = Tool['inputSchema'];
+
+/** An input schema as a model is shown it. It throws if MCP cannot take the schema. */
+export const publishedSchema = perSchema((inputSchema): InputSchema => {
+  const names = fieldNamesOf(inputSchema);
+  const publish = (schema: JsonSchema): JsonSchema =>
+    withLegalNames(mapParts(withoutSafeBounds(withoutLookarounds(schema)), publish), names);
+  return wellFormedJson(publish(fitForMcp(withObjectRoot(inputSchema)))) as InputSchema;
+});
+
+/** `z.int()` adds these to every field, where they cost tokens and tell a model nothing. */
+function withoutSafeBounds(original: JsonSchema): JsonSchema {
+  const schema = { ...original };
+  if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;
+  if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum;
+  return schema;
+}
+
+/** One tool that a client cannot parse would fail its whole list. */
+function fitForMcp(root: JsonSchema): JsonSchema {
+  const { properties, required = [], $schema = '' } = root;
+  if (!isRecord(properties))
+    throw new Error('the properties of its input schema must be an object');
+  if (!Array.isArray(required) || required.some((name) => typeof name !== 'string'))
+    throw new Error('the required fields of its input schema must be a list of names');
+  if (typeof $schema !== 'string')
+    throw new Error('the $schema of its input schema must be a string');
+  return {
+    ...root,
+    type: 'object',
+    properties: mapValues(properties, (property, field) => {
+      // JSON Schema allows `true` and `false` here, but the 1.x client does not.
+      if (typeof property === 'boolean') return property ? {} : { not: {} };
+      if (isRecord(property)) return property;
+      throw new Error(`input field "${field}" has no schema`);
+    }),
+  };
+}

@@ -1,0 +1,41 @@
+import { anyAdmits, type Expectation } from './expectation.js';
+import { invalidInput, type Path } from './issues.js';
+
+const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*|[[\]{}]/gi;
+/** JSON inside a string has passed no limit on nesting. */
+const DEEPEST_JSON = 64;
+
+/** The value that a string spells, where that is expected and the string itself is not. */
+export function readString(text: string, expected: Expectation, path: Path): unknown {
+  if (anyAdmits(expected, text)) return text;
+  const json = text.trim().replace(/^(true|false)$/i, (word) => word.toLowerCase());
+  let value: unknown;
+  try {
+    value = JSON.parse(json);
+  } catch {
+    return text;
+  }
+  if (!anyAdmits(expected, value)) return text;
+  // Refused here, since a validator that coerces would take the rounded number.
+  const flaw = flawIn(json);
+  if (flaw) throw invalidInput(path, flaw);
+  return value;
+}
+
+function flawIn(json: string): string | undefined {
+  let depth = 0;
+  for (const [token] of json.matchAll(JSON_TOKEN)) {
+    if (token === '[' || token === '{') depth++;
+    else if (token === ']' || token === '}') depth--;
+    else if (!token.startsWith('"') && !isExact(token))
+      return `${token.slice(0, 40)} cannot be held exactly as a number`;
+    if (depth > DEEPEST_JSON) return `JSON in a string may nest only ${DEEPEST_JSON} levels deep`;
+  }
+  return undefined;
+}
+
+const significantDigits = (numeral: string): string | undefined =>
+  /[1-9](\d*[1-9])?/.exec(numeral.replace(/e.*|\./gi, ''))?.[0];
+
+const isExact = (numeral: string): boolean =>
+  significantDigits(numeral) === significantDigits(String(Number(numeral)));
