@@ -56,7 +56,7 @@ export function attachBridge(httpServer: EventEmitter, options: BridgeOptions = 
     if (reason) return refuseUpgrade(socket, 403, reason);
     webSockets.handleUpgrade(request, socket, head, (webSocket) => {
       const page = createPeer(
-        webSocketLink(webSocket, socket, limits, onError),
+        webSocketLink(webSocket, socket, { end: 'agent', limits, onError }),
         fromHost,
         limits,
         onError,

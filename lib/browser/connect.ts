@@ -50,7 +50,7 @@ export function connect(
     return defer(() =>
       timer(failures++ && Math.min(FIRST_RETRY_MS * 2 ** (failures - 2), LONGEST_RETRY_MS)),
     ).pipe(
-      mergeMap(() => pageLink$(address, limits)),
+      mergeMap(() => pageLink$(address, limits, onError)),
       mergeMap((link) => serve$(app, link, { limits, store })),
       tap(() => (failures = 1)),
       endWith(WAITING),

@@ -59,7 +59,7 @@ function dialWebSocket$(
     );
     webSocket.on('upgrade', ({ socket }) =>
       webSocket.once('open', () => {
-        subscriber.next(webSocketLink(webSocket, socket, limits, onError));
+        subscriber.next(webSocketLink(webSocket, socket, { end: 'agent', limits, onError }));
         subscriber.complete();
       }),
     );
@@ -74,7 +74,7 @@ function dialUnix$(
   onError: OnError,
 ): Observable<Link> {
   // As an option, because Node would take a bare path of digits for a TCP port.
-  const link = unixLink(connect({ path }), limits, onError);
+  const link = unixLink(connect({ path }), { end: 'agent', limits, onError });
   if (code === undefined) return of(link);
   link.send(requestFrame('bind', 'tesseron/bind', { code }));
   return link.inbound$.pipe(

@@ -25,7 +25,7 @@ export const unixBinding: Binding = (settings) =>
     const server = createServer((socket) => {
       if (gate.isOccupied) socket.destroy();
       else if (gate.needsCode) awaitBind(socket, lobby, settings);
-      else onLink(unixLink(socket, limits, onError));
+      else onLink(unixLink(socket, { end: 'host', limits, onError }));
     });
     return listening$(server, { path }, onError).pipe(
       map(() => {
@@ -42,7 +42,7 @@ function awaitBind(
   { gate, limits, onError, onLink }: BindingSettings,
 ): void {
   lobby.enter(socket);
-  const link = unixLink(socket, limits, onError, () => !lobby.holds(socket));
+  const link = unixLink(socket, { end: 'host', limits, onError }, () => !lobby.holds(socket));
 
   /** Answers one frame, and says whether to wait for another. */
   function answer(frame: unknown): boolean {

@@ -32,7 +32,7 @@ export const webSocketBinding: Binding = ({ gate, limits, port, onError, onLink 
       if (refusal) return refuseUpgrade(socket, refusal.status, refusal.message);
       return webSockets.handleUpgrade(request, socket, head, (webSocket) => {
         lobby.leave(socket);
-        onLink(webSocketLink(webSocket, socket, limits, onError));
+        onLink(webSocketLink(webSocket, socket, { end: 'host', limits, onError }));
       });
     });
     return listening$(server, { host: '127.0.0.1', port }, onError).pipe(

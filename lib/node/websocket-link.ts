@@ -1,12 +1,10 @@
 import type { Duplex } from 'node:stream';
-import { noop, Observable, Subscription } from 'rxjs';
+import { noop, Observable } from 'rxjs';
 import type { WebSocket } from 'ws';
-import type { OnError } from '../protocol/errors.js';
 import type { Limits } from '../protocol/limits.js';
 import { parseFrame } from '../rpc/json.js';
-import { outbox } from '../rpc/outbox.js';
 import type { Link } from '../rpc/peer.js';
-import { CLOSE_GRACE_MS, socketWire } from './socket-wire.js';
+import { CLOSE_GRACE_MS, socketLink, type LinkSettings, type SocketFormat } from './socket-link.js';
 
 const GOING_AWAY = 1001;
 
@@ -20,25 +18,22 @@ export const webSocketSettings = ({
 });
 
 /** One frame for each message. `socket` is the stream under the WebSocket. */
-export function webSocketLink(
-  webSocket: WebSocket,
-  socket: Duplex,
-  limits: Limits,
-  onError: OnError,
-): Link {
-  const writing = new Subscription();
-  const wire = socketWire(socket, (text) => webSocket.send(text), writing, limits, onError);
+export function webSocketLink(webSocket: WebSocket, socket: Duplex, settings: LinkSettings): Link {
   webSocket.on('error', noop);
   // `ws` answers pings by itself, past the outbox.
-  webSocket.on('ping', () => socket.writableLength > limits.unsentBytesHard && socket.destroy());
-  const inbound$ = new Observable<unknown>((subscriber) => {
-    webSocket.on('message', (data: Buffer) => subscriber.next(parseFrame(data)));
-    webSocket.on('error', (error) => subscriber.error(error));
-    webSocket.on('close', () => subscriber.complete());
-    return () => {
-      writing.unsubscribe();
-      webSocket.close(GOING_AWAY);
-    };
+  webSocket.on('ping', () => {
+    if (socket.writableLength > settings.limits.unsentBytesHard) socket.destroy();
   });
-  return { inbound$, send: outbox(wire, limits) };
+  const format: SocketFormat = {
+    frames$: new Observable((subscriber) => {
+      webSocket.on('message', (data: Buffer) => subscriber.next(parseFrame(data)));
+      webSocket.on('error', (error) => subscriber.error(error));
+      webSocket.on('close', () => subscriber.complete());
+    }),
+    reader: webSocket,
+    writeText: (text) => webSocket.send(text),
+    writePiece: (piece, fin) => webSocket.send(piece, { binary: false, fin }),
+    close: () => webSocket.close(GOING_AWAY),
+  };
+  return socketLink(socket, format, settings);
 }

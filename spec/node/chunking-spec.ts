@@ -17,9 +17,11 @@ describe("for any chunking of a socket's bytes", () => {
       fc.property(frames, endings, sizes, (sent, ending, chunkSizes) => {
         const socket = Object.assign(new PassThrough(), { destroySoon: noop });
         const received = [];
-        const reading = unixLink(socket as any, DEFAULT_LIMITS, noop).inbound$.subscribe((frame) =>
-          received.push(frame),
-        );
+        const reading = unixLink(socket as any, {
+          end: 'host',
+          limits: DEFAULT_LIMITS,
+          onError: noop,
+        }).inbound$.subscribe((frame) => received.push(frame));
         const bytes = Buffer.from(sent.map((frame) => JSON.stringify(frame) + ending).join(''));
         for (let start = 0, turn = 0; start < bytes.length; turn++) {
           socket.emit(
