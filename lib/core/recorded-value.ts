@@ -1,4 +1,4 @@
-import { messageOf } from '../protocol/errors.js';
+import { isSecretField, replaceSecrets } from './secret-patterns.js';
 
 /** Stands in a recording for what it does not hold. */
 export const notRecorded = (what: string): string => `[not recorded: ${what}]`;
@@ -8,47 +8,43 @@ export const NOT_RECORDED = /\[not recorded: [^\]]*\]/;
 
 const SECRET = notRecorded('a secret');
 const DEEPEST = 500;
+const MORE_FIELDS = '…';
+const SHORTEST_CUT = 100;
+const CHARS_PER_FIELD = 4;
+/** Objects that all point at each other have countless paths, which must use the room up soon. */
+const CHARS_PER_CYCLE = 2000;
 
-const SECRET_FIELD =
-  /^((proxy-)?authorization|claim[_-]?code|(resume|bearer|access|refresh|auth)[_-]?token)$/i;
-/** A shorter `token` is more likely a word or a symbol. */
-const SHORTEST_TOKEN = 12;
-const SECRETS_IN_TEXT = [
-  /(?<=authorization\W{1,8}bearer )[\w.~+/=-]+/gi,
-  // One short word after it is prose, as in "the bearer of bad news".
-  /(?<=\bbearer )(?![a-z]{1,15}\.?(?![\w.~+/=-]))[\w.~+/=-]+/gi,
-  /(?<=(?:claim_?code|(?:resume|access)_?token)\\?"?[:=] ?\\?"?)[\w.~+/=-]+/gi,
-  // A JSON Web Token.
-  /(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]*/g,
-];
+const withoutSecrets = (text: string): string => replaceSecrets(text, SECRET);
 
-const isSecretField = (name: string, text: string): boolean =>
-  SECRET_FIELD.test(name) || (name === 'token' && text.length >= SHORTEST_TOKEN);
+const isEmpty = (object: object): boolean => Object.keys(object).length === 0;
 
-const withoutSecrets = (text: string): string =>
-  SECRETS_IN_TEXT.reduce((rest, secret) => rest.replace(secret, SECRET), text);
+const kindOf = (object: object): string =>
+  Object.prototype.toString.call(object).slice('[object '.length, -1);
 
-/** A copy as plain JSON, with a note in place of each secret and of what JSON cannot carry. */
-export function recordedValue(value: unknown): unknown {
+/**
+ * A copy of one field as plain JSON, with a note in place of each secret, of what JSON cannot
+ * carry, and of what comes after about `maxChars` characters.
+ */
+export function recordedField(owner: object, name: string, maxChars: number): unknown {
   const ancestors = new Set<object>();
+  let charsLeft = maxChars;
 
   function copyField(owner: object, name: string): unknown {
+    charsLeft -= name.length + CHARS_PER_FIELD;
     try {
       const field = (owner as Record<string, unknown>)[name];
       return typeof field === 'string' && isSecretField(name, field) ? SECRET : copy(field);
-    } catch (error) {
-      return notRecorded(`reading it threw ${withoutSecrets(messageOf(error))}`);
+    } catch {
+      return notRecorded('reading it threw');
     }
   }
 
   function copy(original: unknown): unknown {
-    if (ArrayBuffer.isView(original) || original instanceof ArrayBuffer)
-      return notRecorded(`${original.byteLength} bytes`);
     const toJSON = (original as { toJSON?: unknown } | null | undefined)?.toJSON;
     const json: unknown = typeof toJSON === 'function' ? toJSON.call(original) : original;
     switch (typeof json) {
       case 'string':
-        return withoutSecrets(json);
+        return copyText(json);
       case 'number':
         return Number.isFinite(json) ? json : notRecorded(String(json));
       case 'bigint':
@@ -63,30 +59,49 @@ export function recordedValue(value: unknown): unknown {
     }
   }
 
-  function copyObject(object: object): unknown {
-    if (ancestors.has(object)) return notRecorded('a cycle');
-    if (ancestors.size >= DEEPEST) return notRecorded('nested too deep');
-    if (object instanceof Error) return copy({ name: object.name, message: object.message });
-    if (Array.isArray(object) || !(Symbol.iterator in object || 'then' in object))
-      return copyFields(object);
-    const kind = Object.prototype.toString.call(object).slice('[object '.length, -1);
-    return kind === 'Object' ? copyFields(object) : notRecorded(`a ${kind}`);
+  function copyText(text: string): string {
+    const kept = text.slice(0, Math.max(charsLeft, SHORTEST_CUT));
+    const cut = text.length - kept.length;
+    charsLeft -= kept.length;
+    return withoutSecrets(kept) + (cut > 0 ? notRecorded(`${cut} more characters`) : '');
   }
 
-  function copyFields(object: object): unknown {
+  function copyObject(object: object): unknown {
+    if (ancestors.has(object)) {
+      charsLeft -= CHARS_PER_CYCLE;
+      return notRecorded('a cycle');
+    }
+    if (ancestors.size >= DEEPEST) return notRecorded('nested too deep');
+    if (object instanceof Error) return copy({ name: object.name, message: object.message });
+    const kind = kindOf(object);
+    // A Map, a Promise or bytes keep their content out of their fields.
+    if (kind !== 'Object' && kind !== 'Array' && (ArrayBuffer.isView(object) || isEmpty(object)))
+      return notRecorded(`a value of type ${kind}`);
     ancestors.add(object);
     try {
-      if (Array.isArray(object))
-        return Array.from(object.keys(), (index) => copyField(object, String(index)) ?? null);
-      return Object.fromEntries(
-        Object.keys(object)
-          .map((name) => [withoutSecrets(name), copyField(object, name)] as const)
-          .filter(([, field]) => field !== undefined),
-      );
+      return Array.isArray(object) ? copyItems(object) : copyFields(object);
     } finally {
       ancestors.delete(object);
     }
   }
 
-  return copyField({ value }, 'value');
+  function copyItems(items: unknown[]): unknown[] {
+    const copies: unknown[] = [];
+    while (copies.length < items.length && charsLeft > 0)
+      copies.push(copyField(items, String(copies.length)) ?? null);
+    const cut = items.length - copies.length;
+    return cut > 0 ? [...copies, notRecorded(`${cut} more items`)] : copies;
+  }
+
+  function copyFields(object: object): object {
+    const names = Object.keys(object);
+    const copies: [string, unknown][] = [];
+    for (const name of names)
+      if (charsLeft > 0) copies.push([withoutSecrets(name), copyField(object, name)]);
+    const cut = names.length - copies.length;
+    if (cut > 0) copies.push([MORE_FIELDS, notRecorded(`${cut} more fields`)]);
+    return Object.fromEntries(copies.filter(([, field]) => field !== undefined));
+  }
+
+  return copyField(owner, name);
 }

@@ -1,13 +1,14 @@
 import { filter, map, pipe, startWith, type OperatorFunction } from 'rxjs';
 import { messageOf } from '../protocol/errors.js';
-import { isRecord } from '../protocol/json-values.js';
+import { isRecord, withoutUndefined } from '../protocol/json-values.js';
 import type { TraceEntry } from './events.js';
-import { recordedValue } from './recorded-value.js';
+import { notRecorded, recordedField } from './recorded-value.js';
 
 /** The first line of a recording. The format is stored: see docs/recordings.md before a change. */
 export const RECORDING_HEADER = { format: 'tesseron-rx-recording', version: 1 } as const;
 
 const DEEPEST_CAUSE = 4;
+const MOST_CHARS_PER_FIELD = 2 ** 24;
 
 /** Only these fields are taken, since the error of an HTTP client holds its request's headers. */
 function errorFields(error: unknown): object {
@@ -38,21 +39,23 @@ function thrownFields(thrown: unknown, causesLeft = DEEPEST_CAUSE): object {
 /**
  * An entry as a recording holds it: plain JSON, with no secret and nothing of the app's own, so it
  * may be kept. `error` is `{ name, code?, message, data? }`, and `thrown` adds `stack` and `cause`.
+ * Each field is cut after about `maxChars` characters.
  */
-export function recordedEntry(entry: TraceEntry): TraceEntry {
-  const { at, appId, principal, type, error, thrown, ...detail } = entry as TraceEntry & {
-    error?: unknown;
-    thrown?: unknown;
-  };
-  return recordedValue({
+export function recordedEntry(entry: TraceEntry, maxChars = MOST_CHARS_PER_FIELD): TraceEntry {
+  const { at, appId, principal, type, value, error, thrown, ...detail } = entry as TraceEntry &
+    Partial<Record<'value' | 'error' | 'thrown', unknown>>;
+  const fields = {
     at: Math.round(at * 1000) / 1000,
     appId,
     principal: principal && { id: principal.id, scopes: principal.scopes },
     type,
     ...detail,
+    value: ArrayBuffer.isView(value) ? notRecorded(`${value.byteLength} bytes`) : value,
     error: error === undefined ? undefined : errorFields(error),
     thrown: thrown === undefined ? undefined : thrownFields(thrown),
-  }) as TraceEntry;
+  };
+  const copies = Object.keys(fields).map((name) => [name, recordedField(fields, name, maxChars)]);
+  return withoutUndefined(Object.fromEntries(copies)) as TraceEntry;
 }
 
 /** JSON allows these in a string, but some readers take them for the end of a line. */
