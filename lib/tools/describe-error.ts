@@ -1,11 +1,14 @@
 import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
 import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
+import { summarize, type Issue } from '../schema/issues.js';
 import { fieldNamesOf, publishedPath } from './field-names.js';
-import { INVALID_INPUT, isIssue, issueLine, type Issue } from './issues.js';
+import { INVALID_INPUT, isIssue } from './issues.js';
 import { wellFormed, wellFormedJson } from './well-formed.js';
 
 const MOST_ISSUES = 20;
+
+const issueLine = (issue: Issue): string => summarize([issue]);
 
 type Cause = { readonly message: string; readonly data?: unknown };
 

@@ -16,8 +16,18 @@ export const publishedSchema = perSchema((inputSchema): InputSchema => {
   const names = fieldNamesOf(inputSchema);
   const publish = (schema: JsonSchema): JsonSchema =>
     withLegalNames(mapParts(withoutSafeBounds(withoutLookarounds(schema)), publish), names);
-  return wellFormedJson(publish(fitForMcp(withObjectRoot(inputSchema)))) as InputSchema;
+  return wellFormedJson(publish(fitForMcp(objectRootOf(inputSchema)))) as InputSchema;
 });
+
+/** An object with a union or a reference beside its type cannot be merged, but MCP takes it. */
+function objectRootOf(schema: JsonSchema): JsonSchema {
+  try {
+    return withObjectRoot(schema);
+  } catch (error) {
+    if (schema.type !== 'object') throw error;
+    return { properties: {}, ...schema };
+  }
+}
 
 /** `z.int()` adds these to every field, where they cost tokens and tell a model nothing. */
 function withoutSafeBounds(original: JsonSchema): JsonSchema {
@@ -38,7 +48,6 @@ function fitForMcp(root: JsonSchema): JsonSchema {
     throw new Error('the $schema of its input schema must be a string');
   return {
     ...root,
-    type: 'object',
     properties: mapValues(properties, (property, field) => {
       // JSON Schema allows `true` and `false` here, but the 1.x client does not.
       if (typeof property === 'boolean') return property ? {} : { not: {} };

@@ -50,7 +50,7 @@ export function readField(
     (parents, name) => expectedOfField(parents, name, reading),
     reading.expect(inputSchema),
   );
-  return readValue(typed, expected, path, reading);
+  return readValue(typed, expected, [...path], reading);
 }
 
 const startReading = (inputSchema: JsonSchema): Reading => ({

@@ -1,0 +1,1 @@
+export { publish, type PublishOptions, type PublishState } from './publish.js';
