@@ -21,7 +21,7 @@ export function toRenderableForm(original: unknown): Form {
   if (!isRecord(original) || original.type !== 'object') assertForm(original);
   const nulls: Record<string, null> = {};
   const properties = mapValues(original.properties ?? {}, (property, name) => {
-    const field = isRecord(property) ? property : {};
+    const field = isRecord(property) ? merged(property) : {};
     const choices = choicesOf(field);
     const present = choices.filter(isPresent);
     if (present.length === 0) throw invalidForm(`property "${name}" allows no value`);
@@ -36,7 +36,11 @@ export function toRenderableForm(original: unknown): Form {
   return { schema, complete: (answer) => (isRecord(answer) ? { ...nulls, ...answer } : answer) };
 }
 
-/** A field's own label, or else that of what it wraps. The label of one choice of several is not it. */
+/** Near enough for showing a field. The validator still has every rule. */
+const merged = ({ allOf, ...own }: JsonSchema): JsonSchema =>
+  Object.assign({}, ...[allOf].flat().filter(isRecord).map(merged), own) as JsonSchema;
+
+/** A field's own label, or else that of what it wraps, but never that of one choice of several. */
 function labelOf(field: JsonSchema): JsonSchema {
   const [first, second] = branchesOf(field)?.filter(isRecord).filter(isPresent) ?? [];
   const inner = first && !(second && choicesOf(first).every(isConstant)) ? labelOf(first) : {};

@@ -1,52 +1,82 @@
 import type { JsonSchema } from '../protocol/shapes.js';
-import { mapSubschemas } from './subschemas.js';
+import { keysOf, mapSubschemas } from './subschemas.js';
+
+/** What inlining may add to a schema. Past this, reused parts stay references. */
+const INLINED_CHARS = 256 * 1024;
+
+/** A part this short is inlined even then. */
+const SHORT_PART_CHARS = 200;
+
+function resolve(root: JsonSchema, pointer: string): JsonSchema {
+  const target = keysOf(pointer).reduce<JsonSchema | undefined>(
+    (parent, key) => (parent?.[key] ?? parent?.[decodeURIComponent(key)]) as JsonSchema | undefined,
+    /^#(\/|$)/.test(pointer) ? root : undefined,
+  );
+  if (!target) throw new Error(`${pointer} must be defined in the schema`);
+  return target;
+}
+
+/** Measures the characters that a part's references add once inlined, without inlining them. */
+function growthMeter(root: JsonSchema): (part: JsonSchema) => number {
+  const sizes = new Map<string, number>();
+  return function growthOf(part): number {
+    let growth = 0;
+    mapSubschemas(part, (subschema) => {
+      growth += growthOf(subschema);
+      return subschema;
+    });
+    const { $ref } = part;
+    if (typeof $ref !== 'string') return growth;
+    if (!sizes.has($ref)) {
+      const target = resolve(root, $ref);
+      // Recursion is never inlined, so it adds nothing.
+      sizes.set($ref, 0);
+      sizes.set($ref, JSON.stringify(target).length + growthOf(target));
+    }
+    return growth + sizes.get($ref)!;
+  };
+}
+
+export const isTooBigToInline = (root: JsonSchema): boolean =>
+  growthMeter(root)(root) > INLINED_CHARS;
 
 /**
- * Some clients send a `$ref` parameter as a string, so only recursive references stay, and never at the root.
- * `tidy` is applied to the root and to each definition.
+ * Some clients send a `$ref` parameter as a string, so one stays only for recursion or size, and
+ * never at the root. `tidy` is applied to the root and to each definition.
  */
 export function inlineReferences(
   root: JsonSchema,
   tidy: (schema: JsonSchema) => JsonSchema,
 ): JsonSchema {
-  const recursive = new Map<unknown, string>();
+  const growthOf = growthMeter(root);
+  const longestInlined = growthOf(root) > INLINED_CHARS ? SHORT_PART_CHARS : Infinity;
+  const names = new Map<string, string>();
   const definitions: Record<string, JsonSchema> = {};
-
-  function resolve(pointer: string): JsonSchema {
-    const [start, ...keys] = pointer
-      .split('/')
-      .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
-    const target = keys.reduce<JsonSchema | undefined>(
-      (parent, key) =>
-        (parent?.[key] ?? parent?.[decodeURIComponent(key)]) as JsonSchema | undefined,
-      start === '#' ? root : undefined,
-    );
-    if (!target) throw new Error(`${pointer} must be defined in the schema`);
-    return target;
-  }
+  const keep = (pointer: string): unknown => names.set(pointer, `schema${names.size}`);
 
   function expand(
     { $ref, $defs, definitions: _, $schema, $id, id, ...keywords }: JsonSchema,
-    open: unknown[],
+    open: string[],
     isRoot?: true,
   ): JsonSchema {
     const own = mapSubschemas(keywords, (subschema) => expand(subschema, open));
     if (typeof $ref !== 'string') return own;
-    if (isRoot) return { ...expand(resolve($ref), open, isRoot), ...own };
-    if (!recursive.has($ref)) {
+    if (isRoot) return { ...expand(resolve(root, $ref), open, isRoot), ...own };
+    if (!names.has($ref)) {
       if (open.includes($ref)) {
-        recursive.set($ref, `schema${recursive.size}`);
+        keep($ref);
       } else {
-        const target = expand(resolve($ref), [...open, $ref]);
+        if (growthOf({ $ref }) > longestInlined) keep($ref);
+        const target = expand(resolve(root, $ref), [...open, $ref]);
         // Only expanding it shows whether it leads back to itself.
-        const name = recursive.get($ref);
+        const name = names.get($ref);
         if (!name) return { ...target, ...own };
         definitions[name] = tidy(target);
       }
     }
-    return { ...own, $ref: `#/$defs/${recursive.get($ref)}` };
+    return { ...own, $ref: `#/$defs/${names.get($ref)}` };
   }
 
   const inlined = tidy(expand(root, [], true));
-  return recursive.size > 0 ? { ...inlined, $defs: definitions } : inlined;
+  return names.size > 0 ? { ...inlined, $defs: definitions } : inlined;
 }

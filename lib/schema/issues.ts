@@ -10,14 +10,57 @@ const SUMMARIZED_ISSUES = 3;
 /** Unions nest, and each level repeats what is below it. */
 const MEMBER_CHARS = 300;
 
+/** What libraries add to an issue. */
+interface DetailedIssue extends StandardSchemaV1.Issue {
+  /** For each member of a union: in zod 4, in zod 3, and in Valibot. */
+  errors?: DetailedIssue[][];
+  unionErrors?: { issues: DetailedIssue[] }[];
+  issues?: DetailedIssue[];
+  type?: string;
+  /** What zod wanted: a type, one of some values, or one of some discriminators. */
+  expected?: unknown;
+  values?: unknown[];
+  options?: unknown[];
+}
+
+/** All that zod says of a union, and of anything if it has no locale. */
+const VAGUE = 'Invalid input';
+
 /** An issue as JSON can carry it. */
-export const toIssue = ({ message, path = [] }: StandardSchemaV1.Issue): Issue => ({
-  message,
-  path: Array.from(path, (segment) => {
+export const toIssue = (issue: DetailedIssue): Issue => ({
+  message: describeMembers(issue) ?? issue.message,
+  path: Array.from(issue.path ?? [], (segment) => {
     const key = typeof segment === 'object' ? segment.key : segment;
     return typeof key === 'number' ? key : String(key);
   }),
 });
+
+/** For the issue of a union, unless the app worded that itself. */
+function describeMembers(issue: DetailedIssue): string | undefined {
+  const { message, path, errors, unionErrors, issues, options } = issue;
+  if (
+    issue.type === 'union' &&
+    issues?.some((cause) => cause.path) &&
+    /^Invalid type/.test(message)
+  )
+    return describeUnion(issues.map((cause) => [toIssue(cause)]));
+  if (message !== VAGUE) return undefined;
+  const members = errors ?? unionErrors?.map((error) => error.issues);
+  if (!members?.length) return options && expectedOneOf(options);
+  const causes = members.map((member) => member.slice(0, SUMMARIZED_ISSUES).map(toCause));
+  return describeUnion(causes, unionErrors ? path?.length : 0);
+}
+
+function toCause(issue: DetailedIssue): Issue {
+  const cause = toIssue(issue);
+  if (cause.message !== VAGUE) return cause;
+  if (typeof issue.expected === 'string')
+    return { ...cause, message: `Expected ${issue.expected}` };
+  return issue.values ? { ...cause, message: expectedOneOf(issue.values) } : cause;
+}
+
+const expectedOneOf = (values: unknown[]): string =>
+  `Expected one of ${values.map(String).join(', ')}`;
 
 /** The first few issues in one line. `depth` keys of each path go without saying. */
 export const summarize = (issues: Issue[], depth = 0): string =>
@@ -31,7 +74,7 @@ export const summarize = (issues: Issue[], depth = 0): string =>
 /** Says what each member of a union wanted. */
 export function describeUnion(members: Issue[][], depth = 0): string {
   const wanted = members.map((issues, index) => {
-    const summary = summarize(issues, depth).replaceAll('Invalid input: ', '');
+    const summary = summarize(issues, depth).replaceAll(`${VAGUE}: `, '');
     const cut = summary.length > MEMBER_CHARS ? `${summary.slice(0, MEMBER_CHARS)}…` : summary;
     return `(${index + 1}) ${cut}`;
   });

@@ -3,34 +3,37 @@ import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { inlineReferences } from './inline-references.js';
 import { libraryOptions } from './library-options.js';
-import { rejectNonJson } from './non-json.js';
+import { rejectNonJson, type Side } from './non-json.js';
+import { withinSizeLimit } from './schema-size.js';
 import { mapSubschemas } from './subschemas.js';
-import { isZod4 } from './validate.js';
+import { isZod4 } from './zod-internals.js';
 import { zod4ToJsonSchema } from './zod4.js';
-
-/** `input` describes what a validator takes, `output` what it gives. */
-export type Side = 'input' | 'output';
 
 /** The vendor of a validator that was made from a plain JSON Schema. */
 export const PLAIN_VENDOR = 'tesseron-rx';
+
+/** Zod makes its `~standard` on first use, which fails on a frozen schema, so it is not read. */
+export const isPlain = (validator: StandardSchemaV1): boolean =>
+  !isZod4(validator) && validator['~standard'].vendor === PLAIN_VENDOR;
 
 export const notAValidator = (): Error =>
   new Error(
     'it is not a validator: use a Standard Schema, such as z.object({ … }), or a JSON Schema',
   );
 
-/** The JSON Schema to publish, or undefined if the validator cannot describe itself. Its errors say the cure. */
+/** The JSON Schema to publish, if the validator can describe itself. Its errors say the cure. */
 export function toJsonSchema(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
   const converted = convert(schema, side);
-  if (schema['~standard'].vendor === PLAIN_VENDOR) return converted;
-  return converted && inlineReferences(converted, (part) => withArrayItems(rejectNonJson(part)));
+  if (!converted || isPlain(schema)) return converted;
+  const tidy = (part: JsonSchema): JsonSchema => withArrayItems(rejectNonJson(part));
+  return withinSizeLimit(inlineReferences(withinSizeLimit(converted), tidy));
 }
 
 function convert(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
+  if (isZod4(schema)) return zod4ToJsonSchema(schema, side);
   const standard = schema['~standard'] as
     (StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>) | undefined;
   if (!standard) throw notAValidator();
-  if (isZod4(schema)) return zod4ToJsonSchema(schema, side);
   if (standard.jsonSchema)
     return standard.jsonSchema[side]({
       target: 'draft-2020-12',

@@ -1,7 +1,8 @@
+import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
-import { branchesOf } from './subschemas.js';
+import { branchesOf, mapValues } from './subschemas.js';
 
-/** MCP wants `type: "object"` at the root of a tool's input, and one tool without it breaks the agent's whole list. */
+/** MCP wants `type: "object"` at an input's root. One tool without it breaks an agent's list. */
 export function withObjectRoot(schema: JsonSchema = {}): JsonSchema {
   const { allOf, ...root } = schema;
   if (Array.isArray(allOf))
@@ -18,11 +19,24 @@ export function withObjectRoot(schema: JsonSchema = {}): JsonSchema {
 }
 
 function intersect(left: JsonSchema, right: JsonSchema): JsonSchema {
-  const properties = { ...(left.properties as object), ...(right.properties as object) };
+  const fields = { ...(left.properties as object), ...(right.properties as object) };
   return {
     ...right,
     ...left,
-    properties,
+    properties: mapValues(fields, (_, name) => both(rulesFor(name, left), rulesFor(name, right))),
     required: [...new Set([left.required ?? [], right.required ?? []].flat())],
   };
+}
+
+/** A record has rules for the fields that it does not name. */
+const rulesFor = (name: string, { properties, additionalProperties }: JsonSchema): unknown =>
+  Object.hasOwn(properties as object, name)
+    ? (properties as JsonSchema)[name]
+    : isRecord(additionalProperties) && Object.keys(additionalProperties).length > 0
+      ? additionalProperties
+      : undefined;
+
+function both(left: unknown, right: unknown): unknown {
+  if (left === undefined || right === undefined) return left ?? right;
+  return JSON.stringify(left) === JSON.stringify(right) ? left : { allOf: [left, right] };
 }

@@ -2,24 +2,29 @@ import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/sp
 import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { compileJsonSchema } from './check-json.js';
-import { notAValidator, PLAIN_VENDOR, toJsonSchema } from './json-schema.js';
+import { isPlain, notAValidator, PLAIN_VENDOR, toJsonSchema } from './json-schema.js';
 import { withObjectRoot } from './object-root.js';
+import { withinSizeLimit } from './schema-size.js';
 
-/** Without one of these, an object is likelier a map of fields than a schema that allows anything. */
+/** With none of these, an object is likelier a map of fields than a schema that allows anything. */
 const TELLING_KEYWORDS = /^(type|properties|\$ref|\$schema|(all|any|one)Of|enum|const)$/;
 
-const isValidator = (value: unknown): value is StandardSchemaV1 =>
-  !!(value as Partial<StandardSchemaV1> | undefined)?.['~standard'];
+const isValidator = (value: unknown): value is StandardSchemaV1 => '~standard' in Object(value);
+
+function holdsCode(value: unknown, seen: Set<unknown>): boolean {
+  if (isValidator(value) || typeof value === 'function') return true;
+  if (typeof value !== 'object' || value === null || seen.has(value)) return false;
+  seen.add(value);
+  return Object.values(value).some((part) => holdsCode(part, seen));
+}
 
 /** A Standard Schema as it is, or a validator that enforces a plain JSON Schema. */
 export function toValidator(schema: StandardSchemaV1 | JsonSchema): StandardSchemaV1 {
   if (isValidator(schema)) return schema;
   if (!isRecord(schema) || !Object.keys(schema).some((key) => TELLING_KEYWORDS.test(key)))
     throw notAValidator();
-  const text = JSON.stringify(schema, function (this: JsonSchema, key, value: unknown) {
-    if (isValidator(this[key]) || typeof value === 'function') throw notAValidator();
-    return value;
-  });
+  if (holdsCode(schema, new Set())) throw notAValidator();
+  const text = JSON.stringify(withinSizeLimit(schema));
   const describe = (): JsonSchema => JSON.parse(text) as JsonSchema;
   const issuesOf = compileJsonSchema(schema);
   const standard: StandardSchemaV1.Props & StandardJSONSchemaV1.Props = {
@@ -37,6 +42,6 @@ export function toValidator(schema: StandardSchemaV1 | JsonSchema): StandardSche
 /** What an action publishes for its input, or undefined if the validator cannot describe itself. */
 export function toInputSchema(validator: StandardSchemaV1): JsonSchema | undefined {
   const schema = toJsonSchema(validator, 'input');
-  const isReady = validator['~standard'].vendor === PLAIN_VENDOR && schema?.type === 'object';
+  const isReady = isPlain(validator) && schema?.type === 'object';
   return isReady ? schema : schema && withObjectRoot(schema);
 }

@@ -18,7 +18,7 @@ const DIRECT = [
   'else',
 ];
 
-/** A copy with each subschema replaced. It goes by keyword, so a default value or a field named `$ref` is left alone. */
+/** A copy with each subschema replaced. It goes by keyword, so defaults are left alone. */
 export function mapSubschemas(
   schema: JsonSchema,
   replace: (subschema: JsonSchema, field?: string) => JsonSchema,

@@ -1,52 +1,40 @@
-import { toJSONSchema, type $ZodCheck, type $ZodType, type $ZodTypes } from 'zod/v4/core';
+import { toJSONSchema, type $ZodRegistry } from 'zod/v4/core';
 import type { JsonSchema } from '../protocol/shapes.js';
-import { ignoreRejection } from '../util/ignore-rejection.js';
-import type { Side } from './json-schema.js';
-import { DATE_TIME, INTEGER_TEXT, NON_JSON, NON_JSON_TYPES } from './non-json.js';
-import { mapSubschemas } from './subschemas.js';
+import { isTooBigToInline } from './inline-references.js';
+import { afterPreprocessing, describeNonJson, isJsonLiteral, type Side } from './non-json.js';
+import { copyOfZod4, metadataOfZod4, partOfZod4 } from './zod-internals.js';
 
-export function zod4ToJsonSchema(schema: $ZodType, side: Side): JsonSchema {
-  return toJSONSchema(schema, {
-    io: side,
-    unrepresentable: 'any',
-    override({ zodSchema, jsonSchema }) {
-      // Before 4.1.13, each copy of zod keeps its descriptions to itself.
-      jsonSchema.description ??= (zodSchema as { description?: string }).description;
-      zodSchema._zod.def.checks?.forEach(containCheck);
-      Object.assign(jsonSchema, describeNonJson(zodSchema, jsonSchema, side));
-    },
-  });
+/** An id would only make a reference, which is inlined again. */
+const metadata = {
+  get(copy: object) {
+    const { id, ...notes } = metadataOfZod4(copy) ?? {};
+    return notes;
+  },
+} as unknown as $ZodRegistry<JsonSchema>;
+
+export function zod4ToJsonSchema(schema: object, side: Side): JsonSchema {
+  const convert = (reused: 'ref' | 'inline'): JsonSchema =>
+    toJSONSchema(copyOfZod4(schema), {
+      io: side,
+      reused,
+      metadata,
+      unrepresentable: 'any',
+      override({ zodSchema, jsonSchema }) {
+        // Any key keeps zod from turning an `anyOf` into a list of types, which some clients reject.
+        jsonSchema.description ??= undefined;
+        Object.assign(jsonSchema, corrections(zodSchema, jsonSchema, side));
+      },
+    });
+  // Inlining can grow without bound, but only it lets a preprocessor correct a reused part.
+  const compact = convert('ref');
+  return !compact.$defs || isTooBigToInline(compact) ? compact : convert('inline');
 }
 
-const contained = new WeakSet<object>();
-
-/** Zod starts a field's async checks together and awaits them in turn, so a later one's rejection would end the process. */
-function containCheck({ _zod }: $ZodCheck): void {
-  const { check } = _zod as { check: (payload: unknown) => Promise<void> | undefined };
-  if (contained.has(_zod)) return;
-  contained.add(_zod);
-  _zod.check = (payload) => ignoreRejection(check(payload));
-}
-
-function describeNonJson(
-  { _zod: { def } }: $ZodTypes,
-  converted: JsonSchema,
-  side: Side,
-): JsonSchema | undefined {
-  if (side === 'input' && def.type === 'pipe' && def.in._zod.def.type === 'transform')
-    return afterPreprocessing(converted);
-  if (!NON_JSON_TYPES.includes(def.type)) return undefined;
-  const coerces = 'coerce' in def && def.coerce;
-  if (def.type === 'date' && (coerces || side === 'output')) return DATE_TIME;
-  return coerces && side === 'input' ? INTEGER_TEXT : { [NON_JSON]: def.type };
-}
-
-/** A preprocessor can make any type out of JSON. */
-function afterPreprocessing(schema: JsonSchema): JsonSchema {
-  const type = schema[NON_JSON];
-  return {
-    ...mapSubschemas(schema, afterPreprocessing),
-    ...(type === 'date' && DATE_TIME),
-    [NON_JSON]: undefined,
-  };
+function corrections(copy: object, converted: JsonSchema, side: Side): JsonSchema | undefined {
+  const part = partOfZod4(copy);
+  if (side === 'input' && part.preprocesses) return afterPreprocessing(converted);
+  // Zod publishes `1n` as `1`, which it then refuses.
+  if (converted.enum && part.values?.some(isJsonLiteral))
+    return { enum: part.values.filter(isJsonLiteral) };
+  return describeNonJson(part, side);
 }
