@@ -29,7 +29,6 @@ import { DEFAULT_TIMEOUT_MS } from '../protocol/shapes.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
 import { deadline } from '../util/deadline.js';
-import { demultiplex } from '../rpc/demultiplex.js';
 import type { Peer } from '../rpc/peer.js';
 import { readListing } from './listing.js';
 import { remoteCall$, type Caller, type HostCall } from './remote-call.js';
@@ -63,7 +62,11 @@ export class RemoteApp {
   serve$(calls$: Observable<Call>): Observable<RemoteApp> {
     const served$ = calls$.pipe(
       acceptCalls(this.peer, fromHost),
-      demultiplex<HostCall>(this.#calls),
+      filter((call) => {
+        const group = this.#calls.get((call.params as { invocationId: string }).invocationId);
+        group?.next(call);
+        return !group;
+      }),
       tap((call) => this.#receive(call)),
       ignoreElements(),
     );

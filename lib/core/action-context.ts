@@ -1,17 +1,9 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { throwError, noop, type MonoTypeOperatorFunction, type Observable } from 'rxjs';
-import { transportClosed } from '../protocol/errors.js';
+import type { MonoTypeOperatorFunction, Observable } from 'rxjs';
 import type { LogLevel, ProgressUpdate } from '../protocol/host-shapes.js';
-import {
-  PENDING_AGENT,
-  type Agent,
-  type Capabilities,
-  type JsonSchema,
-} from '../protocol/shapes.js';
-import { mapValues } from '../schema/subschemas.js';
-import { Cancellation } from './cancellation.js';
+import type { Agent, Capabilities, JsonSchema } from '../protocol/shapes.js';
 import type { CancellationReason } from './events.js';
-import { Context } from './context.js';
+import type { Principal } from './principal.js';
 
 /** The options of `ctx.log`. */
 export interface LogOptions {
@@ -40,14 +32,16 @@ export interface ElicitOptions {
 }
 
 /**
- * A handler's second argument. Its methods survive destructuring. Pass it on as it is: a spread would leave most of it behind.
+ * A handler's second argument. Its methods survive destructuring, and so does a spread.
  * Each `$` method is cold and asks once for each subscription; its Promise twin asks at once.
  */
 export interface ActionContext {
   readonly actionName: string;
   readonly invocationId: string;
-  /** Who is calling. Its `id` is `'pending'` until the session is claimed. */
+  /** The client. Its `id` is `'pending'` until the session is claimed. */
   readonly agent: Agent;
+  /** Who is calling, as `authenticate` gave it. `agent` is only what a client says of itself. */
+  readonly principal?: Principal | undefined;
   /** The app's origin. */
   readonly origin: string;
   /** The route, if the gateway gave one. */
@@ -57,6 +51,7 @@ export interface ActionContext {
 
   /** Emits once on cancel, timeout or close, also to a late subscriber. Completes empty after a normal answer. */
   readonly cancellation$: Observable<CancellationReason>;
+  /** In a copy of the context, this is a snapshot. */
   readonly cancelled: boolean;
   /** Aborts with `cancellation$`. Its reason is the `TesseronError`. */
   readonly signal: AbortSignal;
@@ -106,35 +101,3 @@ export interface ActionContext {
     question: string,
   ) => Promise<T | null>;
 }
-
-export const ActionContext = {
-  /**
-   * A context with no connection, for unit tests: notifications go nowhere, every request fails with -32010,
-   * and it is not cancelled. It is a plain object, so spread it to replace a method.
-   */
-  detached(actionName: string): ActionContext {
-    const context = new Context({
-      action: { name: actionName },
-      id: 'detached',
-      connection: {
-        origin: 'unknown',
-        agent: PENDING_AGENT,
-        capabilities: {
-          streaming: false,
-          subscriptions: false,
-          sampling: false,
-          elicitation: false,
-        },
-      },
-      cancellation: new Cancellation(noop),
-      progress: noop,
-      log: noop,
-      ask$: () => throwError(transportClosed),
-    });
-    const { constructor, ...getters } = Object.getOwnPropertyDescriptors(Context.prototype);
-    return {
-      ...context,
-      ...mapValues(getters, (_, name) => context[name as keyof Context]),
-    } as ActionContext;
-  },
-};

@@ -1,15 +1,22 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Observable } from 'rxjs';
 import { ensure } from '../protocol/errors.js';
-import { withoutUndefined } from '../protocol/json-values.js';
 import type { ActionDescriptor, Annotations } from '../protocol/host-shapes.js';
+import { withoutUndefined } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
-import { toJsonSchema } from '../schema/json-schema.js';
 import { withObjectRoot } from '../schema/object-root.js';
+import type { AnyResult, HandlerResult } from '../util/result.js';
 import type { ActionContext } from './action-context.js';
-import { checked } from './definition.js';
-import type { Concurrency } from '../host/lane.js';
-import type { HandlerResult } from '../host/result.js';
+import {
+  ensureName,
+  ensureOptionalFunctions,
+  readInput,
+  readOutput,
+  type InputDefinition,
+  type InputOf,
+} from './definition.js';
+import type { Concurrency } from './policies.js';
+import type { Restricted } from './principal.js';
 
 /** A validated call, as middleware sees it. */
 export interface MiddlewareCall {
@@ -18,14 +25,17 @@ export interface MiddlewareCall {
   readonly ctx: ActionContext;
 }
 
-/** Wraps a call. `next()` is cold: each subscription runs the rest of the chain, and emits its one output. */
+/** Wraps a call. `next()` is cold: each subscription runs the rest, and emits its one output. */
 export type Middleware = (
   call: MiddlewareCall,
   next: () => Observable<unknown>,
 ) => Observable<unknown>;
 
-interface ActionSettings {
-  /** Letters, digits, `_` and `-`. The agent sees the tool `APP_ID__NAME`. */
+/** So that a list can hold `isProduction && audit`. */
+export type OptionalMiddleware = Middleware | undefined | null | false;
+
+interface ActionSettings extends Restricted {
+  /** Letters, digits, `_` and `-`. Through the gateway, the tool is `APP_ID__NAME`. */
   readonly name: string;
   /** Tells the agent what the action does, and when to use it. */
   readonly description?: string;
@@ -34,14 +44,9 @@ interface ActionSettings {
   readonly timeoutMs?: number;
   /** What a call does while another is running. Default: `'merge'`. */
   readonly concurrency?: Concurrency;
-  /** Middleware for this action, outermost first. It runs inside that of `app.use`. */
-  readonly use?: readonly Middleware[];
 }
 
 type Schema = StandardSchemaV1 | undefined;
-type InputOf<S extends Schema> = S extends StandardSchemaV1
-  ? StandardSchemaV1.InferOutput<S>
-  : Record<string, unknown>;
 type OutputOf<S extends Schema, Strict> = S extends StandardSchemaV1
   ? Strict extends true
     ? StandardSchemaV1.InferInput<S>
@@ -50,23 +55,27 @@ type OutputOf<S extends Schema, Strict> = S extends StandardSchemaV1
 
 type Literal = '' | 0 | boolean | Literal[] | { [key: string]: Literal };
 
-/** Always `never` in the end. While `T` is being inferred, it keeps TypeScript from widening a handler's `'on'` to `string`. */
+/** Always `never` in the end. While `T` is inferred, it keeps a handler's `'on'` from widening. */
 type KeepLiterals<T> = [T] extends [never] ? HandlerResult<Literal> : never;
 
 /** What `action()` takes. The schemas decide the types of the handler. */
 export interface ActionOptions<
-  Input extends Schema,
+  Input extends InputDefinition,
   Output extends Schema,
   Strict extends boolean,
   Result,
 > extends ActionSettings {
-  /** Validates the input, and is published as JSON Schema. Its root must be an object. */
+  /** A validator or a plain JSON Schema, enforced and published. Its root must be an object. */
   readonly input?: Input;
   /** Published as JSON Schema, and enforced only with `strictOutput`. */
   readonly output?: Output;
   /** Sends the output as `output` parses it, or fails with -32005. */
   readonly strictOutput?: Strict;
-  /** Of an Observable, the last value is the output, once it completes. */
+  /** Narrows `concurrency` to the calls of one key. */
+  readonly concurrencyKey?: (input: InputOf<Input>, ctx: ActionContext) => string;
+  /** Middleware, outermost first, inside that of `app.use`. Falsy entries are skipped. */
+  readonly use?: readonly OptionalMiddleware[];
+  /** Of a stream, the last value is the output, once it completes. */
   readonly handler: (input: InputOf<Input>, ctx: ActionContext) => Result | KeepLiterals<Output>;
 }
 
@@ -77,6 +86,7 @@ export interface Action<Input = never, Result = unknown> extends ActionSettings 
   readonly output?: StandardSchemaV1;
   readonly strictOutput: boolean;
   readonly concurrency: Concurrency;
+  readonly concurrencyKey?: (input: Input, ctx: ActionContext) => string;
   readonly use: readonly Middleware[];
   /** Undefined if there is no validator, or if it cannot describe itself. */
   readonly inputSchema?: JsonSchema;
@@ -86,69 +96,51 @@ export interface Action<Input = never, Result = unknown> extends ActionSettings 
 
 const CONCURRENCIES: readonly Concurrency[] = ['merge', 'concat', 'switch', 'exhaust'];
 
-/** JSON has no `Infinity`. This is 23 days, and leaves a gateway's timer room for its own margin. */
+/** JSON has no `Infinity`. This is 23 days, and leaves a gateway's timer room for its margin. */
 const ENDLESS_TIMEOUT_MS = 2_000_000_000;
 
-/** Defines something that an agent can do. It throws at once if an agent could not use the definition. */
+/**
+ * Defines something that an agent can do. It throws at once if an agent could not use it.
+ *
+ * ```ts
+ * const addTodo = action({
+ *   name: 'addTodo',
+ *   input: z.object({ text: z.string() }),
+ *   handler: ({ text }) => http.post('/todos', { text }),
+ * });
+ * ```
+ */
 export function action<
-  Input extends Schema = undefined,
+  Input extends InputDefinition = undefined,
   Output extends Schema = undefined,
   Strict extends boolean = false,
-  Result extends HandlerResult<OutputOf<Output, Strict>> = HandlerResult<OutputOf<Output, Strict>>,
+  Result extends AnyResult<OutputOf<Output, Strict>> = HandlerResult<OutputOf<Output, Strict>>,
 >(options: ActionOptions<Input, Output, Strict, Result>): Action<InputOf<Input>, Result> {
-  const {
-    name,
-    input,
-    output,
-    timeoutMs,
-    handler,
-    strictOutput = false,
-    concurrency = 'merge',
-    use = [],
-  } = options;
+  const { name, output, timeoutMs, handler, allow, concurrencyKey } = options;
+  const { strictOutput = false, concurrency = 'merge', use = [] } = options;
   const label = `Action ${JSON.stringify(name)}`;
-  ensure(
-    typeof name === 'string' && /^[\w-]+$/.test(name),
-    label,
-    'name must match ^[A-Za-z0-9_-]+$',
-  );
+  ensureName(label, name);
   ensure(typeof handler === 'function', label, 'handler must be a function');
-  ensure(
-    timeoutMs === undefined || (typeof timeoutMs === 'number' && timeoutMs > 0),
-    label,
-    'timeoutMs must be a positive number',
-  );
-  ensure(
-    CONCURRENCIES.includes(concurrency),
-    label,
-    `concurrency must be one of ${CONCURRENCIES.join(', ')}`,
-  );
+  ensureOptionalFunctions(label, { allow, concurrencyKey });
+  const isDuration = timeoutMs === undefined || (typeof timeoutMs === 'number' && timeoutMs > 0);
+  ensure(isDuration, label, 'timeoutMs must be a positive number');
+  const policies = CONCURRENCIES.join(', ');
+  ensure(CONCURRENCIES.includes(concurrency), label, `concurrency must be one of ${policies}`);
+  ensure(!concurrencyKey || concurrency !== 'merge', label, 'concurrencyKey needs a concurrency');
   ensure(!strictOutput || output, label, 'strictOutput needs an output schema');
-  const inputSchema = checked(label, 'input', () => {
-    const described = input && toJsonSchema(input, 'input');
-    return described && withObjectRoot(described);
-  });
-  const outputSchema = checked(label, 'output', () => output && toJsonSchema(output, 'output'));
-  const defined = {
+  return {
     ...options,
+    ...readInput(label, options.input),
     kind: 'action',
     strictOutput,
     concurrency,
-    use,
-    inputSchema,
-    outputSchema,
-  };
-  return defined as Action<InputOf<Input>, Result>;
+    use: use.filter((middleware) => !!middleware),
+    outputSchema: readOutput(label, output),
+  } as Action<InputOf<Input>, Result>;
 }
 
-export function describeAction({
-  name,
-  description,
-  inputSchema,
-  outputSchema,
-  annotations,
-  timeoutMs,
-}: Action): ActionDescriptor {
+export function describeAction(action: Action): ActionDescriptor {
+  const { name, description, inputSchema, outputSchema, annotations, timeoutMs } = action;
   return withoutUndefined({
     name,
     description: description ?? '',

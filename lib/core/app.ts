@@ -1,14 +1,19 @@
 import { Subject, Subscription, type Observable } from 'rxjs';
 import { ensure, type OnError } from '../protocol/errors.js';
 import { withoutUndefined } from '../protocol/json-values.js';
-import type { AppInfo } from '../protocol/host-shapes.js';
+import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { isAppId } from '../protocol/shapes.js';
-import type { Action, Middleware } from './action.js';
 import { contained, containedReporter } from '../util/contain.js';
-import type { InvocationEvent } from './events.js';
-import type { Lane } from '../host/lane.js';
-import { createRegistry, type Registry } from './registry.js';
+import type { Action, Middleware, OptionalMiddleware } from './action.js';
+import type { AppHandle } from './app-handle.js';
+import { Dialogs, type Dialog, type DialogOptions } from './dialogs.js';
+import type { InvocationEvent, TraceEntry } from './events.js';
+import { createCatalogues, createLocalHandle } from './local-handle.js';
+import { Policies } from './policies.js';
+import type { Principal } from './principal.js';
+import type { Prompt } from './prompt.js';
 import type { Resource } from './resource.js';
+import { traced } from './trace.js';
 
 /** What `createApp()` takes. */
 export interface AppOptions {
@@ -21,102 +26,142 @@ export interface AppOptions {
   readonly iconUrl?: string;
   /** Default: the page's origin, else `'unknown'`. */
   readonly origin?: string;
-  /** Hears warnings, and faults that have no caller to fail. Default: a warning on the console. */
+  /** Hears warnings, programming errors, and faults with no caller. Default: the console. */
   readonly onError?: (error: unknown) => void;
 }
 
-/** What an app offers to agents. It holds no connection: `listen`, `connect` and `session` do. */
+export type Offer = Action | Resource | Prompt;
+
+/**
+ * What an app offers to agents. It holds no connection: `listen`, `connect` and the servers do.
+ * The optional members are so only for an app of your own making; `createApp` gives them all.
+ */
 export interface App {
   readonly id: string;
   readonly name: string;
-  /** Offers actions and resources, until the Subscription ends. Of one name, the newest live registration counts. */
-  readonly register: (...offers: (Action | Resource)[]) => Subscription;
+  /** Offers these until the Subscription ends. Of one name, the newest live one counts. */
+  register(this: void, ...offers: Offer[]): Subscription;
   /** Wraps every call, until the Subscription ends. The first middleware is the outermost. */
-  readonly use: (middleware: Middleware) => Subscription;
-  /** What agents are doing, for UIs and telemetry. */
+  use(this: void, middleware: OptionalMiddleware): Subscription;
+  /** Asks the user where the agent cannot, until the Subscription ends. */
+  readonly useDialog?: (dialog: Dialog, options?: DialogOptions) => Subscription;
+  /** Hot: each step of each call of an action, for UIs and telemetry. */
   readonly events$: Observable<InvocationEvent>;
+  /** Hot: those steps, and also questions, answers, reads and what was thrown. */
+  readonly trace$?: Observable<TraceEntry>;
 }
 
+export interface HandleOptions {
+  readonly principal?: Principal | undefined;
+  /** Shows only a `TesseronError`'s message. Any other goes to `onError`, under an id. */
+  readonly maskErrors?: boolean;
+  /** How deep a value may be. */
+  readonly nesting?: number;
+  /** Set in virtual time, where a Promise would never settle: the error to fail with instead. */
+  readonly promiseError?: Error;
+}
+
+/** All that a way in needs of an app, which another copy of this package may have made. */
 export interface AppInternals {
-  readonly info: AppInfo;
-  readonly actions: Registry<Action>;
-  readonly resources: Registry<Resource>;
-  readonly events$: Subject<InvocationEvent>;
   /** Never throws. */
   readonly onError: OnError;
-  middleware: readonly Middleware[];
-  readonly lanes: WeakMap<Action, Lane>;
+  readonly handleFor: (options: HandleOptions) => AppHandle;
 }
 
-/** Clients add a prefix of their own to a tool's name, and several cap the whole at 60 to 64 characters. */
-const SAFE_TOOL_NAME_LENGTH = 45;
-
-const internals = new WeakMap<App, AppInternals>();
+// It holds a function, which a Proxy such as Vue's `reactive` passes on unwrapped.
+const INTERNALS = Symbol.for('tesseron-rx.app');
 
 export function internalsOf(app: App): AppInternals {
-  const found = internals.get(app);
-  ensure(found, 'Not an app', 'use createApp()');
-  return found;
+  const internals = (app as { [INTERNALS]?: () => AppInternals } | undefined)?.[INTERNALS]?.();
+  ensure(internals, 'Not an app', 'use createApp()');
+  return internals;
 }
 
-/** Creates an app with nothing on offer yet. It throws if the id is not valid. */
-export function createApp(options: AppOptions): App {
-  const { id, name, description, version, iconUrl, onError } = options;
+/** An app in this process, as an agent sees it. */
+export const localHandle = (app: App, options: HandleOptions = {}): AppHandle =>
+  internalsOf(app).handleFor(options);
+
+/** Clients add a prefix of their own to a tool's name, and several cap the whole at 60 to 64. */
+const SAFE_TOOL_NAME_LENGTH = 45;
+
+function warningsAbout({ name, input, inputSchema }: Action, appId: string): Error[] {
+  const toolName = `${appId}__${name}`;
+  return [
+    toolName.length > SAFE_TOOL_NAME_LENGTH &&
+      `its tool name ${toolName} passes ${SAFE_TOOL_NAME_LENGTH} characters, which some clients refuse`,
+    input && !inputSchema && 'its input has no JSON Schema, so agents will not see its fields',
+  ].flatMap((warning) => (warning ? [new Error(`Action "${name}": ${warning}`)] : []));
+}
+
+/**
+ * Creates an app with nothing on offer yet. It throws if the id is not valid.
+ *
+ * ```ts
+ * const app = createApp({ id: 'todo', name: 'Todo' });
+ * app.register(addTodo, todos);
+ * ```
+ */
+export function createApp(options: AppOptions): Required<App> {
+  const { id, name, description, version, iconUrl } = options;
   const label = `App ${JSON.stringify(id)}`;
   ensure(isAppId(id), label, 'id must match ^[a-z][a-z0-9_]*$, and not be tesseron, mcp or system');
   ensure(typeof name === 'string', label, 'name must be a string');
   const origin =
     options.origin ?? (globalThis.location as Location | undefined)?.origin ?? 'unknown';
-
-  const state: AppInternals = {
-    info: withoutUndefined({ id, name, origin, description, version, iconUrl }),
-    actions: createRegistry(),
-    resources: createRegistry(),
-    events$: new Subject(),
-    onError: containedReporter(onError),
-    middleware: [],
-    lanes: new WeakMap(),
+  const info = withoutUndefined({ id, name, origin, description, version, iconUrl });
+  const onError = containedReporter(options.onError);
+  const dialogs = new Dialogs();
+  const trace$ = new Subject<TraceEntry>();
+  const offers = {
+    ...createCatalogues(),
+    events$: new Subject<InvocationEvent>(),
+    policies: new Policies(),
+    middleware: [] as readonly Middleware[],
   };
 
-  function warnAbout({ name, input, inputSchema }: Action): void {
-    const warn = (warning: string): void =>
-      state.onError(new Error(`Action "${name}": ${warning}`));
-    const toolName = `${id}__${name}`;
-    if (toolName.length > SAFE_TOOL_NAME_LENGTH) {
-      warn(
-        `its tool name ${toolName} passes ${SAFE_TOOL_NAME_LENGTH} characters, which some clients refuse`,
-      );
-    }
-    if (input && !inputSchema)
-      warn('its input has no JSON Schema, so agents will not see its fields');
+  function register(...given: Offer[]): Subscription {
+    const actions = given.filter((offer) => offer?.kind === 'action');
+    const resources = given.filter((offer) => offer?.kind === 'resource');
+    const prompts = given.filter((offer) => offer?.kind === 'prompt');
+    const areAllKnown = actions.length + resources.length + prompts.length === given.length;
+    ensure(areAllKnown, label, 'register() takes an action() or a resource(), or a prompt()');
+    actions.flatMap((action) => warningsAbout(action, id)).forEach((warning) => onError(warning));
+    const registration = new Subscription(offers.actions.registry.add(actions));
+    registration.add(offers.resources.registry.add(resources));
+    registration.add(offers.prompts.registry.add(prompts));
+    return registration;
   }
 
-  const app: App = {
+  function use(middleware: OptionalMiddleware): Subscription {
+    if (!middleware) return new Subscription();
+    // Its own function, so that of two uses of one middleware only this one is withdrawn.
+    const entry: Middleware = (call, next) => middleware(call, next);
+    offers.middleware = [...offers.middleware, entry];
+    return new Subscription(() => {
+      offers.middleware = offers.middleware.filter((other) => other !== entry);
+    });
+  }
+
+  function handleFor(handleOptions: HandleOptions): AppHandle {
+    const {
+      principal,
+      promiseError,
+      maskErrors = false,
+      nesting = DEFAULT_LIMITS.nesting,
+    } = handleOptions;
+    const settings = { info, onError, dialogs, principal, promiseError, maskErrors, nesting };
+    return traced(createLocalHandle(offers, settings), trace$);
+  }
+
+  const internals: AppInternals = { onError, handleFor };
+  const app: Required<App> = {
     id,
     name,
-    events$: contained(state.events$, state.onError),
-    register(...offers) {
-      const actions = offers.filter((offer) => offer?.kind === 'action');
-      const resources = offers.filter((offer) => offer?.kind === 'resource');
-      ensure(
-        actions.length + resources.length === offers.length,
-        label,
-        'register() takes an action() or a resource()',
-      );
-      actions.forEach(warnAbout);
-      const registration = new Subscription(state.actions.add(actions));
-      registration.add(state.resources.add(resources));
-      return registration;
-    },
-    use(middleware) {
-      // Its own function, so that of two uses of one middleware only this one is withdrawn.
-      const entry: Middleware = (call, next) => middleware(call, next);
-      state.middleware = [...state.middleware, entry];
-      return new Subscription(
-        () => (state.middleware = state.middleware.filter((other) => other !== entry)),
-      );
-    },
+    register,
+    use,
+    useDialog: (dialog, dialogOptions) => dialogs.add(dialog, dialogOptions),
+    events$: contained(offers.events$, onError),
+    trace$: contained(trace$, onError),
   };
-  internals.set(app, state);
-  return app;
+  return Object.assign(app, { [INTERNALS]: () => internals });
 }

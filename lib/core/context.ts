@@ -1,120 +1,116 @@
-import { firstValueFrom, map, type Observable } from 'rxjs';
+import { firstValueFrom, map, Observable } from 'rxjs';
+import { ErrorCode, TesseronError, transportClosed } from '../protocol/errors.js';
 import type { ProgressUpdate } from '../protocol/host-shapes.js';
-import type { Agent, Capabilities } from '../protocol/shapes.js';
+import { withoutUndefined } from '../protocol/json-values.js';
+import { attempt, contained } from '../util/contain.js';
 import { ignoreRejection } from '../util/ignore-rejection.js';
-import type { ActionContext, LogOptions } from './action-context.js';
-import type { Cancellation } from './cancellation.js';
-import type { CancellationReason } from './events.js';
-import { confirm, elicit, elicitAs } from './elicitation.js';
-import type { AgentProfile } from '../protocol/shapes.js';
-import type { Question } from './question.js';
-import { sample, sampleAs } from './sampling.js';
+import type { ActionContext } from './action-context.js';
+import { canAskUser, confirm$, elicit$, elicitAs$ } from './elicitation.js';
+import { toJsonValue } from './json-value.js';
+import { isOpen, type Cancellation, type OpenCall } from './open-call.js';
+import { sample$, sampleAs$ } from './sampling.js';
 
-/** What a context speaks for: an invocation, or nothing if it is detached. */
-export interface Scope {
-  readonly action: { readonly name: string };
-  readonly id: string;
-  readonly route?: string | undefined;
-  readonly connection: AgentProfile & { readonly origin: string };
-  readonly cancellation: Cancellation;
-  progress(update?: ProgressUpdate): void;
-  log(message: string, options?: LogOptions): void;
-  ask$<T>(question: Question<T>): Observable<T>;
+const CALL = Symbol('call');
+
+/** One getter for all contexts, and enumerable, so that a spread reads it. */
+const live = (read: (call: OpenCall) => unknown): PropertyDescriptor => ({
+  enumerable: true,
+  get(this: { [CALL]: () => OpenCall }) {
+    return read(this[CALL]());
+  },
+});
+
+const LIVE_MEMBERS = Object.entries({
+  agent: live(({ caller }) => caller.agent),
+  agentCapabilities: live((call) => {
+    const { capabilities } = call.caller;
+    const elicitation = canAskUser(call);
+    return elicitation === capabilities.elicitation
+      ? capabilities
+      : { ...capabilities, elicitation };
+  }),
+  cancelled: live(({ cancellation$ }) => cancellation$.value !== undefined),
+  signal: live((call) => {
+    call.abortController ??= new AbortController();
+    if (call.cancellation$.value) call.abortController.abort(call.cancellation$.value.error);
+    return call.abortController.signal;
+  }),
+});
+
+/** A handler's second argument. Every member is its own, so `{ ...ctx }` has them all. */
+export function createContext(call: OpenCall): ActionContext {
+  const { report, settings } = call;
+  const ctx: Partial<ActionContext> & { [CALL]: () => OpenCall } = {
+    [CALL]: () => call,
+    actionName: report.actionName,
+    invocationId: report.invocationId,
+    origin: settings.info.origin,
+    route: call.route,
+    principal: settings.principal,
+    cancellation$: contained(call.cancellation$.pipe(toReason), settings.onError),
+
+    progress: (update) => progress(call, update),
+    trackProgress: (toUpdate) =>
+      map((value, index) => {
+        progress(call, toUpdate(value, index));
+        return value;
+      }),
+    log: (message, options) =>
+      whileOpen(call, () => {
+        const meta = toJsonValue(options?.meta, "a log's meta", settings.nesting);
+        report.log(withoutUndefined({ level: options?.level ?? 'info', message, meta }));
+      }),
+
+    sample$: (...args) => ask$(call, () => sample$(call, ...args)),
+    sampleAs$: (...args) => ask$(call, () => sampleAs$(call, ...args)),
+    confirm$: (...args) => ask$(call, () => confirm$(call, ...args)),
+    elicit$: (...args) => ask$(call, () => elicit$(call, ...args)),
+    elicitAs$: (...args) => ask$(call, () => elicitAs$(call, ...args)),
+
+    sample: (...args) => ask(call, () => sample$(call, ...args)),
+    sampleAs: (...args) => ask(call, () => sampleAs$(call, ...args)),
+    confirm: (...args) => ask(call, () => confirm$(call, ...args)),
+    elicit: (...args) => ask(call, () => elicit$(call, ...args)),
+    elicitAs: (...args) => ask(call, () => elicitAs$(call, ...args)),
+  };
+  for (const [name, getter] of LIVE_MEMBERS) Object.defineProperty(ctx, name, getter);
+  return ctx as ActionContext;
 }
 
-/** A question may fail before its Promise is awaited, or with nobody awaiting it. That is no unhandled rejection. */
-const twin =
-  <A extends unknown[], T>(ask$: (...args: A) => Observable<T>) =>
-  (...args: A): Promise<T> =>
-    ignoreRejection(firstValueFrom(ask$(...args)));
+const toReason = map(({ reason }: Cancellation) => reason);
 
-export class Context implements ActionContext {
-  readonly #scope: Scope;
-  readonly actionName: string;
-  readonly invocationId: string;
-  readonly origin: string;
-  readonly route: string | undefined;
+function whileOpen(call: OpenCall, report: () => void): void {
+  if (isOpen(call)) attempt(report, call.settings.onError);
+}
 
-  constructor(scope: Scope) {
-    this.#scope = scope;
-    this.actionName = scope.action.name;
-    this.invocationId = scope.id;
-    this.origin = scope.connection.origin;
-    this.route = scope.route;
-  }
+function progress(call: OpenCall, update: ProgressUpdate | undefined): void {
+  whileOpen(call, () => {
+    const { message, percent, data } = update ?? {};
+    const json = toJsonValue(data, "a progress report's data", call.settings.nesting);
+    call.report.progress({ message, percent, data: json });
+  });
+}
 
-  get agent(): Agent {
-    return this.#scope.connection.agent;
-  }
+/** A question lasts as long as its call, and then fails with the error that ended it. */
+function ask$<T>(call: OpenCall, question$: () => Observable<T>): Observable<T> {
+  const asked$ = new Observable<T>((subscriber) => {
+    const fail = (): void => subscriber.error(endingError(call));
+    // Failing at once while the call is ending would make `retry()` loop for ever.
+    if (!isOpen(call)) return call.work.add(fail);
+    subscriber.add(call.cancellation$.listen({ next: fail, complete: fail }));
+    return question$().subscribe(subscriber);
+  });
+  return contained(asked$, call.settings.onError);
+}
 
-  get agentCapabilities(): Capabilities {
-    return this.#scope.connection.capabilities;
-  }
+/** A question may fail before its Promise is awaited, or with nobody awaiting it. */
+const ask = <T>(call: OpenCall, question$: () => Observable<T>): Promise<T> =>
+  ignoreRejection(firstValueFrom(ask$(call, question$)));
 
-  get cancellation$(): Observable<CancellationReason> {
-    return this.#scope.cancellation.cancellation$;
-  }
-
-  get cancelled(): boolean {
-    return this.#scope.cancellation.error !== undefined;
-  }
-
-  get signal(): AbortSignal {
-    return this.#scope.cancellation.signal;
-  }
-
-  readonly progress: ActionContext['progress'] = (update) => this.#scope.progress(update);
-  readonly log: ActionContext['log'] = (message, options) => this.#scope.log(message, options);
-  readonly trackProgress: ActionContext['trackProgress'] = (toUpdate) =>
-    map((value, index) => {
-      this.progress(toUpdate(value, index));
-      return value;
-    });
-
-  // Getters, because ten closures for each call would be a seventh of an open invocation's memory.
-  get sample$(): ActionContext['sample$'] {
-    return this.#asking(sample);
-  }
-
-  get sampleAs$(): ActionContext['sampleAs$'] {
-    return this.#asking(sampleAs);
-  }
-
-  get confirm$(): ActionContext['confirm$'] {
-    return this.#asking(confirm);
-  }
-
-  get elicit$(): ActionContext['elicit$'] {
-    return this.#asking(elicit);
-  }
-
-  get elicitAs$(): ActionContext['elicitAs$'] {
-    return this.#asking(elicitAs);
-  }
-
-  get sample(): ActionContext['sample'] {
-    return twin(this.sample$);
-  }
-
-  get sampleAs(): ActionContext['sampleAs'] {
-    return twin(this.sampleAs$);
-  }
-
-  get confirm(): ActionContext['confirm'] {
-    return twin(this.confirm$);
-  }
-
-  get elicit(): ActionContext['elicit'] {
-    return twin(this.elicit$);
-  }
-
-  get elicitAs(): ActionContext['elicitAs'] {
-    return twin(this.elicitAs$);
-  }
-
-  #asking<A extends unknown[], T>(
-    question: (...args: A) => Question<T>,
-  ): (...args: A) => Observable<T> {
-    return (...args) => this.#scope.ask$(question(...args));
-  }
+function endingError({ cancellation$, caller, report }: OpenCall): TesseronError {
+  const { reason, error } = cancellation$.value ?? {};
+  if (caller.closed$?.ended && reason !== 'closed') return transportClosed();
+  return (
+    error ?? new TesseronError(ErrorCode.Cancelled, `${report.actionName} has already answered`)
+  );
 }

@@ -4,6 +4,10 @@ import type { ProgressUpdate } from '../protocol/host-shapes.js';
 /**
  * Makes each `percent` an integer from 0 to 100, and raises it to the highest so far: 10, 55, 30 becomes 10, 55, 55.
  * An update with no percent, or with `NaN`, passes without one. Each subscription has its own ceiling.
+ *
+ * ```ts
+ * updates$.pipe(progressCeiling()).subscribe(({ percent }) => draw(percent));
+ * ```
  */
 export function progressCeiling(): MonoTypeOperatorFunction<ProgressUpdate> {
   return pipe(

@@ -1,5 +1,5 @@
 import { filter, map, pipe, startWith, type OperatorFunction } from 'rxjs';
-import { messageOf } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import { isRecord, withoutUndefined } from '../protocol/json-values.js';
 import type { TraceEntry } from './events.js';
 import { notRecorded, recordedField } from './recorded-value.js';

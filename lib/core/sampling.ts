@@ -1,39 +1,44 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { switchMap } from 'rxjs';
+import { switchMap, type Observable } from 'rxjs';
 import { cannotSample, ErrorCode } from '../protocol/errors.js';
 import { withoutUndefined } from '../protocol/json-values.js';
 import { parseModelJson } from '../schema/model-json.js';
 import { validValue } from '../schema/validate.js';
 import type { SampleOptions } from './action-context.js';
-import { decode$, describeAnswer, type Question } from './question.js';
+import type { OpenCall } from './open-call.js';
+import { decode$, describeAnswer } from './validation.js';
 
 const MISFIT = "The model's reply does not fit its schema";
 
-export const sample =
-  (prompt: string, options?: SampleOptions): Question<unknown> =>
-  ({ peer, capabilities }, invocationId) => {
-    if (!capabilities.sampling) throw cannotSample();
-    const params = withoutUndefined({
-      invocationId,
-      prompt,
-      schema: options?.jsonSchema,
-      maxTokens: options?.maxTokens,
-    });
-    return peer.request$('sampling/request', params, ({ content }) => content);
-  };
+export function sample$(
+  { caller, report }: OpenCall,
+  prompt: string,
+  options?: SampleOptions,
+): Observable<unknown> {
+  const ask$ = caller.capabilities.sampling && caller.sample$;
+  if (!ask$) throw cannotSample();
+  const request = withoutUndefined({
+    invocationId: report.invocationId,
+    prompt,
+    schema: options?.jsonSchema,
+    maxTokens: options?.maxTokens,
+  });
+  return report.question$('sample', request, () => ask$.call(caller, request));
+}
 
-export const sampleAs =
-  <T>(schema: StandardSchemaV1<unknown, T>, prompt: string, options?: SampleOptions): Question<T> =>
-  (connection, invocationId) =>
-    sample(prompt, { ...options, jsonSchema: describeAnswer(schema) })(
-      connection,
-      invocationId,
-    ).pipe(
-      switchMap((raw) => {
-        const value =
-          typeof raw === 'string'
-            ? validValue(parseModelJson(raw), ErrorCode.HandlerError, MISFIT, { raw })
-            : raw;
-        return decode$(schema, value, connection, MISFIT, { raw });
-      }),
-    );
+export function sampleAs$<T>(
+  call: OpenCall,
+  schema: StandardSchemaV1<unknown, T>,
+  prompt: string,
+  options?: SampleOptions,
+): Observable<T> {
+  return sample$(call, prompt, { ...options, jsonSchema: describeAnswer(schema) }).pipe(
+    switchMap((raw) => {
+      const value =
+        typeof raw === 'string'
+          ? validValue(parseModelJson(raw), ErrorCode.HandlerError, MISFIT, { raw })
+          : raw;
+      return decode$(schema, value, call.settings, MISFIT, { raw });
+    }),
+  );
+}

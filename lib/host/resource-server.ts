@@ -1,30 +1,29 @@
-import {
-  catchError,
-  distinctUntilChanged,
-  EMPTY,
-  filter,
-  map,
-  Subscription,
-  switchMap,
-  takeUntil,
-  throwIfEmpty,
-} from 'rxjs';
-import { ErrorCode, messageOf, TesseronError, tooLate } from '../protocol/errors.js';
-import { orNull } from '../protocol/json-values.js';
+import { filter, map, repeat, Subscription, type Observable } from 'rxjs';
+import type { AppHandle } from '../core/app-handle.js';
+import { isBytes } from '../core/resource-values.js';
+import { notSubscribable } from '../protocol/errors.js';
+import type { ResourceDescriptor } from '../protocol/host-shapes.js';
 import { overLimit } from '../protocol/limits.js';
 import type { CallOf } from '../rpc/accept-calls.js';
-import { deadline } from '../util/deadline.js';
-import type { Connection } from './connection.js';
-import { result$ } from './result.js';
+import type { Peer } from '../rpc/peer.js';
+import { toDataUrl } from '../util/data-url.js';
 
-type ResourceCall = CallOf<'resources/read' | 'resources/subscribe' | 'resources/unsubscribe'>;
+export type ResourceCall = CallOf<
+  'resources/read' | 'resources/subscribe' | 'resources/unsubscribe'
+>;
 
-const READ_TIMEOUT_MS = 10_000;
+export const toWireValue = (value: unknown, resource?: ResourceDescriptor): unknown =>
+  isBytes(value) ? toDataUrl(value, resource?.mimeType) : value;
 
-/** Serves one connection's reads and subscriptions, and ends them all when the transport closes. */
-export function resourceServer(connection: Connection): (call: ResourceCall) => unknown {
-  const { app, peer, onError } = connection;
-  const { resources } = app;
+/**
+ * Serves one connection's reads and subscriptions, and ends them all when the transport closes.
+ * `burstEnd$` emits once the list changes so far have been announced.
+ */
+export function resourceServer(
+  app: AppHandle,
+  peer: Peer,
+  burstEnd$: Observable<unknown>,
+): (call: ResourceCall) => unknown {
   const { limits, refuse, respond } = peer;
   const reads = new Set<Subscription>();
   const subscriptions = new Map<string, Subscription>();
@@ -32,67 +31,39 @@ export function resourceServer(connection: Connection): (call: ResourceCall) => 
     [...reads, ...subscriptions.values()].forEach((open) => open.unsubscribe()),
   );
 
+  const onWire = (name: string, value: unknown): unknown =>
+    toWireValue(value, app.resources.get(name));
+
   function read({ id, params: { name } }: CallOf<'resources/read'>): unknown {
-    const resource = resources.current.get(name);
-    if (!resource)
-      return refuse(
-        id,
-        new TesseronError(ErrorCode.ActionNotFound, `Resource not readable: ${name}`),
-      );
     if (reads.size >= limits.invocations) return refuse(id, overLimit(limits, 'invocations'));
-    const value$ = result$(
-      () => (resource.read ? resource.read() : resource.source),
-      connection,
-    ).pipe(
-      throwIfEmpty(() => new Error(`Resource ${name} gave no value`)),
-      deadline(
-        READ_TIMEOUT_MS,
-        tooLate(`Resource ${name} needs a source that replays, or a read(): it gave no value`),
-      ),
-      map((value) => ({ value: orNull(value) })),
-    );
-    const reading = peer.answer(id, value$);
+    const result$ = app.read$(name).pipe(map((value) => ({ value: onWire(name, value) })));
+    const reading = peer.answer(id, result$);
     reads.add(reading);
     return reading.add(() => reads.delete(reading));
   }
 
-  function subscribe({
-    id,
-    params: { name, subscriptionId },
-  }: CallOf<'resources/subscribe'>): unknown {
-    if (!resources.current.get(name)?.source) {
-      return refuse(
-        id,
-        new TesseronError(ErrorCode.ActionNotFound, `Resource not subscribable: ${name}`),
-      );
-    }
+  function subscribe({ id, params }: CallOf<'resources/subscribe'>): unknown {
+    const { name, subscriptionId } = params;
+    const isSubscribable = (): boolean => app.resources.get(name)?.subscribable === true;
+    if (!isSubscribable()) return refuse(id, notSubscribable(name));
     subscriptions.get(subscriptionId)?.unsubscribe();
-    if (subscriptions.size >= limits.subscriptions) {
+    if (subscriptions.size >= limits.subscriptions)
       return refuse(id, overLimit(limits, 'subscriptions'));
-    }
     const subscription = new Subscription(() => subscriptions.delete(subscriptionId));
     subscriptions.set(subscriptionId, subscription);
     respond(id, null);
 
-    const source$ = resources.listing$.pipe(
-      map((listing) => listing.get(name)?.source),
-      distinctUntilChanged(),
-    );
-    const values$ = source$.pipe(
-      switchMap((source) =>
-        result$(() => source, connection).pipe(
-          catchError((cause: unknown) => {
-            onError(new Error(`Resource ${name} failed: ${messageOf(cause)}`, { cause }));
-            return EMPTY;
-          }),
-        ),
-      ),
-      takeUntil(source$.pipe(filter((source) => !source))),
-    );
+    // The agent never hears of a withdrawal that one burst undoes, so that must not end its watch.
+    const values$ = app
+      .watch$(name)
+      .pipe(repeat({ delay: () => burstEnd$.pipe(filter(isSubscribable)) }));
+    const end = (): void => subscription.unsubscribe();
     return subscription.add(
       values$.subscribe({
-        next: (value) => peer.notify('resources/updated', { subscriptionId, value: orNull(value) }),
-        complete: () => subscription.unsubscribe(),
+        next: (value) =>
+          peer.notify('resources/updated', { subscriptionId, value: onWire(name, value) }),
+        error: end,
+        complete: end,
       }),
     );
   }

@@ -1,12 +1,31 @@
-import { defer, filter, ignoreElements, merge, startWith, tap, type Observable } from 'rxjs';
+import {
+  connect,
+  defer,
+  filter,
+  ignoreElements,
+  scan,
+  take,
+  merge,
+  of,
+  race,
+  startWith,
+  Subject,
+  tap,
+  timer,
+  type Observable,
+} from 'rxjs';
+import type { AppHandle } from '../core/app-handle.js';
+import { internalsOf, localHandle, type App, type HandleOptions } from '../core/app.js';
+import type { OnError } from '../protocol/errors.js';
+import { resultFrame, type Frame } from '../protocol/frames.js';
 import { fromGateway } from '../protocol/from-gateway.js';
 import type { Limits } from '../protocol/limits.js';
-import type { Hello } from '../protocol/methods.js';
-import { ALL_CAPABILITIES, PROTOCOL_VERSION } from '../protocol/shapes.js';
-import { createPeer, type Link, type Peer } from '../rpc/peer.js';
-import { describeAction } from '../core/action.js';
-import { internalsOf, type App, type AppInternals } from '../core/app.js';
+import { acceptCalls } from '../rpc/accept-calls.js';
+import { encodeFrame } from '../rpc/json.js';
+import { createPeer, type Link } from '../rpc/peer.js';
+import { announceLists$, helloOf } from './announce-lists.js';
 import {
+  afterClaim,
   handshake$,
   profileOf,
   toHostState,
@@ -14,70 +33,80 @@ import {
   type HostState,
 } from './handshake.js';
 import { holdUntilWelcome } from './hold-until-welcome.js';
-import type { Registry } from '../core/registry.js';
-import { describeResource } from '../core/resource.js';
-import type { Guard } from './result.js';
-import { route$ } from './route.js';
+import { resourceServer } from './resource-server.js';
+import { serveInvocations } from './serve-invocations.js';
+import { sessionCaller } from './session-caller.js';
 
-export interface ServeOptions extends Pick<Guard, 'promiseError'> {
+export interface ServeOptions extends Pick<HandleOptions, 'principal' | 'promiseError'> {
   readonly limits: Limits;
   readonly store?: CredentialStore;
+  /** With no socket there is no limit on bytes, and each list change is announced at once. */
+  readonly inMemory?: boolean;
 }
 
-export const helloOf = ({ info, actions, resources }: AppInternals): Hello => ({
-  protocolVersion: PROTOCOL_VERSION,
-  app: info,
-  actions: [...actions.current.values()].map(describeAction),
-  resources: [...resources.current.values()].map(describeResource),
-  capabilities: ALL_CAPABILITIES,
-});
-
-/** Sends the list after each change from now on. A change that comes before the subscription is sent then. */
-function announce$(
-  app: AppInternals,
-  list: 'actions' | 'resources',
-  peer: Peer,
-): Observable<never> {
-  const { current, listing$ } = app[list] as Registry<unknown>;
-  return listing$.pipe(
-    filter((listing) => listing !== current),
-    tap(() => peer.notify(`${list}/list_changed`, { [list]: helloOf(app)[list] } as never)),
-    ignoreElements(),
-  );
+/** Runs the host's end of one connection. Emits its states, and completes when it closes. */
+export function serve$(app: App, link: Link, options: ServeOptions): Observable<HostState> {
+  const { limits, principal, promiseError } = options;
+  const handle = localHandle(app, { principal, promiseError, nesting: limits.nesting });
+  return serveHandle$(handle, link, options, internalsOf(app).onError);
 }
 
-/** Runs the host's end of one connection. Emits its states, and completes when it closes. It never errors. */
-export function serve$(
-  publicApp: App,
+export function serveHandle$(
+  app: AppHandle,
   link: Link,
-  { limits, store, promiseError }: ServeOptions,
+  { limits, store, inMemory }: ServeOptions,
+  onError: OnError,
 ): Observable<HostState> {
-  const app = internalsOf(publicApp);
   return defer(() => {
-    const peer = createPeer(link, fromGateway, limits, app.onError);
-    const announcements$ = merge(
-      announce$(app, 'actions', peer),
-      announce$(app, 'resources', peer),
-    );
+    const peer = createPeer(link, fromGateway, limits, onError);
+    const hello = helloOf(app);
 
-    return holdUntilWelcome(
-      peer,
-      handshake$(peer, helloOf(app), store),
-      (calls$, { agent, capabilities, claimCode }) => {
-        const profile = profileOf(agent, capabilities);
-        const connection = {
-          ...profile,
-          app,
-          peer,
-          origin: app.info.origin,
-          onError: app.onError,
-          promiseError,
-        };
-        return merge(
-          announcements$,
-          route$(calls$, connection).pipe(startWith(profile), toHostState(claimCode)),
-        );
-      },
-    );
+    // An answer ends a burst too, so the agent hears what a call registered before its result.
+    const answering$ = new Subject<void>();
+    const burstEnd$ = inMemory ? of(undefined) : race(answering$, timer(0)).pipe(take(1));
+    function send(frame: Frame): void {
+      if (answering$.observed && !('method' in frame)) answering$.next();
+      peer.deliver(frame);
+    }
+
+    return holdUntilWelcome(peer, handshake$(peer, hello, store), (calls$, welcome) => {
+      const profile = profileOf(welcome.agent, welcome.capabilities);
+      const caller = {
+        ...sessionCaller(peer, profile),
+        assertDeliverable: inMemory
+          ? undefined
+          : (output: unknown) => void encodeFrame(resultFrame(0, output), limits),
+      };
+      const serveResource = resourceServer(app, peer, burstEnd$);
+
+      const states$ = calls$.pipe(
+        acceptCalls(peer, fromGateway),
+        connect((accepted$) =>
+          merge(
+            accepted$.pipe(
+              filter(
+                (call) => call.method === 'actions/invoke' || call.method === 'actions/cancel',
+              ),
+              serveInvocations(app, caller, peer),
+              tap(send),
+              ignoreElements(),
+            ),
+            accepted$.pipe(
+              filter((call) => call.id !== undefined && call.method !== 'actions/invoke'),
+              tap(serveResource),
+              ignoreElements(),
+            ),
+            accepted$.pipe(
+              filter((call) => call.method === 'tesseron/claimed'),
+              scan((before, { params }) => afterClaim(before, params), profile),
+              tap(({ agent, capabilities }) => Object.assign(caller, { agent, capabilities })),
+            ),
+          ),
+        ),
+        startWith(profile),
+        toHostState(welcome.claimCode),
+      );
+      return merge(announceLists$(app, hello, peer, burstEnd$), states$);
+    });
   });
 }

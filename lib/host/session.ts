@@ -3,6 +3,7 @@ import type { Frame } from '../protocol/frames.js';
 import { resolveLimits, type Limits } from '../protocol/limits.js';
 import { assertSendable } from '../rpc/json.js';
 import { internalsOf, type App } from '../core/app.js';
+import type { Principal } from '../core/principal.js';
 import { attempt } from '../util/contain.js';
 import type { HostState } from './handshake.js';
 import { serve$ } from './serve.js';
@@ -13,18 +14,25 @@ export interface SessionOptions {
   readonly limits?: Partial<
     Pick<Limits, 'nesting' | 'invocations' | 'subscriptions' | 'heldFrames' | 'handshakeMs'>
   >;
+  /** Who the agent acts for. A session brings no token, so this is the host's word. */
+  readonly principal?: Principal;
   /** Hears the claim code, and then who claimed the session. */
   readonly onState?: (state: HostState) => void;
 }
 
 /**
- * The whole protocol as an operator, from parsed inbound frames to outbound frames, for a transport of your own.
- * Each subscription is one connection, and starts with a hello. The source ending is the transport closing.
- * The output completes when the connection should close, and never errors: the cause goes to the app's `onError`.
+ * The whole protocol as an operator, from parsed inbound frames to outbound frames, for a
+ * transport of your own. Each subscription is one connection, and starts with a hello. The source
+ * ending is the transport closing. The output completes when the connection should close, and
+ * never errors: the cause goes to the app's `onError`.
+ *
+ * ```ts
+ * inbound$.pipe(session(app)).subscribe((frame) => port.postMessage(JSON.stringify(frame)));
+ * ```
  */
 export function session(
   app: App,
-  { limits: settings, onState }: SessionOptions = {},
+  { limits: settings, onState, principal }: SessionOptions = {},
 ): OperatorFunction<unknown, Frame> {
   const { onError } = internalsOf(app);
   const limits = resolveLimits(settings);
@@ -34,7 +42,7 @@ export function session(
         assertSendable(frame, limits.nesting);
         outbound.next(frame);
       };
-      return serve$(app, { inbound$, send }, { limits }).subscribe({
+      return serve$(app, { inbound$, send }, { limits, principal, inMemory: true }).subscribe({
         next: (state) => attempt(() => onState?.(state), onError),
         complete: () => outbound.complete(),
       });

@@ -1,3 +1,7 @@
+import { messageOf } from './message-of.js';
+
+export { messageOf };
+
 /** The error codes of JSON-RPC and of Tesseron. */
 export const ErrorCode = {
   ParseError: -32700,
@@ -21,7 +25,26 @@ export const ErrorCode = {
 
 export type ErrorCode = (typeof ErrorCode)[keyof typeof ErrorCode];
 
-/** An error with a protocol code. Thrown by a handler, it is the answer as it stands, `data` included. */
+// Real apps hold two copies of this package, so a brand stands in for the prototype chain.
+const BRAND = Symbol.for('tesseron-rx.error');
+
+/** Even a read throws on a revoked Proxy, such as a draft that has left its Immer recipe. */
+function brandOf(value: unknown): unknown {
+  try {
+    return (value as Record<symbol, unknown> | null | undefined)?.[BRAND];
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * An error with a protocol code. Thrown by a handler, it is the answer as it stands, `data`
+ * included, and it is never masked.
+ *
+ * ```ts
+ * throw new TesseronError(ErrorCode.HandlerError, 'Out of stock', { sku });
+ * ```
+ */
 export class TesseronError extends Error {
   override readonly name = 'TesseronError';
 
@@ -31,6 +54,23 @@ export class TesseronError extends Error {
     readonly data?: unknown,
   ) {
     super(message);
+    Object.defineProperty(this, BRAND, { value: 'error', writable: true });
+  }
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return this === TesseronError ? brandOf(value) !== undefined : super[Symbol.hasInstance](value);
+  }
+}
+
+/** The peer answered, but with something that the protocol does not allow. */
+export class UnreadableAnswer extends TesseronError {
+  constructor(problem: string) {
+    super(ErrorCode.InternalError, `Unreadable answer: ${problem}`);
+    Object.assign(this, { [BRAND]: 'unreadable' });
+  }
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return brandOf(value) === 'unreadable';
   }
 }
 
@@ -63,31 +103,21 @@ export const cannotSample = (): TesseronError =>
 export const cannotElicit = (): TesseronError =>
   new TesseronError(ErrorCode.ElicitationNotAvailable, 'The agent cannot ask the user');
 
+export const notSubscribable = (name: string): TesseronError =>
+  new TesseronError(ErrorCode.ActionNotFound, `Resource not subscribable: ${name}`);
+
+/** Whether what was thrown can be an answer as it stands. */
+export const isAnswer = (thrown: unknown): thrown is TesseronError =>
+  thrown instanceof TesseronError && Number.isInteger(thrown.code);
+
 export const hasCode = (error: unknown, code: number): boolean =>
   isAnswer(error) && error.code === code;
 
-/** Even `instanceof` throws on a revoked Proxy, such as a draft that has left its Immer recipe. */
-function isAnswer(thrown: unknown): thrown is TesseronError {
-  try {
-    return thrown instanceof TesseronError && Number.isInteger(thrown.code);
-  } catch {
-    return false;
-  }
-}
+export const handlerError = (message: string, cause?: unknown): TesseronError =>
+  Object.assign(
+    new TesseronError(ErrorCode.HandlerError, message),
+    cause !== undefined && { cause },
+  );
 
-/** The message of anything that can be thrown, even of an object whose getters throw in turn. */
-export function messageOf(thrown: unknown): string {
-  try {
-    const message = (thrown as { message?: unknown } | null | undefined)?.message;
-    return typeof message === 'string' && message ? message : String(thrown);
-  } catch {
-    return 'Unknown error';
-  }
-}
-
-export function toTesseronError(thrown: unknown): TesseronError {
-  if (isAnswer(thrown)) return thrown;
-  return Object.assign(new TesseronError(ErrorCode.HandlerError, messageOf(thrown)), {
-    cause: thrown,
-  });
-}
+export const toTesseronError = (thrown: unknown): TesseronError =>
+  isAnswer(thrown) ? thrown : handlerError(messageOf(thrown), thrown);

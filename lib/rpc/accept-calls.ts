@@ -1,7 +1,6 @@
 import { filter, type OperatorFunction } from 'rxjs';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import type { FrameId } from '../protocol/frames.js';
-import { isPlainInvoke } from '../protocol/from-gateway.js';
 import type { Method, MethodIn, Params, RequestMethod, Served } from '../protocol/methods.js';
 import { describeMismatch } from '../protocol/shapes.js';
 import type { Call } from './classify.js';
@@ -33,7 +32,6 @@ export function acceptCalls<S extends Served>(
       else if (requests.has(method)) peer.onError(new Error(`${method} must have an id`));
       return false;
     }
-    if (method === 'actions/invoke' && isPlainInvoke(params)) return true;
     const { data, error } = shape.safeParse(params);
     if (error) {
       const message = `Invalid params for ${method}: ${describeMismatch(error)}`;

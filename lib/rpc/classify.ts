@@ -1,8 +1,10 @@
-import { ErrorCode, TesseronError } from '../protocol/errors.js';
+import { ErrorCode, TesseronError, UnreadableAnswer } from '../protocol/errors.js';
 import { isRecord } from '../protocol/json-values.js';
 import type { FrameId } from '../protocol/frames.js';
 import { errorBody } from '../protocol/shapes.js';
 import { jsonProblem } from './json.js';
+
+export { UnreadableAnswer };
 
 /** A request, or a notification if `id` is undefined. */
 export interface Call {
@@ -24,13 +26,6 @@ interface Invalid {
   kind: 'invalid';
   id: FrameId | undefined;
   error: TesseronError;
-}
-
-/** The peer answered, but with something that the protocol does not allow. */
-export class UnreadableAnswer extends TesseronError {
-  constructor(problem: string) {
-    super(ErrorCode.InternalError, `Unreadable answer: ${problem}`);
-  }
 }
 
 export const isId = (id: unknown): id is FrameId =>

@@ -1,4 +1,6 @@
-import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
+import { ErrorCode, TesseronError } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
+import { overLimit, type Limits } from '../protocol/limits.js';
 import type { Frame } from '../protocol/frames.js';
 
 // Made on first use, since jsdom has none.
@@ -24,15 +26,7 @@ function fitsJson(value: unknown, levelsLeft: number): boolean {
   const json: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
   if (typeof json !== 'object' || json === null) return typeof json !== 'bigint';
   if (levelsLeft === 0) return false;
-  if (Array.isArray(json)) return json.every((item) => fitsJson(item, levelsLeft - 1));
-  // Every frame passes here, and V8 makes just this pairing much faster than Object.values or Object.hasOwn.
-  for (const key in json)
-    if (
-      Object.prototype.hasOwnProperty.call(json, key) &&
-      !fitsJson(json[key as never], levelsLeft - 1)
-    )
-      return false;
-  return true;
+  return Object.values(json).every((item) => fitsJson(item, levelsLeft - 1));
 }
 
 /** Why a frame cannot travel as JSON, if it cannot. */
@@ -68,5 +62,14 @@ export function stringifyFrame(frame: Frame, nesting: number): string {
   }
   // A level takes two characters, so a short text cannot be too deep.
   if (text.length > 2 * nesting) assertSendable(frame, nesting);
+  return text;
+}
+
+/** A frame as the text for a socket. It throws if the frame cannot travel. */
+export function encodeFrame(frame: Frame, limits: Limits): string {
+  const text = stringifyFrame(frame, limits.nesting);
+  // A character takes three bytes at most, so few frames need measuring.
+  if (text.length * 3 > limits.frameBytes && new Blob([text]).size > limits.frameBytes)
+    throw unsendable(frame, overLimit(limits, 'frameBytes', 'it is too large').message);
   return text;
 }

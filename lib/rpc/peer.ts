@@ -14,6 +14,7 @@ import {
 } from '../protocol/frames.js';
 import type { Limits } from '../protocol/limits.js';
 import type { NotificationMethod, Params, Shapes } from '../protocol/methods.js';
+import { attempt } from '../util/contain.js';
 import { classify, type Call } from './classify.js';
 import { drainQueue, type DrainQueue } from '../util/drain-queue.js';
 import { OnceSubject } from '../util/once-subject.js';
@@ -34,12 +35,12 @@ export interface Peer extends Pick<PendingRequests, 'request$'>, Pick<DrainQueue
   readonly transportClosed$: OnceSubject<TesseronError>;
   /** The other end's requests and notifications. Subscribe once: that subscription owns the connection. */
   readonly calls$: Observable<Call>;
-  /** Never throws: a notification that cannot travel is dropped. */
+  /** Never throws. An answer that cannot travel is replaced by an error, and the rest dropped. */
+  readonly deliver: (frame: Frame) => void;
   notify<M extends NotificationMethod>(method: M, params: Params<M>): void;
-  /** A result that cannot travel is replaced by an error, which is returned. */
-  readonly respond: (id: FrameId, result: unknown) => TesseronError | undefined;
-  /** Answers with an error, and returns the one that went out. A notification has no id, so its error goes to `onError`. */
-  readonly refuse: (id: FrameId | undefined, thrown: unknown) => TesseronError;
+  readonly respond: (id: FrameId, result: unknown) => void;
+  /** Answers with an error. A notification has no id, so its error goes to `onError`. */
+  readonly refuse: (id: FrameId | undefined, thrown: unknown) => void;
   /** Answers with the first value of `result$`, or with its error. */
   answer(id: FrameId, result$: Observable<unknown>): Subscription;
 }
@@ -59,36 +60,20 @@ export function createPeer(
     if (!transportClosed$.ended) atomically(() => link.send(frame));
   }
 
-  function sendOrReport(frame: Frame): void {
+  function deliver(frame: Frame): void {
     try {
       send(frame);
     } catch (error) {
-      onError(error);
+      if ('method' in frame) onError(error);
+      else attempt(() => send(errorFrame(frame.id, toTesseronError(error))), onError);
     }
   }
 
-  function respond(id: FrameId, result: unknown): TesseronError | undefined {
-    try {
-      send(resultFrame(id, result));
-      return undefined;
-    } catch (error) {
-      return refuse(id, error);
-    }
-  }
+  const respond = (id: FrameId, result: unknown): void => deliver(resultFrame(id, result));
 
-  function refuse(id: FrameId | undefined, thrown: unknown): TesseronError {
-    let error = toTesseronError(thrown);
-    if (id === undefined) {
-      onError(error);
-      return error;
-    }
-    try {
-      send(errorFrame(id, error));
-    } catch (cause) {
-      error = toTesseronError(cause);
-      sendOrReport(errorFrame(id, error));
-    }
-    return error;
+  function refuse(id: FrameId | undefined, thrown: unknown): void {
+    if (id === undefined) onError(toTesseronError(thrown));
+    else deliver(errorFrame(id, toTesseronError(thrown)));
   }
 
   const calls$ = new Observable<Call>((subscriber) => {
@@ -122,9 +107,10 @@ export function createPeer(
     calls$,
     atomically,
     request$,
+    deliver,
     respond,
     refuse,
-    notify: (method, params) => sendOrReport(notificationFrame(method, params)),
+    notify: (method, params) => deliver(notificationFrame(method, params)),
     answer: (id, result$) =>
       result$.pipe(take(1)).subscribe({
         next: (result) => respond(id, result),

@@ -1,19 +1,18 @@
-import { identity, Observable, race, type Subscriber } from 'rxjs';
-import type { TesseronError } from '../protocol/errors.js';
+import { noop, Observable, race, type Subscriber } from 'rxjs';
+import { UnreadableAnswer, type TesseronError } from '../protocol/errors.js';
 import { requestFrame, type Frame } from '../protocol/frames.js';
 import type { Params, RequestMethod, Result, Shapes } from '../protocol/methods.js';
 import { describeMismatch } from '../protocol/shapes.js';
-import { UnreadableAnswer, type Response } from './classify.js';
+import type { Response } from './classify.js';
 import type { OnceSubject } from '../util/once-subject.js';
 
 /** The requests that this end has sent and that await their answer. */
 export interface PendingRequests {
-  /** Cold: each subscription asks once. `read` does the work of a `map`, which would cost each open request 600 bytes. */
-  readonly request$: <M extends RequestMethod, T = Result<M>>(
+  /** Cold: each subscription asks once. */
+  readonly request$: <M extends RequestMethod>(
     method: M,
     params: Params<M>,
-    read?: (result: Result<M>) => T,
-  ) => Observable<T>;
+  ) => Observable<Result<M>>;
   /** Whether this end ever used the id. An answer may come after its request was withdrawn. */
   readonly wasAsked: (id: unknown) => boolean;
   readonly settle: (response: Response) => void;
@@ -24,20 +23,19 @@ export function pendingRequests(
   transportClosed$: OnceSubject<TesseronError>,
   results: Shapes,
 ): PendingRequests {
-  const byId = new Map<
-    unknown,
-    [Subscriber<unknown>, RequestMethod, read: (result: never) => unknown]
-  >();
-  const failOnClose$ = transportClosed$.asFailure();
+  const byId = new Map<unknown, { subscriber: Subscriber<unknown>; method: RequestMethod }>();
+  const failOnClose$ = new Observable<never>((subscriber) =>
+    transportClosed$.listen({ next: (error) => subscriber.error(error), complete: noop }),
+  );
   let lastId = 0;
   return {
-    request$: (method, params, read) =>
+    request$: (method, params) =>
       race(
         // It goes first and replays, so nothing is sent on a closed transport.
         failOnClose$,
         new Observable<never>((subscriber) => {
           const id = ++lastId;
-          byId.set(id, [subscriber, method, read ?? identity]);
+          byId.set(id, { subscriber, method });
           subscriber.add(() => byId.delete(id));
           send(requestFrame(id, method, params));
         }),
@@ -46,12 +44,12 @@ export function pendingRequests(
     settle({ id, result, error }) {
       const pending = byId.get(id);
       if (!pending) return;
-      const [subscriber, method, read] = pending;
+      const { subscriber, method } = pending;
       if (error) return subscriber.error(error);
       const parsed = results[method]!.safeParse(result);
       if (parsed.error)
         return subscriber.error(new UnreadableAnswer(describeMismatch(parsed.error)));
-      subscriber.next(read(parsed.data as never));
+      subscriber.next(parsed.data);
       subscriber.complete();
     },
   };

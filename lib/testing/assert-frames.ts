@@ -1,3 +1,4 @@
+import { isMatcher, satisfies, showingMatchers } from './matchers.js';
 import { isRecord } from '../protocol/json-values.js';
 
 /** What a TestScheduler records of a stream. */
@@ -13,6 +14,7 @@ const LONGEST_DASHES = 12;
 
 function matches(actual: unknown, expected: unknown, path = ''): boolean {
   if (expected === undefined && OPTIONAL_PARTS.includes(path)) return true;
+  if (isMatcher(expected)) return satisfies(actual, expected);
   if (typeof actual !== 'object' || typeof expected !== 'object' || !actual || !expected)
     return Object.is(actual, expected);
   if (Array.isArray(actual) !== Array.isArray(expected)) return false;
@@ -108,10 +110,12 @@ function explain(actual: Recorded[], expected: Recorded[]): string {
   ].join('\n');
 }
 
+const show = (value: unknown): string => JSON.stringify(value, showingMatchers);
+
 function describe({ notification: { kind, value, error } }: Recorded): string {
   if (kind !== 'N') return kind === 'C' ? 'the end of the stream' : String(error);
   if (value instanceof Error) return String(value);
-  if (!isRecord(value) || value.jsonrpc === undefined) return JSON.stringify(value);
-  if (typeof value.method === 'string') return `${value.method} ${JSON.stringify(value.params)}`;
-  return `${'error' in value ? 'error' : 'result'} for ${JSON.stringify(value.id)} ${JSON.stringify(value.error ?? value.result)}`;
+  if (!isRecord(value) || value.jsonrpc === undefined) return show(value);
+  if (typeof value.method === 'string') return `${value.method} ${show(value.params)}`;
+  return `${'error' in value ? 'error' : 'result'} for ${show(value.id)} ${show(value.error ?? value.result)}`;
 }

@@ -1,24 +1,26 @@
 import type { ElicitOptions, LogOptions, SampleOptions } from '../core/action-context.js';
 import { describeAction, type Action } from '../core/action.js';
-import { internalsOf, type App } from '../core/app.js';
+import { localHandle, type App } from '../core/app.js';
+import type { Principal } from '../core/principal.js';
 import { describeResource, type Resource } from '../core/resource.js';
-import { helloOf } from '../host/serve.js';
+import { helloOf } from '../host/announce-lists.js';
 import { notificationFrame, resultFrame, type Frame } from '../protocol/frames.js';
 import type { ProgressUpdate } from '../protocol/host-shapes.js';
-import { DEFAULT_ID, throughJson, type Addressed } from './wire.js';
+import { asExpected } from './matchers.js';
+import { DEFAULT_ID, type Addressed } from './wire.js';
 
 const sent = (method: string, params: object): Frame =>
-  throughJson(notificationFrame(method, params));
+  asExpected(notificationFrame(method, params));
 
 /** A call's answer. */
 export const result = (output: unknown = null, { id = DEFAULT_ID }: Addressed = {}): Frame =>
-  throughJson(resultFrame(id, { invocationId: id, output }));
+  asExpected(resultFrame(id, { invocationId: id, output }));
 
 /** A request's failure. Under `assertFrames`, a `message` or `data` that is left out matches any. */
 export const error = (
   code: number,
   { message, data, id = DEFAULT_ID }: Addressed & { message?: string; data?: unknown } = {},
-): Frame => throughJson({ jsonrpc: '2.0', id, error: { code, message: message as string, data } });
+): Frame => asExpected({ jsonrpc: '2.0', id, error: { code, message: message as string, data } });
 
 /** A progress report. */
 export const progress = (update: ProgressUpdate = {}, { id = DEFAULT_ID }: Addressed = {}): Frame =>
@@ -44,7 +46,7 @@ export const elicitation = (
 
 /** The answer to a read. */
 export const value = (content: unknown, { id = DEFAULT_ID }: Addressed = {}): Frame =>
-  throughJson(resultFrame(id, { value: content }));
+  asExpected(resultFrame(id, { value: content }));
 
 /** The answer to a subscribe or an unsubscribe. */
 export const acknowledged = ({ id = DEFAULT_ID }: Addressed = {}): Frame => resultFrame(id, null);
@@ -62,4 +64,5 @@ export const resourcesChanged = (...resources: Resource[]): Frame =>
   sent('resources/list_changed', { resources: resources.map(describeResource) });
 
 /** The hello of an app as it is now. Only for a session with `handshake: true`. */
-export const hello = (app: App): Frame => sent('tesseron/hello', helloOf(internalsOf(app)));
+export const hello = (app: App, { principal }: { principal?: Principal } = {}): Frame =>
+  sent('tesseron/hello', helloOf(localHandle(app, { principal })));

@@ -10,7 +10,7 @@ import { Reply, welcome } from './agent-frames.js';
 import { TEST_AGENT, throughJson } from './wire.js';
 
 /** The options of `marbleSession()`. */
-export interface MarbleOptions extends Pick<SessionOptions, 'limits'> {
+export interface MarbleOptions extends Pick<SessionOptions, 'limits' | 'principal'> {
   /** Default: all four. */
   readonly capabilities?: Partial<Capabilities>;
   readonly agent?: Agent;
@@ -60,7 +60,16 @@ export function marbleSession(
     }
 
     const inbound$ = new Subject<unknown>();
-    const host = serve$(app, { inbound$, send }, { limits, promiseError: new Error(NO_PROMISES) });
+    const host = serve$(
+      app,
+      { inbound$, send },
+      {
+        limits,
+        principal: options.principal,
+        promiseError: new Error(NO_PROMISES),
+        inMemory: true,
+      },
+    );
     outbound.add(host.subscribe({ complete: () => outbound.complete() }));
     if (!handshake)
       inbound$.next(

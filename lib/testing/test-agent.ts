@@ -1,20 +1,19 @@
 import {
   firstValueFrom,
-  map,
   noop,
   ReplaySubject,
   Subject,
+  take,
+  tap,
   throwIfEmpty,
   type Observable,
 } from 'rxjs';
-import { claimAtOnce$ } from '../agent/claim-at-once.js';
-import type { RemoteApp } from '../agent/remote-app.js';
-import type { Caller, ElicitAnswer, ElicitRequest, SampleRequest } from '../agent/remote-call.js';
-import { internalsOf, type App } from '../core/app.js';
-import { result$, type HandlerResult } from '../host/result.js';
-import { serve$ } from '../host/serve.js';
-import { fromHost } from '../protocol/from-host.js';
-import { DEFAULT_LIMITS as limits } from '../protocol/limits.js';
+import type { App } from '../core/app.js';
+import type { Caller, ElicitAnswer, ElicitRequest, SampleRequest } from '../core/caller.js';
+import type { CallEvent } from '../core/events.js';
+import { toOutput } from '../core/outcome.js';
+import type { Principal } from '../core/principal.js';
+import type { PromptMessage } from '../core/prompt.js';
 import type {
   ActionDescriptor,
   LogEntry,
@@ -22,8 +21,8 @@ import type {
   ResourceDescriptor,
 } from '../protocol/host-shapes.js';
 import { ALL_CAPABILITIES, type Agent, type Capabilities } from '../protocol/shapes.js';
-import { parseFrame, stringifyFrame } from '../rpc/json.js';
-import { createPeer, type Link } from '../rpc/peer.js';
+import { result$, type HandlerResult } from '../util/result.js';
+import { connectInMemory } from './memory-connection.js';
 import { TEST_AGENT } from './wire.js';
 
 /** The options of `testAgent()`. */
@@ -31,13 +30,18 @@ export interface TestAgentOptions {
   /** Default: streaming and subscriptions; sampling if `onSample` is given; elicitation if `onElicit` is. */
   readonly capabilities?: Partial<Capabilities>;
   readonly agent?: Agent;
+  /** Who the agent acts for. */
+  readonly principal?: Principal;
   /** Plays the model: gives the content. */
   readonly onSample?: (request: SampleRequest) => unknown;
   /** Plays the user, for confirmations and forms. */
   readonly onElicit?: (request: ElicitRequest) => HandlerResult<ElicitAnswer>;
 }
 
-/** A call's output, as a Promise that rejects with a `TesseronError`, and what the call has reported so far. */
+/**
+ * A call's output, and what it has reported so far. It rejects with a `TesseronError`, whose
+ * `cause` is what the call threw.
+ */
 export interface TestCall extends Promise<unknown> {
   readonly progress: readonly ProgressUpdate[];
   readonly logs: readonly LogEntry[];
@@ -52,76 +56,79 @@ export interface TestAgent {
   readonly actions: ActionDescriptor[];
   readonly resources: ResourceDescriptor[];
   call(name: string, input?: unknown, options?: { route?: string }): TestCall;
+  /** Gives a prompt's messages. `testAgent` always has it. */
+  prompt?(name: string, args?: unknown): Promise<PromptMessage[]>;
+  /** Takes a name or a URI. */
   read(name: string): Promise<unknown>;
-  /** Cold. Completes when the resource is withdrawn, and fails with -32010 when the transport drops. */
+  /** Cold. Completes when the resource is withdrawn, and fails with -32010 on `close()`. */
   watch(name: string): Observable<unknown>;
   /** Drops the transport. */
   close(): void;
 }
 
-/** An agent in memory that has claimed the app, for async tests. Frames pass through JSON, as on a socket. */
-export function testAgent(app: App, options: TestAgentOptions = {}): TestAgent {
-  const { agent = TEST_AGENT, onSample, onElicit } = options;
+/**
+ * An agent in memory that has claimed the app, for async tests. Frames pass through JSON.
+ *
+ * ```ts
+ * const agent = testAgent(app, { onElicit: () => ({ action: 'accept' }) });
+ * expect(await agent.call('refund', { id: 7 })).to.deep.equal({ refunded: true });
+ * ```
+ */
+export function testAgent(app: App, options: TestAgentOptions = {}): Required<TestAgent> {
+  const { agent = TEST_AGENT, principal, onSample, onElicit } = options;
   const capabilities = {
     ...ALL_CAPABILITIES,
     sampling: !!onSample,
     elicitation: !!onElicit,
     ...options.capabilities,
   };
-  const { onError } = internalsOf(app);
-  const [toHost$, toAgent$] = [new Subject<string>(), new Subject<string>()];
-  const linkOf = (inbound$: Subject<string>, outbound$: Subject<string>): Link => ({
-    inbound$: inbound$.pipe(map(parseFrame)),
-    send: (frame) => outbound$.next(stringifyFrame(frame, limits.nesting)),
-  });
-
-  // Both ends are synchronous, so the handshake is over when the host has subscribed.
-  let remote!: RemoteApp;
-  const connection = claimAtOnce$(
-    createPeer(linkOf(toAgent$, toHost$), fromHost, limits, onError),
-    agent,
-    capabilities,
-  ).subscribe({
-    next: (claimed) => (remote = claimed),
-    error: onError,
-  });
-  connection.add(serve$(app, linkOf(toHost$, toAgent$), { limits }).subscribe());
+  const connection = connectInMemory(app, { agent, capabilities }, principal);
+  const { handle } = connection;
 
   const play$ = <T>(part: () => HandlerResult<T>): Observable<T> =>
-    result$(part, { onError }).pipe(throwIfEmpty(() => new Error('The test agent gave no answer')));
-  const answers: Caller = {
+    result$<T>(part, connection).pipe(
+      take(1),
+      throwIfEmpty(() => new Error('The test agent gave no answer')),
+    );
+  const caller: Caller = {
+    agent,
+    capabilities,
     sample$: onSample && ((request) => play$(() => onSample(request))),
     elicit$: onElicit && ((request) => play$(() => onElicit(request))),
   };
 
   return {
     get actions() {
-      return [...remote.actions$.value.values()];
+      return [...handle.actions.current.values()];
     },
     get resources() {
-      return [...remote.resources$.value.values()];
+      return [...handle.resources.current.values()];
     },
-    call: (name, input = {}, { route } = {}) =>
-      startCall((caller) => remote.invoke$(name, input, { ...answers, ...caller, route })),
-    read: (name) => firstValueFrom(remote.read$(name)),
-    watch: (name) => remote.watch$(name),
-    close: () => connection.unsubscribe(),
+    call: (name, input, { route } = {}) =>
+      startCall((cancel$) => handle.call$({ name, input, route, cancel$ }, caller)),
+    prompt: (name, input) =>
+      firstValueFrom(handle.prompt$({ name, input }, caller).pipe(toOutput())) as Promise<
+        PromptMessage[]
+      >,
+    read: (name) => firstValueFrom(handle.read$(name)),
+    watch: (name) => handle.watch$(name),
+    close: connection.close,
   };
 }
 
-function startCall(invoke$: (caller: Caller) => Observable<unknown>): TestCall {
+function startCall(call$: (cancel$: Observable<void>) => Observable<CallEvent>): TestCall {
   const progress: ProgressUpdate[] = [];
   const logs: LogEntry[] = [];
   const progress$ = new ReplaySubject<ProgressUpdate>(Infinity);
   const cancel$ = new Subject<void>();
   progress$.subscribe((update) => progress.push(update));
-  const output = firstValueFrom(
-    invoke$({
-      cancel$,
-      onProgress: (update) => progress$.next(update),
-      onLog: (entry) => logs.push(entry),
-    }),
-  );
+  function note(event: CallEvent): void {
+    if (event.type !== 'progress' && event.type !== 'log') return;
+    const { type, actionName, invocationId, ...report } = event;
+    if (type === 'log') logs.push(report as LogEntry);
+    else progress$.next(report);
+  }
+  const output = firstValueFrom(call$(cancel$).pipe(tap(note), toOutput()));
   // A test may await the call only later, or never.
   output.finally(() => progress$.complete()).catch(noop);
   return Object.assign(output, {

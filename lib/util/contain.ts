@@ -1,11 +1,10 @@
 import {
   noop,
   Observable,
-  Subscriber,
+  Subscription,
   type Observer,
-  type Operator,
-  type Subscription,
-  type TeardownLogic,
+  type OperatorFunction,
+  type Subscriber,
 } from 'rxjs';
 
 type OnError = (error: unknown) => void;
@@ -23,37 +22,55 @@ export function attempt(run: () => unknown, onError: OnError): void {
   }
 }
 
-/** The app's `onError`, or a console warning by default, made safe to call: its own faults have nowhere left to go. */
+/** The app's `onError`, or a console warning, made safe: its own faults have nowhere to go. */
 export function containedReporter(
   onError: OnError = (error) => console.warn('[tesseron-rx]', error),
 ): OnError {
   return (error) => attempt(() => onError(error), noop);
 }
 
-/** Subscribes to the app's Observables. RxJS would rethrow a teardown's error at whichever timer ended the stream. */
-export class ContainingSubscriber<T> extends Subscriber<T> {
-  constructor(
-    destination: Observer<T>,
-    private readonly onError: OnError,
-  ) {
-    super(destination);
+function unsubscribeContained(subscription: Subscription, onError: OnError): void {
+  try {
+    subscription.unsubscribe();
+  } catch (error) {
+    for (const cause of (error as { errors?: unknown[] }).errors ?? [error]) onError(cause);
   }
+}
 
-  override add(teardown: TeardownLogic): void {
+/**
+ * Subscribes to a stream of the app's, until `lifetime` ends. RxJS would rethrow a teardown's
+ * error at whichever timer ended the stream; here it goes to `onError`.
+ */
+export function subscribeContained<T>(
+  source$: Observable<T>,
+  observer: Observer<T>,
+  lifetime: Subscription,
+  onError: OnError,
+): void {
+  let upstream: Subscriber<T>;
+  const stop = (): void => unsubscribeContained(upstream, onError);
+  // The wrapper gives us the subscriber before the first value, so a synchronous source can stop.
+  new Observable<T>((subscriber) => {
+    upstream = subscriber;
+    lifetime.add(stop);
     try {
-      super.add(teardown);
+      // RxJS 6 does not tie its teardown to our subscriber by itself.
+      subscriber.add(source$.subscribe(subscriber));
     } catch (error) {
-      this.onError(error);
+      if (subscriber.closed) onError(error);
+      else subscriber.error(error);
     }
-  }
-
-  override unsubscribe(): void {
-    try {
-      super.unsubscribe();
-    } catch (error) {
-      for (const cause of (error as { errors?: unknown[] }).errors ?? [error]) this.onError(cause);
-    }
-  }
+  }).subscribe({
+    next: (value) => observer.next(value),
+    error(error: unknown) {
+      observer.error(error);
+      stop();
+    },
+    complete() {
+      observer.complete();
+      stop();
+    },
+  });
 }
 
 type Callbacks<T> = [
@@ -62,34 +79,48 @@ type Callbacks<T> = [
   complete?: Observer<T>['complete'] | null,
 ];
 
-/** A stream that the app subscribes to. RxJS would rethrow a subscriber's error from a timer, and so end the process. */
-export class ContainedObservable<T> extends Observable<T> {
+/** An operator's own subscriber, from whichever copy of RxJS. */
+const isSubscriber = <T>(observer: Callbacks<T>[0]): observer is Subscriber<T> =>
+  typeof observer === 'object' && observer !== null && 'add' in observer && 'closed' in observer;
+
+class ContainedObservable<T> extends Observable<T> {
   constructor(
+    private readonly source$: Observable<T>,
     private readonly onError: OnError,
-    subscribe?: (subscriber: Subscriber<T>) => TeardownLogic,
   ) {
-    super(subscribe);
+    super();
   }
 
-  /** Every operator calls this, which carries the containment through `pipe`. */
-  override lift<R>(operator?: Operator<T, R>): Observable<R> {
-    return Object.assign(new ContainedObservable<R>(this.onError), { source: this, operator });
+  override pipe(...operators: OperatorFunction<never, unknown>[]): Observable<never> {
+    const piped$ = this.source$.pipe(...(operators as [])) as Observable<never>;
+    // A wrapper would hide the `connect` that `publish()` adds.
+    return 'connect' in piped$ ? piped$ : contained(piped$, this.onError);
   }
 
   override subscribe(...[first, error, complete]: Callbacks<T>): Subscription {
-    if (first instanceof Subscriber) return super.subscribe(first);
-    const { onError } = this;
+    const { source$, onError } = this;
+    if (isSubscriber(first)) return source$.subscribe(first);
     const observer =
       typeof first === 'function' || !first ? { next: first, error, complete } : first;
+    const lifetime = new Subscription();
+    const end = (tell: () => unknown): void => {
+      attempt(tell, onError);
+      lifetime.unsubscribe();
+    };
     const guarded: Observer<T> = {
       next: (value) => attempt(() => observer.next?.(value), onError),
       error: (cause: unknown) =>
-        attempt(() => (observer.error ? observer.error(cause) : onError(cause)), onError),
-      complete: () => attempt(() => observer.complete?.(), onError),
+        end(() => (observer.error ? observer.error(cause) : onError(cause))),
+      complete: () => end(() => observer.complete?.()),
     };
-    return super.subscribe(new ContainingSubscriber(guarded, onError));
+    subscribeContained(source$, guarded, lifetime, onError);
+    return lifetime;
   }
 }
 
+/**
+ * A stream for the app to subscribe to, also through `pipe`. RxJS would rethrow a subscriber's
+ * error from a timer, and so end the process; here it goes to `onError`.
+ */
 export const contained = <T>(source$: Observable<T>, onError: OnError): Observable<T> =>
-  new ContainedObservable<T>(onError, (subscriber) => source$.subscribe(subscriber));
+  new ContainedObservable(source$, onError);

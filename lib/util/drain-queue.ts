@@ -1,6 +1,8 @@
+import { inCurrentAsyncContext } from './async-context.js';
+
 type Task = () => void;
 
-/** Keeps a synchronous peer from re-entering: what arrives while a task runs waits until that task is done. */
+/** Stops re-entry: what arrives while a task runs waits until that task is done. */
 export interface DrainQueue {
   /** Runs the task after the one that is running, if any. */
   readonly enqueue: (task: Task) => void;
@@ -21,5 +23,8 @@ export function drainQueue(): DrainQueue {
       busy = false;
     }
   }
-  return { atomically, enqueue: (task) => (busy ? waiting.push(task) : atomically(task)) };
+  return {
+    atomically,
+    enqueue: (task) => (busy ? waiting.push(inCurrentAsyncContext(task)) : atomically(task)),
+  };
 }

@@ -1,50 +1,51 @@
-import { noop, Observable, type Observer, type TeardownLogic } from 'rxjs';
+import { noop, Observable, type Observer } from 'rxjs';
 
 type Listener<T> = Omit<Observer<T>, 'error'>;
 
 /**
  * A subject that ends once, with one value or none, and replays that end to a late subscriber.
- * RxJS's subjects remove observers from an array, which is quadratic with many; this one keeps a Set.
+ * Every listener hears the value before any hears the completion. RxJS's subjects remove
+ * observers from an array, which is quadratic with many; this one keeps a Set.
  */
 export class OnceSubject<T> extends Observable<T> {
   readonly #listeners = new Set<Listener<T>>();
-  #replay?: (listener: Listener<T>) => void;
+  #values?: [T] | [];
 
   constructor() {
-    super((subscriber) => this.#listen(subscriber));
+    super((subscriber) => this.listen(subscriber));
   }
 
   get ended(): boolean {
-    return this.#replay !== undefined;
+    return this.#values !== undefined;
   }
 
-  /** Fails with the value. An operator would cost each subscriber 500 bytes more. */
-  asFailure(): Observable<never> {
-    return new Observable((subscriber) =>
-      this.#listen({ next: (value) => subscriber.error(value), complete: noop }),
-    );
+  get value(): T | undefined {
+    return this.#values?.[0];
+  }
+
+  /** `subscribe` for the runtime's own listeners, which never throw. Gives the way to stop. */
+  listen(listener: Listener<T>): () => void {
+    if (!this.#values) {
+      this.#listeners.add(listener);
+      return () => this.#listeners.delete(listener);
+    }
+    for (const value of this.#values) listener.next(value);
+    listener.complete();
+    return noop;
   }
 
   next(value: T): void {
-    this.#end((listener) => {
-      listener.next(value);
-      listener.complete();
-    });
+    this.#end([value]);
   }
 
   complete(): void {
-    this.#end((listener) => listener.complete());
+    this.#end([]);
   }
 
-  #listen(listener: Listener<T>): TeardownLogic {
-    if (this.#replay) return this.#replay(listener);
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
-  }
-
-  #end(replay: (listener: Listener<T>) => void): void {
-    if (this.#replay) return;
-    this.#replay = replay;
-    this.#listeners.forEach(replay);
+  #end(values: [T] | []): void {
+    if (this.#values) return;
+    this.#values = values;
+    for (const value of values) for (const listener of this.#listeners) listener.next(value);
+    for (const listener of this.#listeners) listener.complete();
   }
 }

@@ -1,4 +1,5 @@
 import { Observable } from 'rxjs';
+import { inCurrentAsyncContext } from './async-context.js';
 import { drainQueue } from './drain-queue.js';
 
 /** An operator to share: the streams piped through it are subscribed one at a time, in order. */
@@ -14,7 +15,7 @@ export function takingTurns(): <T>(source$: Observable<T>) => Observable<T> {
   };
   return (source$) =>
     new Observable((subscriber) => {
-      const start = (): void => void source$.subscribe(subscriber);
+      const start = inCurrentAsyncContext(() => source$.subscribe(subscriber));
       waiting.add(start);
       trampoline.enqueue(advance);
       return () => {

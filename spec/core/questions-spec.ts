@@ -215,6 +215,8 @@ describe('elicit', () => {
   it('sends a raw schema unchanged', () => {
     for (const jsonSchema of [
       formOf({}),
+      formOf({ type: null }),
+      formOf({ type: [] }),
       formOf({ type: ['string', 'array'], format: 'uuid', default: null }),
       { type: 'object' },
     ]) {
@@ -231,7 +233,7 @@ describe('elicit', () => {
     const e = error(ErrorCode.InvalidParams, {
       message: 'Invalid form: property "tags" must be a string, number, integer or boolean',
     });
-    for (const type of ['array', 'object', 'null', 7, null, ['null', 'string'], []])
+    for (const type of ['array', 'object', 'null', 7, ['null', 'string']])
       expectFrames(asking(formOf({ type })), 'i', 'e', { i, e });
   });
 

@@ -1,0 +1,115 @@
+import { defer, map, Observable, Subject, tap } from 'rxjs';
+import { claimHost$ } from '../agent/claim-host.js';
+import type { AppHandle, UriParams } from '../core/app-handle.js';
+import { internalsOf, localHandle, type App, type AppInternals } from '../core/app.js';
+import type { CallEvent, TraceEntry } from '../core/events.js';
+import type { Principal } from '../core/principal.js';
+import { locate } from '../core/resource-uris.js';
+import { toWireValue } from '../host/resource-server.js';
+import { serveHandle$ } from '../host/serve.js';
+import { traced } from '../core/trace.js';
+import type { OnError } from '../protocol/errors.js';
+import { fromHost } from '../protocol/from-host.js';
+import { DEFAULT_LIMITS as limits } from '../protocol/limits.js';
+import type { AgentProfile } from '../protocol/shapes.js';
+import { parseFrame, stringifyFrame } from '../rpc/json.js';
+import { createPeer, type Link } from '../rpc/peer.js';
+import { throughJson } from './wire.js';
+
+const agentsSoFar = new WeakMap<AppInternals, number>();
+
+/** An app's first agent counts `inv-1`, `inv-2`; its second `inv-2-1`, `inv-2-2`. */
+function invocationIds(app: AppInternals): () => string {
+  const agentNumber = (agentsSoFar.get(app) ?? 0) + 1;
+  agentsSoFar.set(app, agentNumber);
+  let calls = 0;
+  return () => (agentNumber === 1 ? `inv-${++calls}` : `inv-${agentNumber}-${++calls}`);
+}
+
+const linkOf = (inbound$: Subject<string>, outbound$: Subject<string>): Link => ({
+  inbound$: inbound$.pipe(map(parseFrame)),
+  send: (frame) => outbound$.next(stringifyFrame(frame, limits.nesting)),
+});
+
+/**
+ * An app as a test agent sees it: through a session in memory, except for prompts and templates,
+ * which Tesseron's wire lacks. Resources go by name or by URI, and errors keep their cause.
+ */
+export function connectInMemory(
+  app: App,
+  { agent, capabilities }: AgentProfile,
+  principal: Principal | undefined,
+): { handle: AppHandle; onError: OnError; close: () => void } {
+  const { onError } = internalsOf(app);
+  const nextId = invocationIds(internalsOf(app));
+  const [toHost$, toAgent$] = [new Subject<string>(), new Subject<string>()];
+
+  // What was thrown never crosses the wire, so it is taken from the host's side.
+  const causes = new Map<string, unknown>();
+  const trace$ = new Subject<TraceEntry>();
+  trace$.subscribe((entry) => {
+    if ('thrown' in entry) causes.set(`call ${entry.invocationId}`, entry.thrown);
+    if (entry.type === 'read' && entry.error instanceof Error)
+      causes.set(`read ${entry.resourceName}`, entry.error.cause ?? entry.error);
+  });
+  function restoreCause(error: unknown, key: string): void {
+    if (causes.has(key) && causes.get(key) !== error)
+      Object.assign(error as Error, { cause: causes.get(key) });
+    causes.delete(key);
+  }
+  const withCause = tap((event: CallEvent) => {
+    if (event.type === 'settled' && event.outcome !== 'succeeded')
+      restoreCause(event.error, `call ${event.invocationId}`);
+  });
+
+  // Both ends are synchronous, so the handshake is over when the host has subscribed.
+  const local = traced(localHandle(app, { principal }), trace$);
+  const peer = createPeer(linkOf(toAgent$, toHost$), fromHost, limits, onError);
+  let remote!: AppHandle;
+  const connection = claimHost$(peer, agent, capabilities).subscribe({
+    next: (claimed) => (remote = claimed),
+    error: onError,
+  });
+  connection.add(
+    serveHandle$(local, linkOf(toHost$, toAgent$), { limits, inMemory: true }, onError).subscribe(),
+  );
+
+  const valuesOf$ = (nameOrUri: string, how: 'read$' | 'watch$'): Observable<unknown> =>
+    defer(() => {
+      const found = local.resources.get(nameOrUri) ? undefined : locate(local, nameOrUri);
+      const name = found?.resource.name ?? nameOrUri;
+      const values$ =
+        found && local.templates.get(name)
+          ? ofTemplate$(name, found.params, how)
+          : remote[how](name);
+      return values$.pipe(tap({ error: (error: unknown) => restoreCause(error, `read ${name}`) }));
+    });
+
+  const ofTemplate$ = (
+    name: string,
+    params: UriParams,
+    how: 'read$' | 'watch$',
+  ): Observable<unknown> =>
+    new Observable((subscriber) => {
+      subscriber.add(peer.transportClosed$.subscribe((error) => subscriber.error(error)));
+      const onWire = (value: unknown): unknown =>
+        throughJson(toWireValue(value, local.templates.get(name)));
+      return local[how](name, params).pipe(map(onWire)).subscribe(subscriber);
+    });
+
+  const handle: AppHandle = {
+    ...remote,
+    call$: (request, caller) =>
+      remote.call$({ ...request, invocationId: nextId() }, caller).pipe(withCause),
+    prompt$: (request, caller) =>
+      local
+        .prompt$(
+          { ...request, invocationId: nextId() },
+          { ...caller, closed$: peer.transportClosed$ },
+        )
+        .pipe(withCause),
+    read$: (name) => valuesOf$(name, 'read$'),
+    watch$: (name) => valuesOf$(name, 'watch$'),
+  };
+  return { handle, onError, close: () => connection.unsubscribe() };
+}

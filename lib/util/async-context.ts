@@ -1,0 +1,8 @@
+/**
+ * Ties work that has to wait to the `AsyncLocalStorage` stores of whoever queued it. Otherwise it
+ * would run in those of whoever made room for it. A bundler sees no import here.
+ */
+export function inCurrentAsyncContext(task: () => void): () => void {
+  const hooks = globalThis.process?.getBuiltinModule?.('node:async_hooks');
+  return hooks ? hooks.AsyncResource.bind(task) : task;
+}
