@@ -21,7 +21,7 @@ export const TEXT_FORM: JsonSchema = {
 export const invalidForm = (problem: string): TesseronError =>
   new TesseronError(ErrorCode.InvalidParams, `Invalid form: ${problem}`);
 
-/** Whoever passes a user's answer on says so with -32602 if it is no answer, and `confirm` takes that as a no. */
+/** Whoever passes a user's answer on sends this if it is none, and `confirm` takes it as a no. */
 export const unfitAnswer = (problem: string): TesseronError =>
   new TesseronError(ErrorCode.InvalidParams, `The answer does not fit its form: ${problem}`);
 

@@ -22,6 +22,8 @@ export function compileJsonSchema(original: JsonSchema): (value: unknown) => Iss
   const lookup = dereference(schema);
   for (const part of Object.values(lookup)) {
     if (typeof part === 'boolean') continue;
+    // The library's own `url` refuses local hosts, and takes exponential time over a long one.
+    if (part.format === 'url') part.format = 'uri';
     if (part.__absolute_ref__ && !(part.__absolute_ref__ in lookup))
       throw new Error(`${part.$ref} must be defined in the schema`);
     for (const pattern of [part.pattern ?? '', ...Object.keys(part.patternProperties ?? {})])

@@ -45,7 +45,7 @@ const CURES: Record<string, string> = {
 export const isJsonLiteral = (value: unknown): boolean =>
   value === null || ['string', 'boolean'].includes(typeof value) || Number.isFinite(value);
 
-/** What to publish for a part whose type JSON lacks: how JSON says it, or a mark that refuses it. */
+/** What to publish for a part whose type JSON lacks: how JSON says it, or a mark to refuse. */
 export function describeNonJson(part: Part, side: Side): JsonSchema | undefined {
   const type = nonJsonTypeOf(part, side);
   if (!type) return undefined;

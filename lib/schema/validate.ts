@@ -18,7 +18,7 @@ export function validate<T>(
   return validator(value) as Validation<T> | Promise<Validation<T>>;
 }
 
-/** The valid value. Otherwise it throws: `data` is the list of issues, or holds it beside `extra`. */
+/** The valid value. Otherwise it throws, with the issues as `data`, or in it beside `extra`. */
 export function validValue<T>(
   validation: Validation<T>,
   code: number,

@@ -20,7 +20,7 @@ export function zod4ToJsonSchema(schema: object, side: Side): JsonSchema {
       metadata,
       unrepresentable: 'any',
       override({ zodSchema, jsonSchema }) {
-        // Any key keeps zod from turning an `anyOf` into a list of types, which some clients reject.
+        // Any key keeps zod from making an `anyOf` a list of types, which some clients reject.
         jsonSchema.description ??= undefined;
         Object.assign(jsonSchema, corrections(zodSchema, jsonSchema, side));
       },

@@ -66,6 +66,12 @@ describe('a plain JSON Schema', () => {
     expect(issuesOf(holding({ items: { type: 'string' } }), value)[0].path).to.deep.equal(['a', 0]);
   });
 
+  it('takes the format url for uri', () => {
+    const url = { type: 'string', format: 'url' };
+    expect(issuesOf(url, `http://${'a'.repeat(60)}/`)).to.equal(undefined);
+    expect(issuesOf(url, 'no url')).to.have.length(1);
+  });
+
   it('follows the draft that it names', () => {
     const $schema = 'http://json-schema.org/draft-04/schema#';
     expect(issuesOf({ $schema, minimum: 5, exclusiveMinimum: true }, 5)).to.have.length(1);
