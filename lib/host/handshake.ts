@@ -24,7 +24,7 @@ import { UnreadableAnswer } from '../rpc/classify.js';
 import { deadline } from '../util/deadline.js';
 import type { Peer } from '../rpc/peer.js';
 
-/** Where a host stands with its agent. */
+/** Where a host stands with its agent. A tab is on `standby` while another tab serves. */
 export type HostState =
   | { status: 'waiting' }
   | { status: 'unclaimed'; claimCode: string }
@@ -40,21 +40,31 @@ export const profileOf = (agent: Agent, capabilities: Capabilities): AgentProfil
   capabilities: Object.freeze(capabilities),
 });
 
+/** What a host knows of its agent, and whether another tab of its app serves that agent. */
+export interface HostProfile extends AgentProfile {
+  readonly standby?: boolean;
+}
+
 export const afterClaim = (
   profile: AgentProfile,
-  { agent, agentCapabilities }: Params<'tesseron/claimed'>,
-): AgentProfile => profileOf(agent, agentCapabilities ?? profile.capabilities);
+  { agent, agentCapabilities, standby }: Params<'tesseron/claimed'>,
+): HostProfile => ({
+  ...profileOf(agent, agentCapabilities ?? profile.capabilities),
+  standby: standby === true,
+});
 
-/** Emits nothing while a gateway has bound but not yet named its agent: there is nothing new to show. */
-export function toHostState(claimCode?: string): OperatorFunction<AgentProfile, HostState> {
+/**
+ * Takes the welcome's profile, and then that of each claim. A welcome with a code is unclaimed,
+ * whatever agent it names. One with neither a code nor an agent has nothing new to show.
+ */
+export function toHostState(claimCode?: string): OperatorFunction<HostProfile, HostState> {
   return pipe(
-    distinctUntilChanged<AgentProfile>(
-      (before, now) => JSON.stringify(before) === JSON.stringify(now),
-    ),
-    mergeMap(({ agent, capabilities }, index): HostState[] => {
-      if (agent.id !== PENDING_AGENT.id) return [{ status: 'claimed', agent, capabilities }];
-      return claimCode && index === 0 ? [{ status: 'unclaimed', claimCode }] : [];
+    mergeMap(({ agent, capabilities, standby }: HostProfile, index): HostState[] => {
+      if (claimCode && index === 0) return [{ status: 'unclaimed', claimCode }];
+      if (agent.id === PENDING_AGENT.id) return [];
+      return [{ status: 'claimed', agent, capabilities, ...(standby && { standby }) }];
     }),
+    distinctUntilChanged((before, now) => JSON.stringify(before) === JSON.stringify(now)),
   );
 }
 

@@ -4,7 +4,13 @@ import { messageOf, type OnError } from '../protocol/errors.js';
 import type { Limits } from '../protocol/limits.js';
 import type { Link } from '../rpc/peer.js';
 import type { ClaimGate } from './claim-gate.js';
+import { errorCode } from './error-code.js';
 import type { Endpoint } from './manifest.js';
+
+export interface GatewayLink extends Link {
+  /** The same on all of one gateway's connections, if it says. It proves nothing. */
+  readonly gatewayId?: string;
+}
 
 export interface BindingSettings {
   readonly gate: ClaimGate;
@@ -12,13 +18,16 @@ export interface BindingSettings {
   readonly port: number;
   readonly onError: OnError;
   /** Takes a gateway that passed the gate, and subscribes to it at once. */
-  readonly onLink: (link: Link) => void;
+  readonly onLink: (link: GatewayLink) => void;
 }
 
 /** Listens for gateways. Emits its endpoint once, and stops on unsubscribe. */
 export type Binding = (settings: BindingSettings) => Observable<Endpoint>;
 
-/** Emits once the server listens, and closes it on unsubscribe. A later error, such as a failed accept, ends nothing. */
+/**
+ * Emits once the server listens, and closes it on unsubscribe. A later error, such as a failed
+ * accept, ends nothing.
+ */
 export function listening$(
   server: Server,
   address: ListenOptions,
@@ -30,7 +39,7 @@ export function listening$(
       else
         subscriber.error(
           Object.assign(new Error(`Cannot listen: ${messageOf(cause)}`, { cause }), {
-            code: (cause as NodeJS.ErrnoException).code,
+            code: errorCode(cause),
           }),
         );
     });

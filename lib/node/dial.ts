@@ -1,7 +1,11 @@
 import { connect } from 'node:net';
 import { defer, map, Observable, of, take, throwIfEmpty } from 'rxjs';
 import { WebSocket } from 'ws';
-import { BIND_SUBPROTOCOL_PREFIX, GATEWAY_SUBPROTOCOL } from '../protocol/addresses.js';
+import {
+  BIND_SUBPROTOCOL_PREFIX,
+  GATEWAY_ID_HEADER,
+  GATEWAY_SUBPROTOCOL,
+} from '../protocol/addresses.js';
 import { tooLate, type OnError } from '../protocol/errors.js';
 import { isRecord } from '../protocol/json-values.js';
 import { requestFrame } from '../protocol/frames.js';
@@ -10,8 +14,11 @@ import { deadline } from '../util/deadline.js';
 import type { Link } from '../rpc/peer.js';
 import { isLoopback } from './loopback.js';
 import type { Manifest } from './manifest.js';
+import { mintId } from './secrets.js';
 import { unixLink } from './unix-link.js';
 import { webSocketLink, webSocketSettings } from './websocket-link.js';
+
+const gatewayId = mintId('gw_');
 
 /** The host is there, and said no. The message is ours, since the host's might hold its code. */
 export class DialRefused extends Error {
@@ -52,7 +59,10 @@ function dialWebSocket$(
       code === undefined
         ? [GATEWAY_SUBPROTOCOL]
         : [GATEWAY_SUBPROTOCOL, BIND_SUBPROTOCOL_PREFIX + code];
-    const webSocket = new WebSocket(url, subprotocols, webSocketSettings(limits));
+    const webSocket = new WebSocket(url, subprotocols, {
+      ...webSocketSettings(limits),
+      headers: { [GATEWAY_ID_HEADER]: gatewayId },
+    });
     webSocket.on('error', (error) => subscriber.error(error));
     webSocket.on('unexpected-response', (_, { statusCode }) =>
       subscriber.error(new DialRefused(statusCode)),

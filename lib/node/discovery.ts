@@ -1,55 +1,56 @@
-import { readdirSync, readFileSync, rmSync, statSync, watch } from 'node:fs';
+import { readdirSync, watch } from 'node:fs';
 import { join } from 'node:path';
-import { auditTime, interval, merge, Observable, retry, startWith } from 'rxjs';
+import { auditTime, interval, merge, Observable, retry, startWith, Subject } from 'rxjs';
 import { messageOf, type OnError } from '../protocol/errors.js';
-import { MIB } from '../protocol/limits.js';
-import { describeMismatch } from '../protocol/shapes.js';
-import { parseFrame } from '../rpc/json.js';
-import { manifestShape, type Manifest } from './manifest.js';
+import { errorCode } from './error-code.js';
+import { FoundManifest } from './found-manifest.js';
+import type { Manifest } from './manifest.js';
 
 const POLL_MS = 2000;
 const SETTLE_MS = 10;
 
-const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
+/** By folder and path: what the last reading found. */
+const known = new Map<string, Map<string, FoundManifest>>();
+const foundListening$ = new Subject<void>();
 
-/** The running hosts, oldest first. A dead host's manifest is deleted; a malformed one is skipped with a warning. */
+/**
+ * The hosts known to run, oldest first. An unchanged file gives the same object. A malformed one is
+ * skipped, with one warning. One that its pid does not vouch for is left out while its socket is
+ * tried: then it is deleted, or `folderChanges$` emits and it is listed.
+ */
 export function readManifests(folder: string, warn: OnError): Manifest[] {
   /** A host may stop, or the folder not exist yet, at any moment: that is no fault. */
-  function skippingFaults<T>(path: string, read: (path: string) => T[]): T[] {
+  function skippingFaults<T>(path: string, read: () => T): T | undefined {
     try {
-      return read(path);
+      return read();
     } catch (error) {
       if (errorCode(error) !== 'ENOENT') warn(new Error(`Skipped ${path}: ${messageOf(error)}`));
-      return [];
+      return undefined;
     }
   }
-  return skippingFaults(folder, (path) => readdirSync(path))
-    .filter((name) => name.endsWith('.json'))
-    .flatMap((name) => skippingFaults(join(folder, name), readIfAlive))
+  const before = known.get(folder);
+  const files = new Map<string, FoundManifest>();
+  for (const name of skippingFaults(folder, () => readdirSync(folder)) ?? []) {
+    if (!name.endsWith('.json')) continue;
+    const path = join(folder, name);
+    files.set(path, before?.get(path) ?? new FoundManifest(path, () => foundListening$.next()));
+  }
+  known.set(folder, files);
+  return [...files]
+    .flatMap(([path, file]) => skippingFaults(path, () => file.read()) ?? [])
     .sort((left, right) => left.addedAt - right.addedAt);
 }
 
-function readIfAlive(path: string): Manifest[] {
-  const file = statSync(path);
-  if (!file.isFile() || file.size > MIB) throw new Error('it is not a file of at most 1 MiB');
-  const json = parseFrame(readFileSync(path));
-  if (json === undefined) throw new Error('it is not JSON in UTF-8');
-  const parsed = manifestShape.safeParse(json);
-  if (!parsed.success) throw new Error(describeMismatch(parsed.error));
-  if (parsed.data.pid === undefined || isRunning(parsed.data.pid)) return [parsed.data];
-  rmSync(path);
-  return [];
+/** Like `readManifests`, for one who looks only once: it waits for the sockets being tried. */
+export async function runningHosts(folder: string, warn: OnError): Promise<Manifest[]> {
+  const manifests = readManifests(folder, warn);
+  const probes = [...known.get(folder)!.values()].flatMap(({ probing }) => probing ?? []);
+  if (probes.length === 0) return manifests;
+  await Promise.all(probes);
+  return readManifests(folder, warn);
 }
 
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === 'EPERM';
-  }
-}
-
-/** Emits now, and whenever the folder may have changed. */
+/** Emits now, and whenever the folder's hosts may have changed. */
 export function folderChanges$(folder: string): Observable<unknown> {
   const watched$ = new Observable<void>((subscriber) => {
     const watcher = watch(folder, () => subscriber.next()).on('error', (error) =>
@@ -58,7 +59,7 @@ export function folderChanges$(folder: string): Observable<unknown> {
     return () => watcher.close();
   });
   return merge(
-    watched$.pipe(retry({ delay: POLL_MS }), auditTime(SETTLE_MS)),
+    merge(watched$.pipe(retry({ delay: POLL_MS })), foundListening$).pipe(auditTime(SETTLE_MS)),
     interval(POLL_MS),
   ).pipe(startWith(undefined));
 }

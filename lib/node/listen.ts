@@ -5,15 +5,34 @@ import type { CredentialStore } from '../host/handshake.js';
 import { serve$ } from '../host/serve.js';
 import { ensure } from '../protocol/errors.js';
 import { resolveLimits } from '../protocol/limits.js';
+import { reportUnknownOptions } from '../util/unknown-options.js';
 import { hostEndpoint$, type ListenOptions, type ListenState } from './host-endpoint.js';
 
+const OPTIONS = [
+  'transport',
+  'claim',
+  'port',
+  'mint',
+  'manifestDir',
+  'limits',
+  'principal',
+] as const;
+
 /**
- * Hosts an app for the gateways on this machine. It is cold: subscribing starts the host, and unsubscribing stops it
- * and removes its manifest and socket. It errors only on a wrong option, or if it cannot listen or write its manifest.
+ * Hosts an app for the gateways on this machine. It is cold: subscribing starts the host, and
+ * unsubscribing stops it and removes its manifest and socket. It errors only on an option's wrong
+ * value, or if it cannot listen or write its manifest.
+ *
+ * ```ts
+ * listen(app).subscribe((state) => {
+ *   if (state.status === 'unclaimed') console.log(`Claim code: ${state.claimCode}`);
+ * });
+ * ```
  */
 export function listen(app: App, options: ListenOptions = {}): Observable<ListenState> {
   const { onError } = internalsOf(app);
   const states$ = defer(() => {
+    reportUnknownOptions('listen()', options, OPTIONS, onError);
     const { transport = 'ws', claim = 'host' } = options;
     ensure(['ws', 'uds'].includes(transport), 'listen()', "transport must be 'ws' or 'uds'");
     ensure(['host', 'gateway'].includes(claim), 'listen()', "claim must be 'host' or 'gateway'");

@@ -1,4 +1,4 @@
-import { asyncScheduler } from 'rxjs';
+import { now } from '../util/clock.js';
 
 const ALLOWED_FAILURES = 5;
 const WINDOW_MS = 60_000;
@@ -10,13 +10,13 @@ export class Lockout {
   #lockedUntil = -Infinity;
 
   get isLocked(): boolean {
-    return asyncScheduler.now() < this.#lockedUntil;
+    return now() < this.#lockedUntil;
   }
 
   recordFailure(): void {
-    const now = asyncScheduler.now();
-    this.#failedAt = [...this.#failedAt.filter((time) => now - time < WINDOW_MS), now];
-    if (this.#failedAt.length >= ALLOWED_FAILURES) this.#lockedUntil = now + LOCKOUT_MS;
+    const at = now();
+    this.#failedAt = [...this.#failedAt.filter((time) => at - time < WINDOW_MS), at];
+    if (this.#failedAt.length >= ALLOWED_FAILURES) this.#lockedUntil = at + LOCKOUT_MS;
   }
 
   reset(): void {

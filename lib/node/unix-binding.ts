@@ -1,7 +1,6 @@
-import { chmodSync, mkdtempSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname } from 'node:path';
 import { defer, filter, finalize, map, takeWhile } from 'rxjs';
 import { errorFrame, resultFrame } from '../protocol/frames.js';
 import { isRecord } from '../protocol/json-values.js';
@@ -11,6 +10,7 @@ import { listening$, type Binding, type BindingSettings } from './binding.js';
 import { REFUSALS } from './claim-gate.js';
 import { Lobby } from './lobby.js';
 import { cleanUpOnExit } from './on-exit.js';
+import { freshSocketPath, sweepAbandonedSockets } from './socket-folder.js';
 import { unixLink } from './unix-link.js';
 
 export const unixBinding: Binding = (settings) =>
@@ -18,8 +18,9 @@ export const unixBinding: Binding = (settings) =>
     const { gate, limits, onError, onLink } = settings;
     if (process.platform === 'win32')
       throw new Error("Windows has no Unix sockets: use transport 'ws'");
-    const folder = mkdtempSync(join(tmpdir(), 'tesseron-'));
-    const path = join(folder, 'sock');
+    void sweepAbandonedSockets();
+    const path = freshSocketPath();
+    const folder = dirname(path);
     const lobby = new Lobby(limits.handshakeMs);
     lobby.add(cleanUpOnExit(() => rmSync(folder, { recursive: true, force: true }), onError));
     const server = createServer((socket) => {

@@ -2,7 +2,11 @@ import { createServer } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { defer, finalize, map } from 'rxjs';
 import { WebSocketServer } from 'ws';
-import { BIND_SUBPROTOCOL_PREFIX, GATEWAY_SUBPROTOCOL } from '../protocol/addresses.js';
+import {
+  BIND_SUBPROTOCOL_PREFIX,
+  GATEWAY_ID_HEADER,
+  GATEWAY_SUBPROTOCOL,
+} from '../protocol/addresses.js';
 import { listening$, type Binding } from './binding.js';
 import { Lobby } from './lobby.js';
 import { offeredSubprotocols, refuseUpgrade } from './upgrade.js';
@@ -32,7 +36,8 @@ export const webSocketBinding: Binding = ({ gate, limits, port, onError, onLink 
       if (refusal) return refuseUpgrade(socket, refusal.status, refusal.message);
       return webSockets.handleUpgrade(request, socket, head, (webSocket) => {
         lobby.leave(socket);
-        onLink(webSocketLink(webSocket, socket, { end: 'host', limits, onError }));
+        const link = webSocketLink(webSocket, socket, { end: 'host', limits, onError });
+        onLink({ ...link, gatewayId: request.headers[GATEWAY_ID_HEADER]?.toString() });
       });
     });
     return listening$(server, { host: '127.0.0.1', port }, onError).pipe(

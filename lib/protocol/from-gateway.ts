@@ -21,6 +21,8 @@ export const fromGateway = {
       agent,
       claimedAt: anyValue,
       agentCapabilities: z.optional(capabilities),
+      /** Ours, from a bridge: another tab of the app serves this agent. */
+      standby: anyValue,
     }),
   },
   results: {

@@ -1,0 +1,50 @@
+import { readlinkSync } from 'node:fs';
+import { connect, type NetConnectOpts } from 'node:net';
+import { errorCode } from './error-code.js';
+import { isLoopback } from './loopback.js';
+
+const PROBE_MS = 1000;
+
+/** Linux names a process's namespaces. A pid, or a loopback port, means nothing outside its own. */
+export function ownNamespace(kind: 'pid' | 'net'): string | undefined {
+  try {
+    return readlinkSync(`/proc/self/ns/${kind}`);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === 'EPERM';
+  }
+}
+
+/** `absent`: no such address can be reached from here. `unknown`: the probe itself failed. */
+export type Probed = 'listening' | 'refused' | 'absent' | 'unknown';
+
+/** Connects, and hangs up. It waits for the other end to do so too, and so be free again. */
+export function probe(address: NetConnectOpts): Promise<Probed> {
+  return new Promise((resolve) => {
+    let probed: Probed = 'unknown';
+    const socket = connect({ ...address, timeout: PROBE_MS }).resume();
+    socket.on('connect', () => {
+      probed = 'listening';
+      socket.end();
+    });
+    socket.on('error', (error) => {
+      if (errorCode(error) === 'ECONNREFUSED') probed = 'refused';
+      if (errorCode(error) === 'ENOENT') probed = 'absent';
+    });
+    socket.on('timeout', () => socket.destroy()).on('close', () => resolve(probed));
+  });
+}
+
+/** Like a dial, it never leaves this machine. */
+export async function probeUrl(address: string): Promise<Probed> {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url?.port || !isLoopback(url.hostname)) return 'absent';
+  return probe({ host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port) });
+}
