@@ -33,7 +33,7 @@ export interface Caller extends AgentProfile {
   /** Asks the user. Failing with -32602 says that the answer did not fit its form. */
   readonly elicit$?: (request: FormRequest, source: FormSource) => Observable<ElicitAnswer>;
   /** Fires when the way in closes, which ends its open calls as `'closed'`. */
-  readonly closed$?: Pick<OnceSubject<unknown>, 'ended' | 'value' | 'listen'>;
+  readonly closed$?: Observable<unknown> & Pick<OnceSubject<unknown>, 'ended' | 'value' | 'listen'>;
   /** Throws if the way in cannot carry this output, which then fails the call. */
   readonly assertDeliverable?: (output: unknown) => void;
   /** Runs the end of a call in one piece, for a peer that may react to its answer at once. */

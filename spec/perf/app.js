@@ -21,6 +21,7 @@ export function benchApp() {
   app.register(
     ...Object.entries(handlers).map(([name, handler]) => action({ name, input, handler })),
   );
+  app.register(action({ name: 'wrapped', input, handler: work, use: [(_, next) => next()] }));
   return app;
 }
 

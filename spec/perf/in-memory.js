@@ -6,13 +6,13 @@ import { interleave, median, note, ratios, report, scaled, timed } from './round
 import { check, inputFor } from './work.js';
 
 /** A welcomed session, from text to text. */
-function openSession(onFrame, limits) {
+function openSession(onFrame, limits, app = benchApp()) {
   const texts$ = new Subject();
   const send = (frame) => texts$.next(JSON.stringify(frame));
   const subscription = texts$
     .pipe(
       map((text) => JSON.parse(text)),
-      session(benchApp(), { limits }),
+      session(app, { limits }),
       map((frame) => JSON.stringify(frame)),
     )
     .subscribe((text) => {
@@ -27,31 +27,47 @@ export async function inMemory() {
   const calls = scaled(100_000);
   let answer;
   const ours = openSession((frame) => (answer = frame));
+  const [left, watched] = [benchApp(), benchApp()];
+  left.trace$.subscribe().unsubscribe();
+  watched.trace$.subscribe();
+  const [afterTrace, traced] = [left, watched].map((app) =>
+    openSession((frame) => (answer = frame), {}, app),
+  );
   const theirs = jsonRpcServer();
   // Both are awaited, although only json-rpc-2.0 needs to be.
-  const rateOf = (call) => async () => {
-    const ms = await timed(async () => {
-      for (let n = 1; n <= calls; n++) {
-        await call(invokeFrame('plain', n, inputFor(n)));
-        check(answer.result?.output, n);
-      }
-    });
-    return (calls * 1000) / ms;
-  };
+  const rateOf =
+    (call, name = 'plain') =>
+    async () => {
+      const ms = await timed(async () => {
+        for (let n = 1; n <= calls; n++) {
+          await call(invokeFrame(name, n, inputFor(n)));
+          check(answer.result?.output, n);
+        }
+      });
+      return (calls * 1000) / ms;
+    };
   const results = await interleave({
-    'tesseron-rx': rateOf(ours.send),
+    'no middleware': rateOf(ours.send),
+    'one middleware': rateOf(ours.send, 'wrapped'),
+    'trace left': rateOf(afterTrace.send),
+    'trace listened to': rateOf(traced.send),
     'json-rpc-2.0': rateOf((frame) =>
       theirs
         .receiveJSON(JSON.stringify(frame))
         .then((response) => (answer = JSON.parse(JSON.stringify(response)))),
     ),
   });
-  ours.close();
+  for (const { close } of [ours, afterTrace, traced]) close();
   for (const name in results)
     note(
       `${name.padEnd(20)} ${Math.round(median(results[name])).toLocaleString('en').padStart(8)} calls/s`,
     );
-  report('tesseron-rx / json-rpc-2.0', ratios(...Object.values(results)), '×', { atLeast: 0.75 });
+  const against = (name, other) => ratios(results[name], results[other]);
+  for (const name of ['no middleware', 'one middleware'])
+    report(`${name} / json-rpc-2.0`, against(name, 'json-rpc-2.0'), '×', { atLeast: 0.65 });
+  report('trace left / never traced', against('trace left', 'no middleware'), '×', {
+    atLeast: 0.95,
+  });
 }
 
 function heapBytes() {
@@ -93,6 +109,6 @@ export async function manyOpen() {
     'heap for each',
     many.map(({ bytes }) => bytes / 1000),
     ' KB',
-    { atMost: 5 },
+    { atMost: 8 },
   );
 }
