@@ -90,7 +90,7 @@ export function fieldSchema(object: JsonSchema, name: string): unknown {
   // An app's patterns are never run here, since one may take for ever. Any of them may apply.
   const { patternProperties, additionalProperties = object.unevaluatedProperties } = object;
   if (!isRecord(patternProperties)) return additionalProperties;
-  return { anyOf: [...Object.values(patternProperties), additionalProperties ?? false] };
+  return { anyOf: [...Object.values(patternProperties), additionalProperties ?? true] };
 }
 
 export function itemSchema(array: JsonSchema, index: number): unknown {
