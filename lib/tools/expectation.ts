@@ -87,11 +87,16 @@ export const declares = (object: JsonSchema, name: string): boolean =>
 /** The schema of an object's field, or undefined if the object says nothing of it. */
 export function fieldSchema(object: JsonSchema, name: string): unknown {
   if (declares(object, name)) return recordOf(object.properties)[name];
-  // An app's patterns are never run here, since one may take for ever. Any of them may apply.
-  const { patternProperties, additionalProperties = object.unevaluatedProperties } = object;
-  if (!isRecord(patternProperties)) return additionalProperties;
-  return { anyOf: [...Object.values(patternProperties), additionalProperties ?? true] };
+  return object.patternProperties ? anyPattern(object) : otherFields(object);
 }
+
+const otherFields = (object: JsonSchema): unknown =>
+  object.additionalProperties ?? object.unevaluatedProperties;
+
+/** An app's patterns are never run here, since one may take for ever. Any of them may apply. */
+const anyPattern = perSchema((object) => ({
+  anyOf: [...Object.values(recordOf(object.patternProperties)), otherFields(object) ?? true],
+}));
 
 export function itemSchema(array: JsonSchema, index: number): unknown {
   const { prefixItems, items, additionalItems } = array;

@@ -62,7 +62,8 @@ const startReading = (inputSchema: JsonSchema): Reading => ({
 function readValue(given: unknown, expected: Expectation, path: Path, reading: Reading): unknown {
   const value = typeof given === 'string' ? readString(given, expected, path) : given;
   if (typeof value !== 'object' || value === null) return value;
-  const fitting = expected.filter((schema) => admits(schema, value));
+  // The members of a recursive union lead to the same cases, which would double at each level.
+  const fitting = [...new Set(expected)].filter((schema) => admits(schema, value));
   if (fitting.length === 0) return value;
   if (isRecord(value)) return readObject(value, fitting, path, reading);
   return (value as unknown[]).map((item, index) => {
@@ -80,10 +81,10 @@ function readObject(given: object, cases: Expectation, path: Path, reading: Read
     const owners = likely.filter((object) => declares(object, name));
     const isLeftOut =
       owners.length > 0
-        ? value === null && !anyAdmits(expected, null) && !owners.some(requires(name))
+        ? value === null && !anyAdmits(expected, null) && !owners.some((object) => requires(object, name))
         : isClientField;
     if (isLeftOut) fields.delete(name);
-    else if (likely.every(drops(name))) reading.ignored.push(shown([...path, name], reading));
+    else if (likely.every((object) => drops(object, name))) reading.ignored.push(shown([...path, name], reading));
     else fields.set(name, readValue(value, expected, [...path, name], reading));
   }
   return Object.fromEntries(fields);
@@ -107,16 +108,16 @@ function underOriginalNames(
 
 function expectedOfField(objects: Expectation, name: string, { expect }: Reading): Expectation {
   return objects
-    .filter((object) => admits(object, {}) && !drops(name)(object))
+    .filter((object) => admits(object, {}) && !drops(object, name))
     .flatMap((object) => expect(fieldSchema(object, name)));
 }
 
-const requires = (name: string) => (object: JsonSchema) => listOf(object.required).includes(name);
+const requires = (object: JsonSchema, name: string): boolean => listOf(object.required).includes(name);
 
 /** A schema with no fields at all is also that of an action with no validator, which gets all. */
-const drops = (name: string) => (object: JsonSchema) =>
+const drops = (object: JsonSchema, name: string): boolean =>
   fieldSchema(object, name) === undefined &&
-  !requires(name)(object) &&
+  !requires(object, name) &&
   Object.keys(recordOf(object.properties)).length > 0;
 
 const shown = (path: Path, { names }: Reading): string => publishedPath(path, names).join('.');

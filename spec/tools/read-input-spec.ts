@@ -117,6 +117,13 @@ describe('readInput', () => {
     });
   });
 
+  it('reads a deep value of a recursive union without doubling its cases', () => {
+    const member = () => ({ type: 'object', properties: { next: { $ref: '#/$defs/node' } } });
+    const $defs = { node: { anyOf: [member(), member(), { type: 'number' }] } };
+    const chain = (end) => JSON.parse(`${'{"next":'.repeat(60)}${end}${'}'.repeat(60)}`);
+    expect(readInput({ ...member(), $defs }, chain('"1"')).input).to.deep.equal(chain('1'));
+  });
+
   it('leaves input alone where the schema is broken', () => {
     for (const a of [{ $ref: '#/properties/a' }, { $ref: '#/no/%' }, { anyOf: 1, enum: 1 }, 5])
       expect(readInput({ properties: { a } }, { a: '1' }).input).to.deep.equal({ a: '1' });
