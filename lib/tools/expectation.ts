@@ -1,6 +1,6 @@
 import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
-import { perSchema } from './per-schema.js';
+import { memoize } from '../util/memoize.js';
 import { listOf, pointerKey, recordOf } from './schema-parts.js';
 
 /** What may stand at one place in an input: any one of these schemas, none of which is a union. */
@@ -12,7 +12,7 @@ const ANYTHING: Expectation = [{}];
 const MOST_CASES = 1000;
 
 /** Reads the parts of one root schema, through their references, unions and intersections. */
-export const expectationsIn = perSchema((root): Expect => {
+export const expectationsIn = memoize((root: JsonSchema): Expect => {
   const known = new WeakMap<JsonSchema, Expectation>();
 
   function expect(schema: unknown): Expectation {
@@ -94,7 +94,7 @@ const otherFields = (object: JsonSchema): unknown =>
   object.additionalProperties ?? object.unevaluatedProperties;
 
 /** An app's patterns are never run here, since one may take for ever. Any of them may apply. */
-const anyPattern = perSchema((object) => ({
+const anyPattern = memoize((object: JsonSchema) => ({
   anyOf: [...Object.values(recordOf(object.patternProperties)), otherFields(object) ?? true],
 }));
 

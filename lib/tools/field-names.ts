@@ -1,7 +1,7 @@
 import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
+import { memoize } from '../util/memoize.js';
 import type { Path } from './issues.js';
-import { perSchema } from './per-schema.js';
 import { allParts, listOf, pointerKey, recordOf } from './schema-parts.js';
 
 const LEGAL_NAME = /^[\w.-]{1,64}$/;
@@ -14,7 +14,7 @@ export interface FieldNames {
   readonly original: ReadonlyMap<string, string>;
 }
 
-export const fieldNamesOf = perSchema((root): FieldNames => {
+export const fieldNamesOf = memoize((root: JsonSchema): FieldNames => {
   const names = new Set(allParts(root).flatMap((part) => Object.keys(recordOf(part.properties))));
   const original = new Map<string, string>();
   // Sorted, so that the order of an app's fields never decides what a stand-in means.

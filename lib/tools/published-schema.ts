@@ -3,16 +3,16 @@ import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { withObjectRoot } from '../schema/object-root.js';
 import { mapValues } from '../schema/subschemas.js';
+import { memoize } from '../util/memoize.js';
 import { fieldNamesOf, withLegalNames } from './field-names.js';
 import { withoutLookarounds } from './lookarounds.js';
-import { perSchema } from './per-schema.js';
 import { mapParts } from './schema-parts.js';
 import { wellFormedJson } from './well-formed.js';
 
 type InputSchema = Tool['inputSchema'];
 
 /** An input schema as a model is shown it. It throws if MCP cannot take the schema. */
-export const publishedSchema = perSchema((inputSchema): InputSchema => {
+export const publishedSchema = memoize((inputSchema: JsonSchema): InputSchema => {
   const names = fieldNamesOf(inputSchema);
   const publish = (schema: JsonSchema): JsonSchema =>
     withLegalNames(mapParts(withoutSafeBounds(withoutLookarounds(schema)), publish), names);

@@ -81,10 +81,13 @@ function readObject(given: object, cases: Expectation, path: Path, reading: Read
     const owners = likely.filter((object) => declares(object, name));
     const isLeftOut =
       owners.length > 0
-        ? value === null && !anyAdmits(expected, null) && !owners.some((object) => requires(object, name))
+        ? value === null &&
+          !anyAdmits(expected, null) &&
+          !owners.some((object) => requires(object, name))
         : isClientField;
     if (isLeftOut) fields.delete(name);
-    else if (likely.every((object) => drops(object, name))) reading.ignored.push(shown([...path, name], reading));
+    else if (likely.every((object) => drops(object, name)))
+      reading.ignored.push(shown([...path, name], reading));
     else fields.set(name, readValue(value, expected, [...path, name], reading));
   }
   return Object.fromEntries(fields);
@@ -112,7 +115,8 @@ function expectedOfField(objects: Expectation, name: string, { expect }: Reading
     .flatMap((object) => expect(fieldSchema(object, name)));
 }
 
-const requires = (object: JsonSchema, name: string): boolean => listOf(object.required).includes(name);
+const requires = (object: JsonSchema, name: string): boolean =>
+  listOf(object.required).includes(name);
 
 /** A schema with no fields at all is also that of an action with no validator, which gets all. */
 const drops = (object: JsonSchema, name: string): boolean =>

@@ -1,7 +1,9 @@
+import type { Observable } from 'rxjs';
 import type { AppHandle } from '../core/app-handle.js';
 import type { Caller } from '../core/caller.js';
 import type { OnError } from '../protocol/errors.js';
 import type { ActionDescriptor } from '../protocol/host-shapes.js';
+import { memoize } from '../util/memoize.js';
 import { actionTool } from './action-tool.js';
 import { notPublished, type PageTool } from './registrations.js';
 import { resourceTool } from './resource-tool.js';
@@ -9,13 +11,11 @@ import { resourceTool } from './resource-tool.js';
 /** Gives a function that lists the app's tools as they are now. */
 export function toolsOf(
   handle: AppHandle,
-  caller: Caller & Required<Pick<Caller, 'closed$'>>,
+  caller: Caller & { readonly closed$: Observable<unknown> },
   prefix: string,
   onError: OnError,
 ): () => PageTool[] {
-  const known = new WeakMap<ActionDescriptor, PageTool[]>();
-
-  function toolOf(action: ActionDescriptor): PageTool[] {
+  const toolOf = memoize((action: ActionDescriptor): PageTool[] => {
     const name = prefix + action.name;
     try {
       return [actionTool(name, action, handle, caller)];
@@ -23,14 +23,11 @@ export function toolsOf(
       onError(notPublished(name, cause));
       return [];
     }
-  }
+  });
 
   return () => {
     const actions = handle.actions.current;
-    const tools = [...actions.values()].flatMap((action) => {
-      if (!known.has(action)) known.set(action, toolOf(action));
-      return known.get(action)!;
-    });
+    const tools = [...actions.values()].flatMap(toolOf);
     if (handle.resources.current.size === 0) return tools;
     let reader = 'read_resource';
     while (actions.has(reader)) reader += '_';

@@ -1,8 +1,10 @@
 import { map, race, type Observable } from 'rxjs';
 import type { AppHandle } from '../core/app-handle.js';
+import { isBytes } from '../core/resource-values.js';
 import { cancelledByAgent, transportClosed } from '../protocol/errors.js';
 import { invalidInput } from '../tools/issues.js';
 import { wellFormed } from '../tools/well-formed.js';
+import { toDataUrl } from '../util/data-url.js';
 import { answering } from './answer.js';
 import type { PageTool } from './registrations.js';
 
@@ -37,7 +39,9 @@ export function resourceTool(
       return race(
         failOn$(closed$, transportClosed),
         failOn$(cancel$, cancelledByAgent),
-        handle.read$(resource.name),
+        handle
+          .read$(resource.name)
+          .pipe(map((value) => (isBytes(value) ? toDataUrl(value, resource.mimeType) : value))),
       );
     }),
   };

@@ -9,7 +9,7 @@ const cutAt = (maxChars) => ({ maxChars, readTool: 'read_on', keep: sinon.fake.r
 /** Follows each notice, as a model would. */
 function readAll(first, whole, cut) {
   const pages = [first.content[0].text];
-  for (let next; (next = /call read_on with (.*)\]$/.exec(pages.at(-1))); )
+  for (let next; (next = /call read_on with (.*)\]$/.exec(pages.at(-1)));)
     pages.push(toPage(whole, JSON.parse(next[1]), cut).content[0].text);
   return pages;
 }

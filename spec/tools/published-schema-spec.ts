@@ -28,11 +28,13 @@ describe('publishedSchema', () => {
       ['$top', { title: '$' }],
     ];
     for (const entries of [fields, fields.toReversed()]) {
-      expect(publishedSchema({ properties: Object.fromEntries(entries) }).properties).to.deep.equal({
-        top: { title: '' },
-        top_2: { title: '$' },
-        top_3: { title: '@' },
-      });
+      expect(publishedSchema({ properties: Object.fromEntries(entries) }).properties).to.deep.equal(
+        {
+          top: { title: '' },
+          top_2: { title: '$' },
+          top_3: { title: '@' },
+        },
+      );
     }
   });
 
@@ -66,10 +68,12 @@ describe('publishedSchema', () => {
   });
 
   it('leaves out patterns with lookarounds, and no others', () => {
-    expect(publishedFor({ to: z.email({ pattern: /^(?!\.).+@.+$/ }) }).properties.to).to.deep.equal({
-      type: 'string',
-      format: 'email',
-    });
+    expect(publishedFor({ to: z.email({ pattern: /^(?!\.).+@.+$/ }) }).properties.to).to.deep.equal(
+      {
+        type: 'string',
+        format: 'email',
+      },
+    );
     for (const pattern of ['(?=a)', '(?!a)', '(?<=a)', '(?<!a)', '\\\\(?=a)', '[\\]](?=a)'])
       expect(fieldFor({ pattern }), pattern).to.deep.equal({});
     for (const pattern of ['(?:a)', '(?<name>a)', '\\(?=', '[(?=]'])

@@ -170,7 +170,10 @@ describe('readInput', () => {
   });
 
   it('keeps __proto__ an ordinary key', () => {
-    const input = repaired(z.record(z.string(), z.object({ n: z.int() })), '{"__proto__":{"n":"1"}}');
+    const input = repaired(
+      z.record(z.string(), z.object({ n: z.int() })),
+      '{"__proto__":{"n":"1"}}',
+    );
     expect(JSON.stringify(input)).to.equal('{"__proto__":{"n":1}}');
     expect(input.n).to.be.undefined;
   });

@@ -34,7 +34,9 @@ describe('publish, in Chromium', () => {
     server = createServer(({ url }, response) => {
       const isScript = url === '/page.js';
       response.setHeader('content-type', isScript ? 'text/javascript' : 'text/html');
-      response.end(isScript ? outputFiles[0].text : '<script type="module" src="page.js"></script>');
+      response.end(
+        isScript ? outputFiles[0].text : '<script type="module" src="page.js"></script>',
+      );
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
     browser = await launchChromium(['--enable-features=WebMCP']);

@@ -93,7 +93,11 @@ describe('publish', () => {
         expect(browser.names()).to.deep.equal(['shop_find', 'shop_wipe']);
         expect(browser.tools.get('shop_find')).to.deep.include({
           description: 'Finds',
-          inputSchema: { type: 'object', properties: { top: { type: 'integer' } }, required: ['top'] },
+          inputSchema: {
+            type: 'object',
+            properties: { top: { type: 'integer' } },
+            required: ['top'],
+          },
           annotations: { readOnlyHint: true },
         });
         expect(browser.tools.get('shop_wipe')).to.deep.include({
@@ -121,12 +125,9 @@ describe('publish', () => {
       it('gives outputs that the browser would garble as what they are', async () => {
         const outputs = [undefined, '', '\ud83d', new Date(0)];
         await published(appWith(({ index }) => outputs[index]));
-        expect(await Promise.all(outputs.map((_, index) => browser.call('run', { index })))).to.eql([
-          'null',
-          '""',
-          '\uFFFD',
-          '1970-01-01T00:00:00.000Z',
-        ]);
+        expect(await Promise.all(outputs.map((_, index) => browser.call('run', { index })))).to.eql(
+          ['null', '""', '\uFFFD', '1970-01-01T00:00:00.000Z'],
+        );
       });
 
       it('returns each failure as a value, with its code and cause', async () => {
@@ -139,7 +140,11 @@ describe('publish', () => {
         );
         await published(app);
         for (const [name, input, error] of [
-          ['typed', { n: '12abc' }, 'InputValidation (-32004): n: expected number, received string'],
+          [
+            'typed',
+            { n: '12abc' },
+            'InputValidation (-32004): n: expected number, received string',
+          ],
           ['typed', { n: '9007199254740993' }, '(-32004): n: 9007199254740993 cannot'],
           ['throws', [], '(-32004): the input must be an object'],
           ['throws', {}, 'HandlerError (-32005): boom'],
