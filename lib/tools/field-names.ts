@@ -8,7 +8,7 @@ const LEGAL_NAME = /^[\w.-]{1,64}$/;
 /** Leaves room for a number that tells two names apart. */
 const LONGEST_STEM = 58;
 
-/** Holds only the names that a model's API would refuse. Each has one stand-in for a whole schema. */
+/** The names that a model's API would refuse. Each has one stand-in for a whole schema. */
 export interface FieldNames {
   readonly published: ReadonlyMap<string, string>;
   readonly original: ReadonlyMap<string, string>;
@@ -62,12 +62,16 @@ export function withLegalNames(schema: JsonSchema, { published }: FieldNames): J
       /(?<=\/properties\/)[^/]*/g,
       (step) => published.get(pointerKey(step)) ?? step,
     );
-  // A record with fixed keys lists them twice.
   const keys = recordOf(schema.propertyNames);
-  if (isRecord(properties) && keys.enum)
-    renamed.propertyNames = { ...keys, enum: listOf(keys.enum).map(legal) };
+  if (keys.enum) renamed.propertyNames = { ...keys, enum: listOf(keys.enum).map(legal) };
   return renamed;
 }
+
+/** Whether an object's schema names this field, and so was published with its stand-in. */
+export const namesField = (object: JsonSchema, name: string): boolean =>
+  Object.hasOwn(recordOf(object.properties), name) ||
+  listOf(object.required).includes(name) ||
+  listOf(recordOf(object.propertyNames).enum).includes(name);
 
 /** A stand-in for a long name, or one in another script, no longer says what the field is. */
 function withLostName(field: unknown, name: string): unknown {

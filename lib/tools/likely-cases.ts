@@ -4,7 +4,7 @@ import type { Path } from './issues.js';
 import { readString } from './read-string.js';
 import { listOf, recordOf } from './schema-parts.js';
 
-/** Of a union, the cases that the object's tags and fields leave open, or all if they leave none. */
+/** The cases of a union that an object's tags and fields leave open, or all if none. */
 export function likelyCases(
   fields: ReadonlyMap<string, unknown>,
   cases: Expectation,

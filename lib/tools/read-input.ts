@@ -10,7 +10,7 @@ import {
   type Expect,
   type Expectation,
 } from './expectation.js';
-import { fieldNamesOf, publishedPath, type FieldNames } from './field-names.js';
+import { fieldNamesOf, namesField, publishedPath, type FieldNames } from './field-names.js';
 import { invalidInput, type Path } from './issues.js';
 import { likelyCases } from './likely-cases.js';
 import { readString } from './read-string.js';
@@ -102,7 +102,7 @@ function underOriginalNames(
   const fields = new Map<string, unknown>();
   for (const [key, value] of Object.entries(given)) {
     const original = names.original.get(key) ?? key;
-    const name = cases.some((object) => declares(object, original)) ? original : key;
+    const name = cases.some((object) => namesField(object, original)) ? original : key;
     if (fields.has(name)) throw invalidInput([...path, name], `given twice, once as ${name}`);
     fields.set(name, value);
   }

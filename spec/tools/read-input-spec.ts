@@ -144,6 +144,14 @@ describe('readInput', () => {
     expect(() => read(shape, { top: 1, $top: 2 })).to.throw('given twice');
   });
 
+  it('maps back the fixed keys of a record, where they share a stand-in', () => {
+    const shape = { $top: z.int(), by: z.partialRecord(z.enum(['$top']), z.int()) };
+    expect(read(shape, { top: 1, by: { top: 2 } }).input).to.deep.equal({
+      $top: 1,
+      by: { $top: 2 },
+    });
+  });
+
   it("drops Gemini CLI's wait_for_previous, unless the app has such a field", () => {
     const args = { wait_for_previous: true };
     for (const input of [z.strictObject({}), z.object({ a: z.int().optional() })])
