@@ -1,7 +1,9 @@
 import {
   defer,
+  EMPTY,
   filter,
   map,
+  merge,
   Observable,
   of,
   share,
@@ -76,25 +78,28 @@ export function awaitDispatch<
     (!match || match(action as Reply<A, Success>));
   const gaveUp$ = new Observable<void>((subscriber) => after(lateReplyMs, () => subscriber.next()));
 
-  return defer(() => {
+  const reply$ = defer(() => {
     let dispatched = false;
-    const reply$ = new Observable<A>((subscriber) => {
-      // Listens first, since an effect may reply at once. What a subject replays is no reply.
-      actions$.pipe(filter((action) => dispatched && isReply(action))).subscribe(subscriber);
-      if (subscriber.closed) return;
+    const dispatch$ = defer(() => {
       dispatched = true;
       dispatch();
-    }).pipe(
-      take(1),
+      return EMPTY;
+    });
+    // Listens first, since an effect may reply at once. What a subject replays is no reply.
+    const replies$ = actions$.pipe(
+      filter((action) => dispatched && isReply(action)),
       throwIfEmpty(() => new Error("The store's actions ended before a reply came")),
     );
-    if (match) return reply$;
-    return reply$.pipe(
+    const exchange$ = merge(replies$, dispatch$).pipe(take(1));
+    if (match) return exchange$;
+    return exchange$.pipe(
       inTurn(actions$, success.types),
       // Outlives a cancel, or the next in turn would take this reply for its own.
       share({ resetOnRefCountZero: () => (dispatched ? gaveUp$ : of(null)) }),
     );
-  }).pipe(
+  });
+
+  return reply$.pipe(
     map((reply) => {
       if (failure.accepts(reply)) throw toError(reply as Reply<A, Failure>);
       return reply as Reply<A, Success>;

@@ -36,7 +36,7 @@ function typeOf(value: unknown): string | undefined {
 }
 
 export function replyTest<A>(option: string, pattern: ReplyPattern<A>): ReplyTest<A> {
-  const patterns = [pattern].flat() as Pattern<A>[];
+  const patterns = ([] as Pattern<A>[]).concat(pattern);
   const tests = patterns.map((each) => {
     // The type goes first, since an action creator is callable too.
     const type = typeOf(each);

@@ -3,9 +3,8 @@ import { applyMiddleware, legacy_createStore } from 'redux';
 import { createEpicMiddleware, ofType } from 'redux-observable';
 import { BehaviorSubject, EMPTY, firstValueFrom, map, mergeMap, of, Subject, timer } from 'rxjs';
 import sinon from 'sinon';
-import { ErrorCode } from 'tesseron-rx';
+import { awaitDispatch, ErrorCode } from 'tesseron-rx';
 import { cancel, error, invoke, result, testAgent } from 'tesseron-rx/testing';
-import { awaitDispatch } from '../../lib/core/await-dispatch.js';
 import { appWith, boom, expectFrames, failureOf, marbles } from '../support/apps.js';
 
 const saved = { type: 'saved' };
