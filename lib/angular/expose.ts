@@ -1,0 +1,81 @@
+import {
+  assertInInjectionContext,
+  DestroyRef,
+  inject,
+  Injector,
+  NgZone,
+  runInInjectionContext,
+  untracked,
+} from '@angular/core';
+import { filter, Observable, tap, type Subscription } from 'rxjs';
+import { internalsOf, type Offer } from '../core/app.js';
+import { result$ } from '../util/result.js';
+import { injectTesseron } from './provide-tesseron.js';
+import { injectRenderRequest } from './render-request.js';
+
+type AppFunction = (...args: never[]) => unknown;
+type Wrapper = (run: AppFunction) => AppFunction;
+
+/** A copy of the offer, with a wrapper around each of its functions that serve an agent. */
+function wrapped(offer: Offer, wrapHandler: Wrapper, wrapReader: Wrapper): Offer {
+  const copy: Record<string, unknown> = { ...offer };
+  const wrap = (key: string, wrapper: Wrapper): void => {
+    if (copy[key]) copy[key] = wrapper(copy[key] as AppFunction);
+  };
+  wrap('handler', wrapHandler);
+  for (const key of ['read', 'readFor', 'sourceFor']) wrap(key, wrapReader);
+  if (offer?.kind === 'action') copy['use'] = offer.use.map(wrapHandler);
+  return copy as unknown as Offer;
+}
+
+/**
+ * Offers actions and resources until the component or service that calls it is destroyed.
+ * Handlers run in its injection context, and what they change is rendered.
+ *
+ * ```ts
+ * constructor() {
+ *   expose(action({ name: 'clearCart', handler: () => inject(Cart).clear() }));
+ * }
+ * ```
+ */
+export function expose(...offers: Offer[]): Subscription {
+  assertInInjectionContext(expose);
+  const { app } = injectTesseron();
+  const { onError } = internalsOf(app);
+  const [injector, zone, render] = [inject(Injector), inject(NgZone), injectRenderRequest()];
+
+  // The subscription is in the context too, since that is when an Observable does its work.
+  const inContext =
+    (run: AppFunction) =>
+    (...args: never[]): Observable<unknown> =>
+      new Observable((subscriber) =>
+        runInInjectionContext(injector, () =>
+          result$(() => run(...args), { onError }).subscribe(subscriber),
+        ),
+      );
+
+  const rendered: Wrapper =
+    (run) =>
+    (...args) =>
+      new Observable((subscriber) =>
+        zone.run(() => {
+          const work$ = inContext(run)(...args);
+          work$.pipe(tap({ next: render, finalize: render })).subscribe(subscriber);
+          render();
+        }),
+      );
+
+  const copies = offers.map((offer) => wrapped(offer, rendered, inContext));
+  const registration = zone.runOutsideAngular(() => untracked(() => app.register(...copies)));
+  // A Promise shows nothing of its steps, but one that reports has likely changed something.
+  const names = new Set(offers.map(({ name }) => name));
+  registration.add(
+    app.events$
+      .pipe(filter(({ type, actionName }) => type === 'progress' && names.has(actionName)))
+      .subscribe(render),
+  );
+  registration.add(
+    inject(DestroyRef).onDestroy(() => zone.runOutsideAngular(() => registration.unsubscribe())),
+  );
+  return registration;
+}

@@ -1,0 +1,59 @@
+import type { AbstractControl } from '@angular/forms';
+
+export type Path = readonly (string | number)[];
+
+export interface FormIssue {
+  readonly path: Path;
+  readonly message: string;
+}
+
+type Children = AbstractControl[] | Record<string, AbstractControl>;
+
+/** The controls of a FormGroup or FormArray, whose classes this entry does not load. */
+export const controlsOf = (control: AbstractControl): Children | undefined =>
+  (control as { controls?: Children }).controls;
+
+export function childrenOf(control: AbstractControl): [string | number, AbstractControl][] {
+  const controls = controlsOf(control) ?? {};
+  return Array.isArray(controls) ? [...controls.entries()] : Object.entries(controls);
+}
+
+export const isValidating = (control: AbstractControl): boolean =>
+  control.pending || childrenOf(control).some(([, child]) => isValidating(child));
+
+function describeError([name, detail]: [string, unknown]): string {
+  if (detail === true) return name;
+  return `${name} (${typeof detail === 'string' ? detail : JSON.stringify(detail)})`;
+}
+
+/** What the validators say, of this control and of those in it. */
+export function errorsIn(control: AbstractControl, path: Path = []): FormIssue[] {
+  if (control.disabled) return [];
+  const message = Object.entries(control.errors ?? {})
+    .map(describeError)
+    .join(', ');
+  return [
+    ...(control.errors ? [{ path, message }] : []),
+    ...childrenOf(control).flatMap(([key, child]) => errorsIn(child, [...path, key])),
+  ];
+}
+
+/** Why a user could not enter this value here, whatever the validators would say. */
+export function misfitsOf(control: AbstractControl, value: unknown, path: Path = []): FormIssue[] {
+  const controls = controlsOf(control);
+  if (value === undefined) return [];
+  if (!controls) return control.disabled ? [{ path, message: 'is disabled' }] : [];
+  if (Array.isArray(controls)) {
+    if (!Array.isArray(value) || value.length !== controls.length)
+      return [{ path, message: `must be a list of length ${controls.length}` }];
+    return controls.flatMap((child, index) => misfitsOf(child, value[index], [...path, index]));
+  }
+  if (typeof value !== 'object' || value === null || Array.isArray(value))
+    return [{ path, message: 'must be an object' }];
+  const unknownField = `is not in the form, which has ${Object.keys(controls).join(', ')}`;
+  return Object.entries(value).flatMap(([key, field]) =>
+    Object.hasOwn(controls, key)
+      ? misfitsOf(controls[key]!, field, [...path, key])
+      : [{ path: [...path, key], message: unknownField }],
+  );
+}
