@@ -1,17 +1,11 @@
-import 'reflect-metadata';
-import { homedir } from 'node:os';
-import { Module } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
+import '@angular/compiler';
 import { expect } from 'chai';
-import { NEVER, noop, ReplaySubject, Subject } from 'rxjs';
+import { NEVER, noop, Subject } from 'rxjs';
 import sinon from 'sinon';
 import { action, ErrorCode } from 'tesseron-rx';
 import { cancel, error, invoke, result, testAgent } from 'tesseron-rx/testing';
-import { appOf, boom, expectFrames, failureOf, until } from '../support/apps.js';
-import { afterTest } from '../support/cleanup.js';
+import { appOf, boom, expectFrames, failureOf } from '../support/apps.js';
 import { importDoc } from '../support/doc-code.js';
-import { instancesIn } from '../support/mcp-clients.js';
-import { attach, manifestsIn } from '../support/sockets.js';
 
 describe('the recipe', () => {
   it('for a store shows each change', async () => {
@@ -24,43 +18,28 @@ describe('the recipe', () => {
     ]);
   });
 
-  it('for a dispatch gives each call its own reply, even one that comes at once', async () => {
+  it('for NgRx answers with the success, and fails with the failure', async () => {
     const actions$ = new Subject();
-    const dispatched = [];
-    const dispatch = ({ requestId, text }) => {
-      dispatched.push(requestId);
-      if (!text) actions$.next({ type: 'saveFailed', requestId, reason: 'Empty note' });
-    };
-    const agent = testAgent(
-      appOf((await importDoc('recipes/save-note')).saveNote(actions$, dispatch)),
-    );
-    const calls = ['first', 'second', ''].map((text) => agent.call('saveNote', { text }));
-    for (const noteId of [1, 0])
-      actions$.next({ type: 'saved', requestId: dispatched[noteId], noteId });
-    expect([await calls[0], await calls[1], (await failureOf(calls[2])).message]).to.deep.equal([
-      { noteId: 0 },
-      { noteId: 1 },
-      'Empty note',
-    ]);
+    const dispatch = ({ text }) =>
+      actions$.next(text ? { type: 'saved', noteId: 7 } : { type: 'saveFailed', error: 'Empty' });
+    const { saveNote } = await importDoc('recipes/save-note');
+    const agent = testAgent(appOf(saveNote({ dispatch }, actions$)));
+    expect(await agent.call('saveNote', { text: 'a' })).to.deep.equal({ noteId: 7 });
+    expect((await failureOf(agent.call('saveNote', { text: '' }))).message).to.equal('Empty');
   });
 
-  it('for NestJS serves until the application closes', async () => {
-    class Root {}
-    Module({ providers: [(await importDoc('recipes/agents.service')).AgentsService] })(Root);
-    const lines$ = new ReplaySubject<string>();
-    const nest = await NestFactory.createApplicationContext(Root, {
-      logger: { log: (line) => lines$.next(line), warn: noop, error: noop },
-    });
-    afterTest(() => nest.close());
-    const claimCode = String(await until(lines$, (line) => line.startsWith('Claim code'))).slice(
-      -7,
-    );
-    const [{ transport: endpoint }] = manifestsIn(instancesIn(homedir()));
-    const gateway = await attach({ endpoint, claimCode });
-    gateway.send(invoke('health'));
-    expect(await gateway.next()).to.deep.equal(result({ status: 'up' }));
-    await nest.close();
-    expect([manifestsIn(instancesIn(homedir())), await gateway.closed]).to.deep.equal([[], 1001]);
+  it('with request ids gives each call its own reply, in any order', async () => {
+    const actions$ = new Subject();
+    const ids = [];
+    const { search } = await importDoc('recipes/search');
+    const agent = testAgent(appOf(search(actions$, ({ id }) => ids.push(id))));
+    const [first, second] = ['a', 'b'].map((query) => agent.call('search', { query }));
+    actions$.next({ type: 'searchFailed', id: ids[1], status: 503 });
+    actions$.next({ type: 'found', id: ids[0], titles: ['A'] });
+    expect([(await first).titles, (await failureOf(second)).message]).to.deep.equal([
+      ['A'],
+      'The search failed with status 503',
+    ]);
   });
 
   it('for middleware retries only reads, and audits each call once', async () => {
