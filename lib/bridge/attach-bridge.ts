@@ -5,22 +5,23 @@ import { Subscription } from 'rxjs';
 import { WebSocketServer } from 'ws';
 import { acceptHost } from '../agent/accept-host.js';
 import { containedReporter } from '../util/contain.js';
-import { refuseUpgrade } from '../node/upgrade.js';
 import { webSocketLink, webSocketSettings } from '../node/websocket-link.js';
 import { BRIDGE_PATH } from '../protocol/addresses.js';
 import { ensure } from '../protocol/errors.js';
 import { fromHost } from '../protocol/from-host.js';
 import { resolveLimits, type Limits } from '../protocol/limits.js';
 import { createPeer } from '../rpc/peer.js';
+import { reportUnknownOptions } from '../util/unknown-options.js';
 import { declineUpgrade } from './decline-upgrade.js';
 import { pageGuard } from './page-guard.js';
+import { pageRefuser } from './refuse-page.js';
 import { Tabs } from './tabs.js';
 
 /** The options of `attachBridge()` and of the Vite plugin. */
 export interface BridgeOptions {
-  /** Origins that may connect, besides those on loopback. The browser must still run on this machine. */
+  /** Origins that may connect, besides loopback. The browser must still run on this machine. */
   readonly allowedOrigins?: readonly string[];
-  /** How long a tab that is gone keeps its pairing; only 5 s if an open tab can serve in its place. Default: 60,000 ms. */
+  /** How long a tab that is gone keeps its pairing, unless another serves. Default: 60,000 ms. */
   readonly tabTtlMs?: number;
   /** How many tabs are kept. The one that has been gone longest makes room. Default: 100. */
   readonly maxTabs?: number;
@@ -31,15 +32,31 @@ export interface BridgeOptions {
   readonly onError?: (error: unknown) => void;
 }
 
+const OPTIONS = [
+  'allowedOrigins',
+  'tabTtlMs',
+  'maxTabs',
+  'manifestDir',
+  'limits',
+  'onError',
+] as const;
+
 /**
- * Lets the pages of an HTTP or HTTPS server `connect` at `/@tesseron/ws`, and gives each tab its own claim and manifest.
- * Other upgrades are left alone. Unsubscribe before closing the server, whose `close()` waits for the pages' sockets.
+ * Lets the pages of an HTTP or HTTPS server `connect` at `/@tesseron/ws`, and gives each tab its
+ * own claim and manifest. Other upgrades are left alone. Unsubscribe before closing the server,
+ * whose `close()` waits for the pages' sockets.
+ *
+ * ```ts
+ * const bridge = attachBridge(createServer().listen(8080, '127.0.0.1'));
+ * ```
  */
 export function attachBridge(httpServer: EventEmitter, options: BridgeOptions = {}): Subscription {
   const { allowedOrigins = [], tabTtlMs = 60_000, maxTabs = 100, manifestDir } = options;
   ensure(tabTtlMs >= 0, 'tabTtlMs', 'it must be a number of milliseconds');
   ensure(maxTabs >= 1, 'maxTabs', 'it must be 1 or more');
   const onError = containedReporter(options.onError);
+  reportUnknownOptions('The bridge', options, OPTIONS, onError);
+  const refuse = pageRefuser(onError);
   const limits = resolveLimits(options.limits);
   const reasonToRefuse = pageGuard(allowedOrigins);
   const webSockets = new WebSocketServer({ ...webSocketSettings(limits), noServer: true });
@@ -53,7 +70,7 @@ export function attachBridge(httpServer: EventEmitter, options: BridgeOptions = 
       return;
     }
     const reason = reasonToRefuse(request);
-    if (reason) return refuseUpgrade(socket, 403, reason);
+    if (reason) return refuse(request, socket, head, reason);
     webSockets.handleUpgrade(request, socket, head, (webSocket) => {
       const page = createPeer(
         webSocketLink(webSocket, socket, { end: 'agent', limits, onError }),

@@ -12,83 +12,82 @@ import {
   startWith,
   takeUntil,
   tap,
-  type BehaviorSubject,
   type Observable,
 } from 'rxjs';
-import type { HostCall } from '../agent/remote-call.js';
 import { afterClaim, handshake$, toHostState, type HostState } from '../host/handshake.js';
-import type { AgentProfile } from '../protocol/shapes.js';
 import { holdUntilWelcome } from '../host/hold-until-welcome.js';
 import { unfitAnswer } from '../protocol/form-rules.js';
 import { fromGateway } from '../protocol/from-gateway.js';
-import type { Hello } from '../protocol/methods.js';
-import { acceptCalls } from '../rpc/accept-calls.js';
+import type { GatewayMethod, Hello } from '../protocol/methods.js';
+import type { AgentProfile } from '../protocol/shapes.js';
+import { acceptCalls, type CallOf } from '../rpc/accept-calls.js';
 import { UnreadableAnswer } from '../rpc/classify.js';
 import type { Peer } from '../rpc/peer.js';
-import { Forwarder } from './forwarder.js';
+import type { Page, PageCall } from './page.js';
+import type { RelayedTab } from './relayed-tab.js';
+import { Requests } from './requests.js';
+import { Watches } from './watches.js';
 
-export interface RelayedTab {
-  /** The page's connection, or undefined while it is away. */
-  readonly page$: BehaviorSubject<Peer | undefined>;
-  /** What the page offers now. */
-  readonly hello$: BehaviorSubject<Hello>;
-  readonly fromPage$: Observable<[page: Peer, call: HostCall]>;
-  claim(profile: AgentProfile): void;
-}
-
-/** Stands in for a page towards one gateway: says hello for it, and carries frames both ways. */
-export function relay$(gateway: Peer, tab: RelayedTab): Observable<HostState> {
-  const hello = tab.hello$.value;
-  const changesOf = (list: 'actions' | 'resources'): Observable<unknown[]> =>
+function announcements$(gateway: Peer, tab: RelayedTab, hello: Hello): Observable<unknown> {
+  const changesOf = (list: 'actions' | 'resources'): Observable<unknown> =>
     tab.hello$.pipe(
       startWith(hello),
       map((offers) => offers[list]),
       distinctUntilChanged<unknown[]>(isDeepStrictEqual),
       skip(1),
+      tap((entries) => gateway.notify(`${list}/list_changed`, { [list]: entries } as never)),
     );
+  return merge(changesOf('actions'), changesOf('resources'));
+}
 
-  function toGateway([page, { id, method, params }]: [Peer, HostCall]): void {
-    if (id === undefined) return gateway.notify(method, params);
-    const answer$ = gateway.request$(method, params).pipe(
-      catchError((error: unknown) => {
-        throw error instanceof UnreadableAnswer && method === 'elicitation/request'
-          ? unfitAnswer(error.message)
-          : error;
-      }),
-      takeUntil(page.transportClosed$),
-    );
-    page.answer(id, answer$);
-  }
-
-  return holdUntilWelcome(
-    gateway,
-    handshake$(gateway, hello),
-    (calls$, { agent, capabilities }) => {
-      const forwarder = new Forwarder(gateway, tab);
-      const fromPage$ = merge(
-        tab.fromPage$.pipe(tap(toGateway)),
-        changesOf('actions').pipe(
-          tap((actions) => gateway.notify('actions/list_changed', { actions })),
-        ),
-        changesOf('resources').pipe(
-          tap((resources) => gateway.notify('resources/list_changed', { resources })),
-        ),
-      );
-      const welcomed: AgentProfile = { agent, capabilities };
-      const states$ = calls$.pipe(
-        acceptCalls(gateway, fromGateway),
-        filter((call) => {
-          if (call.method !== 'tesseron/claimed') forwarder.forward(call);
-          return call.method === 'tesseron/claimed';
-        }),
-        scan((profile, { params }) => afterClaim(profile, params), welcomed),
-        // The page hears of the welcome too, since a gateway may invoke before it sends the claim.
-        startWith(welcomed),
-        tap((profile) => tab.claim(profile)),
-        toHostState(),
-        finalize(() => forwarder.unsubscribe()),
-      );
-      return merge(fromPage$.pipe(ignoreElements()), states$);
-    },
+function passOn(gateway: Peer, { peer }: Page, { id, method, params }: PageCall): void {
+  if (id === undefined) return gateway.notify(method, params);
+  const answer$ = gateway.request$(method, params).pipe(
+    catchError((error: unknown) => {
+      throw error instanceof UnreadableAnswer && method === 'elicitation/request'
+        ? unfitAnswer(error.message)
+        : error;
+    }),
+    takeUntil(peer.transportClosed$),
   );
+  peer.answer(id, answer$);
+}
+
+/** Is a tab's host towards one gateway: says hello for its page, and carries frames both ways. */
+export function relay$(
+  gateway: Peer,
+  tab: RelayedTab,
+  onClaim: (profile: AgentProfile) => void,
+): Observable<HostState> {
+  const hello = tab.hello$.value;
+  const toGateway = (page: Page, call: PageCall): void => passOn(gateway, page, call);
+
+  return holdUntilWelcome(gateway, handshake$(gateway, hello), (calls$, welcome) => {
+    const requests = new Requests(gateway, tab, toGateway);
+    const watches = new Watches(gateway, tab);
+    const forward = (call: CallOf<GatewayMethod>): void => {
+      if (call.method === 'actions/invoke') requests.invoke(call);
+      else if (call.method === 'actions/cancel') requests.cancel(call.params);
+      else if (call.method === 'resources/read') requests.read(call);
+      else if (call.method === 'resources/subscribe') watches.start(call);
+      else if (call.method === 'resources/unsubscribe') watches.stop(call);
+    };
+    const fromPage$ = merge(
+      tab.strayCalls$.pipe(tap(([page, call]) => toGateway(page, call))),
+      announcements$(gateway, tab, hello),
+    );
+    const welcomed: AgentProfile = { agent: welcome.agent, capabilities: welcome.capabilities };
+    const states$ = calls$.pipe(
+      acceptCalls(gateway, fromGateway),
+      tap(forward),
+      filter((call) => call.method === 'tesseron/claimed'),
+      scan((profile, { params }) => afterClaim(profile, params), welcomed),
+      // The page hears of the welcome too, since a gateway may invoke before it sends the claim.
+      startWith(welcomed),
+      tap(onClaim),
+      toHostState(),
+      finalize(() => [requests, watches].forEach((work) => work.unsubscribe())),
+    );
+    return merge(fromPage$.pipe(ignoreElements()), states$);
+  });
 }

@@ -1,163 +1,133 @@
 import {
   BehaviorSubject,
+  combineLatest,
+  distinctUntilChanged,
+  EMPTY,
   endWith,
   filter,
   ignoreElements,
-  ReplaySubject,
+  map,
+  merge,
   skip,
   Subject,
   Subscription,
-  take,
+  switchMap,
   takeUntil,
   tap,
   type Observable,
 } from 'rxjs';
-import { sendClaim, type Admission, type Greeting } from '../agent/accept-host.js';
-import type { HostCall } from '../agent/remote-call.js';
-import type { AgentProfile } from '../protocol/shapes.js';
-import { hostEndpoint$ } from '../node/host-endpoint.js';
+import type { Admission, Greeting } from '../agent/accept-host.js';
 import { mintId, mintToken, sameSecret } from '../node/secrets.js';
-import { ErrorCode, TesseronError, type OnError } from '../protocol/errors.js';
+import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { fromHost } from '../protocol/from-host.js';
-import { fromGateway } from '../protocol/from-gateway.js';
-import type { Limits } from '../protocol/limits.js';
 import type { Hello } from '../protocol/methods.js';
 import { ALL_CAPABILITIES, PENDING_AGENT } from '../protocol/shapes.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
-import { after } from '../util/deadline.js';
-import { createPeer, type Peer, type Link } from '../rpc/peer.js';
-import { relay$, type RelayedTab } from './relay.js';
+import type { Peer } from '../rpc/peer.js';
+import { Page, type PageCall } from './page.js';
+import type { RelayedTab } from './relayed-tab.js';
+import { tabEndpoint$, type Claimed, type EndpointSettings, type Pairing } from './tab-endpoint.js';
 
-export interface TabSettings {
-  readonly tabTtlMs: number;
-  readonly manifestDir: string | false | undefined;
-  readonly limits: Limits;
-  readonly onError: OnError;
-}
-
-const UNCLAIMED: AgentProfile = {
+const UNCLAIMED = {
   agent: PENDING_AGENT,
   capabilities: { ...ALL_CAPABILITIES, sampling: false, elicitation: false },
 };
 
 const helloOf = ({ sessionId, resumeToken, ...hello }: Greeting): Hello => hello;
 
-/** A browser tab, across its reloads. To a gateway it is a host like any other, with an endpoint and a manifest of its own. */
+/** A browser tab, across its reloads. */
 export class Tab extends Subscription implements RelayedTab {
   readonly sessionId = mintId('tab_');
-  readonly page$ = new BehaviorSubject<Peer | undefined>(undefined);
+  readonly appId: string;
+  readonly page$ = new BehaviorSubject<Page | undefined>(undefined);
+  /** Undefined until it has a code. It fails if the endpoint does, and ends with the tab. */
+  readonly pairing$ = new BehaviorSubject<Pairing | undefined>(undefined);
   readonly hello$: BehaviorSubject<Hello>;
-  readonly fromPage$ = new Subject<[page: Peer, call: HostCall]>();
-  /** Emits once the tab has a claim code. */
-  readonly ready$: Observable<unknown>;
-  /** When its page left; `Infinity` unless it is gone. */
-  leftAt = Infinity;
-
-  readonly #claimCode$ = new ReplaySubject<string>(1);
-  #claimCode = '';
-  #profile = UNCLAIMED;
+  readonly strayCalls$ = new Subject<[Page, PageCall]>();
+  readonly openRequests$ = new BehaviorSubject(0);
+  /** The election sets these two. */
+  readonly standIn$ = new BehaviorSubject<Page | undefined>(undefined);
+  readonly isOnStandby$ = new BehaviorSubject(false);
+  readonly servingPage$ = combineLatest([this.page$, this.standIn$]).pipe(
+    map(([own, standIn]) => own ?? standIn),
+    distinctUntilChanged(),
+  );
   #resumeToken = mintToken();
-  #expiry: Subscription;
 
-  constructor(
-    greeting: Greeting,
-    private readonly settings: TabSettings,
-  ) {
-    super(() => this.#claimCode$.complete());
-    const { limits, onError, manifestDir } = settings;
+  constructor(greeting: Greeting, settings: EndpointSettings) {
+    super(() => this.pairing$.complete());
+    this.appId = greeting.app.id;
     this.hello$ = new BehaviorSubject(helloOf(greeting));
-    this.ready$ = this.#claimCode$.pipe(take(1));
-    this.#expiry = this.#expireIn(limits.handshakeMs);
-    const service = {
-      app: greeting.app,
-      limits,
-      onError,
-      serve$: (link: Link) => relay$(createPeer(link, fromGateway, limits, onError), this),
-    };
-    const endpoint = hostEndpoint$(service, { manifestDir })
-      .pipe(filter((state) => state.status === 'unclaimed'))
-      .subscribe({
-        next: ({ claimCode }) => {
-          this.#profile = UNCLAIMED;
-          this.#claimCode$.next((this.#claimCode = claimCode));
-        },
-        error: (error: unknown) => {
-          this.#claimCode$.error(error);
-          this.unsubscribe();
-        },
-      });
-    this.add(endpoint);
+    const offers$ = this.servingPage$.pipe(switchMap((page) => page?.hello$ ?? EMPTY));
+    this.add(offers$.subscribe(this.hello$));
+    this.add(tabEndpoint$(this, settings).subscribe(this.pairing$));
   }
 
-  /** Whether an agent that loses this tab would find the other in its place. */
-  isReplaceableBy(other: Tab): boolean {
-    const isSameApp = other.hello$.value.app.id === this.hello$.value.app.id;
-    return (
-      isSameApp &&
-      other.page$.value !== undefined &&
-      (this.#profile === UNCLAIMED || other.#profile !== UNCLAIMED)
-    );
+  get claim(): Claimed | undefined {
+    const pairing = this.pairing$.hasError ? undefined : this.pairing$.value;
+    return pairing?.claimCode === undefined ? pairing : undefined;
   }
 
   isResumedBy({ app, resumeToken = '' }: Greeting): boolean {
-    return (
-      !this.closed &&
-      app.id === this.hello$.value.app.id &&
-      sameSecret(resumeToken, this.#resumeToken)
-    );
+    return !this.closed && app.id === this.appId && sameSecret(resumeToken, this.#resumeToken);
   }
 
-  admit(page: Peer, greeting: Greeting): Admission<never> {
-    const { sessionId } = this;
-    const claimCode = this.#profile === UNCLAIMED ? this.#claimCode : undefined;
+  admit(peer: Peer, greeting: Greeting): Admission<never> {
+    const { agent, capabilities } = this.claim?.profile ?? UNCLAIMED;
     return {
       welcome: {
-        sessionId,
+        sessionId: this.sessionId,
         resumeToken: (this.#resumeToken = mintToken()),
-        claimCode,
-        ...this.#profile,
+        claimCode: this.pairing$.value?.claimCode,
+        // A welcome cannot say standby, so the agent is named by the claim that follows.
+        agent: this.isOnStandby$.value ? PENDING_AGENT : agent,
+        capabilities,
       },
-      serve: (calls$) => this.#serve$(page, greeting, calls$),
+      serve: (calls$) => this.#serve$(peer, greeting, calls$),
     };
   }
 
-  claim(profile: AgentProfile): void {
-    this.#profile = profile;
-    if (this.page$.value) sendClaim(this.page$.value, profile.agent, profile.capabilities);
-  }
-
-  #serve$(page: Peer, greeting: Greeting, calls$: Observable<Call>): Observable<never> {
-    this.#expiry.unsubscribe();
-    this.leftAt = Infinity;
-    this.hello$.next(helloOf(greeting));
+  #serve$(peer: Peer, greeting: Greeting, calls$: Observable<Call>): Observable<never> {
+    const page = new Page(peer, helloOf(greeting), (...stray) => this.#onStrayCall(...stray));
+    const tellClaim = (): void => this.#tellClaim(peer);
+    if (this.isOnStandby$.value) tellClaim();
     this.page$.next(page);
-    page.transportClosed$.subscribe(() => {
-      this.leftAt = performance.now();
-      this.#expiry = this.#expireIn(this.settings.tabTtlMs);
-      this.page$.next(undefined);
-    });
-    // No frame can give a page a new code. Closing makes it cancel the old agent's work, come back, and get one in its welcome.
-    const agentLeft$ = this.#claimCode$.pipe(skip(1), endWith(undefined));
-    return calls$.pipe(
-      acceptCalls(page, fromHost),
-      tap((call) => this.#receive(page, call)),
+    peer.transportClosed$.subscribe(() => this.page$.next(undefined));
+    const changes$ = merge(
+      this.pairing$.pipe(skip(1)),
+      this.isOnStandby$.pipe(distinctUntilChanged(), skip(1)),
+    );
+    // No frame can give a page a new code. Closing makes it cancel the old agent's work, come
+    // back, and get one in its welcome.
+    const agentLeft$ = this.pairing$.pipe(
+      skip(1),
+      filter(() => !this.claim),
+      endWith(undefined),
+    );
+    const received$ = calls$.pipe(
+      acceptCalls(peer, fromHost),
+      tap((call) => page.receive(call)),
+    );
+    return merge(received$, changes$.pipe(tap(tellClaim))).pipe(
       ignoreElements(),
       takeUntil(agentLeft$),
     );
   }
 
-  #receive(page: Peer, call: HostCall): void {
-    if (call.method === 'actions/list_changed' || call.method === 'resources/list_changed')
-      this.hello$.next({ ...this.hello$.value, ...call.params });
-    else if (this.fromPage$.observed) this.fromPage$.next([page, call]);
-    else if (call.id !== undefined)
-      page.refuse(call.id, new TesseronError(ErrorCode.Unauthorized, 'No agent holds this tab'));
+  #tellClaim(peer: Peer): void {
+    if (!this.claim) return;
+    const { agent, capabilities: agentCapabilities } = this.claim.profile;
+    const standby = this.isOnStandby$.value || undefined;
+    peer.notify('tesseron/claimed', { agent, agentCapabilities, claimedAt: Date.now(), standby });
   }
 
-  #expireIn(ms: number): Subscription {
-    const expiry = after(ms, () => this.unsubscribe());
-    this.add(expiry);
-    return expiry;
+  #onStrayCall(page: Page, call: PageCall): void {
+    if (this.strayCalls$.observed) return this.strayCalls$.next([page, call]);
+    if (call.id !== undefined)
+      page.peer.refuse(
+        call.id,
+        new TesseronError(ErrorCode.Unauthorized, 'No agent holds this tab'),
+      );
   }
 }

@@ -1,10 +1,10 @@
 import {
+  combineLatest,
   EMPTY,
   filter,
   map,
   skip,
   Subscription,
-  switchMap,
   take,
   takeUntil,
   throwIfEmpty,
@@ -14,17 +14,30 @@ import {
 import { resumeFailed, type Admission, type Greeting } from '../agent/accept-host.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import type { Peer } from '../rpc/peer.js';
-import { PAGE_WAIT_MS } from './forwarder.js';
-import { Tab, type TabSettings } from './tab.js';
+import { after } from '../util/deadline.js';
+import { PAGE_WAIT_MS } from './await-page.js';
+import { areRivals, elect } from './election.js';
+import type { EndpointSettings } from './tab-endpoint.js';
+import { Tab } from './tab.js';
 
-/** A reloaded page may dial before its old socket is seen to close. A page that stays longer was duplicated. */
+/** A reloaded page may dial before its old socket is seen to close. One that stays was copied. */
 const HANDOVER_MS = 500;
+/** Most reloads are over by now, so the tab was probably closed. */
+const MISSING_AFTER_MS = 1500;
+
+export interface TabsSettings extends EndpointSettings {
+  readonly tabTtlMs: number;
+  readonly maxTabs: number;
+}
 
 /** The tabs that one bridge knows, present or away. */
 export class Tabs extends Subscription {
   readonly #bySession = new Map<string, Tab>();
+  /** The tabs whose page has left, the longest gone first, each with its timers. */
+  readonly #absences = new Map<Tab, Subscription>();
+  readonly #missing = new Set<Tab>();
 
-  constructor(private readonly settings: TabSettings & { maxTabs: number }) {
+  constructor(private readonly settings: TabsSettings) {
     super();
   }
 
@@ -43,10 +56,28 @@ export class Tabs extends Subscription {
     this.#makeRoom();
     const tab = new Tab(greeting, this.settings);
     this.#bySession.set(tab.sessionId, tab);
-    tab.add(() => this.#bySession.delete(tab.sessionId));
-    tab.add(this.#forgetIfInTheWay(tab));
     this.add(tab);
-    return tab.ready$.pipe(map(() => tab));
+    const neverAdmitted = after(this.settings.limits.handshakeMs, () => tab.unsubscribe());
+    tab.add(neverAdmitted);
+    tab.add(
+      tab.page$.pipe(skip(1)).subscribe((page) => {
+        neverAdmitted.unsubscribe();
+        this.#absences.get(tab)?.unsubscribe();
+        if (!page) this.#timeAbsence(tab);
+        this.#elect();
+      }),
+    );
+    tab.add(tab.pairing$.subscribe({ next: () => this.#elect(), error: () => tab.unsubscribe() }));
+    tab.add(() => {
+      this.#bySession.delete(tab.sessionId);
+      this.#absences.get(tab)?.unsubscribe();
+      this.#elect();
+    });
+    return tab.pairing$.pipe(
+      filter(Boolean),
+      take(1),
+      map(() => tab),
+    );
   }
 
   #resume$(sessionId: string, greeting: Greeting): Observable<Tab> {
@@ -61,23 +92,54 @@ export class Tabs extends Subscription {
     );
   }
 
-  /** The newest tab of an app serves, so one that was closed and not reloaded would hide one that is open. */
-  #forgetIfInTheWay(tab: Tab): Subscription {
-    return tab.page$
-      .pipe(
-        skip(1),
-        switchMap((page) => (page ? EMPTY : timer(PAGE_WAIT_MS))),
-        filter(() => [...this.#bySession.values()].some((other) => tab.isReplaceableBy(other))),
-      )
-      .subscribe(() => tab.unsubscribe());
+  #timeAbsence(tab: Tab): void {
+    const absence = new Subscription(() => {
+      this.#absences.delete(tab);
+      this.#missing.delete(tab);
+    });
+    this.#absences.set(tab, absence);
+    // The calls that a stand-in has taken are answered on this tab's connection.
+    const standInDone$ = combineLatest([tab.openRequests$, tab.standIn$]).pipe(
+      filter(([openRequests, standIn]) => openRequests === 0 || !standIn),
+      take(1),
+    );
+    const forgetIf = (isDue: () => boolean) => (): void =>
+      absence.add(standInDone$.pipe(filter(isDue)).subscribe(() => tab.unsubscribe()));
+    const markMissing = (): void => {
+      this.#missing.add(tab);
+      this.#elect();
+    };
+    absence.add(after(MISSING_AFTER_MS, markMissing));
+    absence.add(
+      after(
+        PAGE_WAIT_MS,
+        forgetIf(() => this.#isReplaceable(tab)),
+      ),
+    );
+    absence.add(
+      after(
+        this.settings.tabTtlMs,
+        forgetIf(() => true),
+      ),
+    );
+  }
+
+  /** Whether an agent that loses this tab, or looks for its code, would find an open one. */
+  #isReplaceable(tab: Tab): boolean {
+    return [...this.#bySession.values()].some(
+      (other) =>
+        other.page$.value && (tab.claim ? areRivals(tab, other) : other.appId === tab.appId),
+    );
+  }
+
+  #elect(): void {
+    if (!this.closed) elect([...this.#bySession.values()], this.#missing);
   }
 
   #makeRoom(): void {
     const { maxTabs } = this.settings;
     if (this.#bySession.size < maxTabs) return;
-    const [longestGone] = [...this.#bySession.values()]
-      .filter((tab) => tab.leftAt < Infinity)
-      .sort((a, b) => a.leftAt - b.leftAt);
+    const [longestGone] = this.#absences.keys();
     if (!longestGone)
       throw new TesseronError(ErrorCode.InternalError, `Too many open tabs: maxTabs is ${maxTabs}`);
     longestGone.unsubscribe();

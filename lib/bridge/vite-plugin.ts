@@ -11,7 +11,13 @@ export interface VitePlugin {
   }): void;
 }
 
-/** A Vite plugin that attaches the bridge to the dev server. It does nothing in a build. */
+/**
+ * A Vite plugin that attaches the bridge to the dev server. It does nothing in a build.
+ *
+ * ```ts
+ * export default defineConfig({ plugins: [tesseron()] });
+ * ```
+ */
 export function tesseron(options?: BridgeOptions): VitePlugin {
   return {
     name: 'tesseron-rx',

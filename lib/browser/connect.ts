@@ -1,13 +1,11 @@
 import {
   defer,
   distinctUntilChanged,
-  endWith,
-  mergeMap,
   NEVER,
-  repeat,
+  of,
+  shareReplay,
   startWith,
-  tap,
-  timer,
+  switchMap,
   type Observable,
 } from 'rxjs';
 import { internalsOf, type App } from '../core/app.js';
@@ -16,7 +14,9 @@ import type { HostState } from '../host/handshake.js';
 import { serve$ } from '../host/serve.js';
 import { BRIDGE_PATH } from '../protocol/addresses.js';
 import { DEFAULT_LIMITS as limits } from '../protocol/limits.js';
-import { pageLink$ } from './page-link.js';
+import { reportUnknownOptions } from '../util/unknown-options.js';
+import { dialBridge$, WAITING } from './dial-bridge.js';
+import { isCurrentPage$ } from './page-lifecycle.js';
 import { sessionStore } from './session-store.js';
 
 /** The options of `connect()`. */
@@ -27,35 +27,35 @@ export interface ConnectOptions {
   readonly resume?: boolean;
 }
 
-const FIRST_RETRY_MS = 100;
-const LONGEST_RETRY_MS = 5000;
-const WAITING: HostState = { status: 'waiting' };
-
 /**
- * Hosts an app in a page, through a bridge. It is cold: subscribing connects, and unsubscribing disconnects.
- * While the bridge is away, the state is `waiting` and it retries. Outside a page, with no `url`, it only waits.
+ * Hosts an app in a page, through a bridge. The first subscriber connects, later ones share that
+ * connection, and the last to leave disconnects. While the bridge is away, the state is `waiting`
+ * and it retries. Outside a page, with no `url`, it only waits.
+ *
+ * ```ts
+ * connect(app).subscribe((state) => {
+ *   if (state.status === 'unclaimed') badge.textContent = state.claimCode;
+ * });
+ * ```
  */
-export function connect(
-  app: App,
-  { url, resume = true }: ConnectOptions = {},
-): Observable<HostState> {
+export function connect(app: App, options: ConnectOptions = {}): Observable<HostState> {
+  const { url, resume = true } = options;
   const { onError } = internalsOf(app);
   const states$ = defer(() => {
+    reportUnknownOptions('connect()', options, ['url', 'resume'], onError);
     const page = (globalThis.location as Location | undefined)?.href;
     if (!globalThis.WebSocket || !(url ?? page)) return NEVER;
     const address = new URL(url ?? BRIDGE_PATH, page).href.replace(/^http/, 'ws');
     const store = resume ? sessionStore(`tesseron-rx:${app.id}`) : undefined;
-    let failures = 0;
-    // The timer lets a subscription that ends in its own tick, as under strict modes, open no socket at all.
-    return defer(() =>
-      timer(failures++ && Math.min(FIRST_RETRY_MS * 2 ** (failures - 2), LONGEST_RETRY_MS)),
-    ).pipe(
-      mergeMap(() => pageLink$(address, limits, onError)),
-      mergeMap((link) => serve$(app, link, { limits, store })),
-      tap(() => (failures = 1)),
-      endWith(WAITING),
-      repeat(),
+    const connected$ = (): Observable<HostState> =>
+      dialBridge$(address, (link) => serve$(app, link, { limits, store }), onError);
+    return isCurrentPage$().pipe(
+      switchMap((isCurrent) => (isCurrent ? connected$() : of(WAITING))),
     );
-  });
-  return contained(states$.pipe(startWith(WAITING), distinctUntilChanged()), onError);
+  }).pipe(
+    startWith(WAITING),
+    distinctUntilChanged(),
+    shareReplay({ bufferSize: 1, refCount: true }),
+  );
+  return contained(states$, onError);
 }

@@ -1,4 +1,5 @@
-import { filter, finalize, interval, Observable, Subject } from 'rxjs';
+import { filter, finalize, interval, noop, Observable, Subject } from 'rxjs';
+import { REFUSED_CLOSE_CODE } from '../protocol/addresses.js';
 import type { OnError } from '../protocol/errors.js';
 import type { Frame } from '../protocol/frames.js';
 import { isRecord } from '../protocol/json-values.js';
@@ -9,6 +10,9 @@ import { Outbox, progressKey, type Wire } from '../rpc/outbox.js';
 import type { Link } from '../rpc/peer.js';
 
 const POLL_MS = 10;
+
+const refusal = (reason: string): Error =>
+  new Error(`The bridge refused this page of ${globalThis.location?.origin}. ${reason}`);
 
 /** A page's WebSocket has no event for a drain, so it is polled, but only while frames wait. */
 function pageWire(socket: WebSocket, limits: Limits, abort: Wire['abort']): Wire {
@@ -42,7 +46,7 @@ function sendPromptly(outbox: Outbox, frame: Frame): void {
 
 /**
  * Dials with the platform's WebSocket. Emits the link if it opens, to be subscribed at once, and
- * completes when it closes.
+ * completes when it closes. It fails if the bridge says that it refuses the page.
  */
 export function pageLink$(url: string, limits: Limits, onError: OnError): Observable<Link> {
   return new Observable((subscriber) => {
@@ -59,7 +63,10 @@ export function pageLink$(url: string, limits: Limits, onError: OnError): Observ
       });
     socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) =>
       frames$.next(parseFrame(data));
-    socket.onerror = socket.onclose = close;
+    // Every failure ends in a close, but Node's `ws` throws an error that nobody listens for.
+    socket.onerror = noop;
+    socket.onclose = (event?: CloseEvent) =>
+      event?.code === REFUSED_CLOSE_CODE ? subscriber.error(refusal(event.reason)) : close();
     return () => {
       frames$.complete();
       outbox.unsubscribe();

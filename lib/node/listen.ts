@@ -33,14 +33,14 @@ export function listen(app: App, options: ListenOptions = {}): Observable<Listen
   const { onError } = internalsOf(app);
   const states$ = defer(() => {
     reportUnknownOptions('listen()', options, OPTIONS, onError);
-    const { transport = 'ws', claim = 'host' } = options;
+    const { transport = 'ws', claim = 'host', principal } = options;
     ensure(['ws', 'uds'].includes(transport), 'listen()', "transport must be 'ws' or 'uds'");
     ensure(['host', 'gateway'].includes(claim), 'listen()', "claim must be 'host' or 'gateway'");
     const limits = resolveLimits(options.limits);
     // A host that mints never resumes: every connection binds again, with a new code.
     const store: CredentialStore | undefined = claim === 'gateway' ? {} : undefined;
     return hostEndpoint$(
-      { app, limits, onError, serve$: (link) => serve$(app, link, { limits, store }) },
+      { app, limits, onError, serve$: (link) => serve$(app, link, { limits, store, principal }) },
       options,
     );
   });

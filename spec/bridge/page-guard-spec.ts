@@ -43,6 +43,20 @@ describe("the bridge's guard", () => {
     expect(() => pageGuard(['app.test'])).to.throw('"app.test" is not an origin');
   });
 
+  it('tells onError once of each origin that it refuses, and of an unknown option', async () => {
+    const bridge = await startBridge({ allowOrigins: ['https://a.example'] });
+    const messages = [];
+    bridge.errors$.subscribe(({ message }) => messages.push(message));
+    for (const name of ['a', 'b', 'a']) await admits(bridge, `https://${name}.example`);
+    expect(messages[0]).to.include('ignored the unknown option "allowOrigins"');
+    expect(messages.slice(1)).to.deep.equal(
+      ['a', 'b'].map(
+        (name) =>
+          `The bridge refused a page of "https://${name}.example". This Origin is not allowed: add it to allowedOrigins`,
+      ),
+    );
+  });
+
   it('takes only loopback peers', () => {
     const reasonFor = (remoteAddress) =>
       pageGuard([])({ socket: { remoteAddress }, headers: { host: 'localhost' } } as any);

@@ -11,11 +11,12 @@ import {
   read,
   result,
   subscribe,
+  unsubscribe,
   updated,
 } from 'tesseron-rx/testing';
 import { WebSocket } from 'ws';
 import { appOf, appWith, failureOf, request, until } from '../support/apps.js';
-import { startBridge } from '../support/bridges.js';
+import { loadPage, pretendPage, startBridge } from '../support/bridges.js';
 import { afterTest, fakeClock, owned } from '../support/cleanup.js';
 import { upgrade } from '../support/sockets.js';
 
@@ -32,28 +33,9 @@ describe('connect, outside a page', () => {
 describe('a tab behind the bridge', () => {
   let bridge, storage;
 
-  beforeEach(() => {
-    storage = new Map();
-    const sessionStorage = {
-      getItem: (key) => storage.get(key) ?? null,
-      setItem: (key, value) => storage.set(key, value),
-      removeItem: (key) => storage.delete(key),
-    };
-    const original = { WebSocket: globalThis.WebSocket, sessionStorage: globalThis.sessionStorage };
-    Object.assign(globalThis, { WebSocket, sessionStorage });
-    afterTest(() => Object.assign(globalThis, original));
-  });
+  beforeEach(() => (storage = pretendPage()));
 
-  function load(app, options = {}) {
-    const state$ = new BehaviorSubject<any>(undefined);
-    const subscription = owned(connect(app, { url: bridge.url, ...options }).subscribe(state$));
-    const when = (status) => until(state$, (state) => state.status === status);
-    return {
-      when,
-      code: async () => (await when('unclaimed')).claimCode,
-      unload: () => subscription.unsubscribe(),
-    };
-  }
+  const load = (app, options = {}) => loadPage(app, { url: bridge.url, ...options });
 
   async function paired(app, options = {}) {
     bridge = await startBridge(options);
@@ -212,6 +194,33 @@ describe('a tab behind the bridge', () => {
     });
   });
 
+  it('serves a subscription that was made during a reload of 6 s', async () => {
+    const state = (value) => resource({ name: 'state', source: new BehaviorSubject(value) });
+    const { gateway, clock, reload } = await away([state('old')]);
+    gateway.send(unsubscribe({ id: 's' }), subscribe('state', { id: 'late' }));
+    expect((await gateway.next()).result).to.be.null;
+    expect(await gateway.next()).to.deep.equal(acknowledged({ id: 'late' }));
+    await delivered(gateway, subscribe('unknown', { id: 'u' }));
+    clock.tick(6000);
+    expect(await gateway.next()).to.nested.include({
+      id: 'u',
+      'error.code': ErrorCode.TransportClosed,
+    });
+    reload(appOf(state('new')));
+    const update = await gateway.find(({ method }) => method === 'resources/updated');
+    expect(update).to.deep.equal(updated('new', { id: 'late' }));
+  });
+
+  it("ends the page's subscription when the gateway does", async () => {
+    const source = new BehaviorSubject(1);
+    const { gateway } = await paired(appOf(resource({ name: 'state', source })));
+    gateway.send(subscribe('state'));
+    await gateway.find(({ method }) => method);
+    gateway.send(unsubscribe(), read('state', { id: 'r' }));
+    await gateway.find(({ id }) => id === 'r');
+    expect(source.observed).to.be.false;
+  });
+
   it('is forgotten after 60 s away, and then gets a fresh code', async () => {
     const { gateway, clock, reload } = await away();
     clock.tick(59_999);
@@ -292,12 +301,17 @@ describe('a tab behind the bridge', () => {
     }
   });
 
-  it('closes and comes back, keeping its agent, when its own unsent bytes pass the hard limit', async () => {
+  it('closes and comes back, keeping its agent, when its own unsent bytes stay past the hard limit', async () => {
     const app = appWith((_, { progress }) => (progress(), NEVER));
     const { page, gateway } = await paired(app);
     const buffered = sinon.stub(WebSocket.prototype, 'bufferedAmount').get(() => 2 ** 27);
     afterTest(() => buffered.restore());
+    const clock = fakeClock();
     gateway.send(invoke('run'));
+    await until(app.events$);
+    clock.tick(9999);
+    expect(app.errors).to.be.empty;
+    clock.tick(1);
     await page.when('waiting');
     buffered.restore();
     expect(app.errors.map(({ message }) => message)).to.deep.equal([
@@ -306,6 +320,7 @@ describe('a tab behind the bridge', () => {
     expect((await gateway.find(({ id }) => id === '1')).error.code).to.equal(
       ErrorCode.TransportClosed,
     );
+    clock.tick(100);
     await page.when('claimed');
   });
 

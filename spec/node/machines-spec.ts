@@ -171,6 +171,14 @@ describe('the options of listen', () => {
     expect(host.state$.value.status).to.equal('unclaimed');
   });
 
+  it('give every call its principal', async () => {
+    const principal = { id: 'user-1', scopes: ['read'] };
+    const app = appWith((_, ctx) => ctx.principal);
+    const gateway = await attach(await startHost(app, { principal }));
+    gateway.send(invoke('run'));
+    expect([await gateway.next(), app.errors]).to.deep.equal([result(principal), []]);
+  });
+
   it("show a gateway's code until the claim, even if its welcome names an agent", async () => {
     const agent = { id: 'agent', name: 'Agent' };
     const host = await startHost(appOf(), { claim: 'gateway' });

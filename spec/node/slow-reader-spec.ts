@@ -4,10 +4,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { Subject } from 'rxjs';
+import sinon from 'sinon';
 import { resource } from 'tesseron-rx';
 import { invoke, progress, subscribe } from 'tesseron-rx/testing';
 import { appWith, until } from '../support/apps.js';
-import { afterTest, scratchDir } from '../support/cleanup.js';
+import { afterTest, fakeClock, scratchDir } from '../support/cleanup.js';
 import { attach, startHost } from '../support/sockets.js';
 
 const padding = 'x'.repeat(10_000);
@@ -83,17 +84,62 @@ for (const transport of ['ws', 'uds']) {
       expect(app.errors[0].message).to.include(`Dropped ${notice.meta.dropped} logs`);
     });
 
-    it('is closed past the hard limit', async () => {
-      const app = appWith(() => padding.repeat(100));
-      const host = await startHost(app, {
-        transport,
-        limits: { unsentBytes: 1e6, unsentBytesHard: 4e6 },
-      });
+    const calls = (count) =>
+      Array.from({ length: count }, (_, id) => invoke('run', {}, { id: String(id) }));
+
+    it('is closed past the hard limit after 10 s, and starts no more work meanwhile', async () => {
+      const handler = sinon.spy(() => padding.repeat(100));
+      const app = appWith(handler);
+      const limits = { unsentBytes: 1e6, unsentBytesHard: 4e6 };
+      const host = await startHost(app, { transport, limits });
       const gateway = await attach(host);
+      const clock = fakeClock();
+      const start = Date.now();
       gateway.pause();
-      gateway.send(...Array.from({ length: 40 }, (_, id) => invoke('run', {}, { id: String(id) })));
-      expect((await until(app.errors$)).message).to.include('limits.unsentBytesHard is 4000000');
+      gateway.send(...calls(100));
+      await until(app.events$);
+      while (app.errors.length === 0) await clock.tickAsync(500);
+      expect(app.errors[0].message).to.include('limits.unsentBytesHard is 4000000');
+      expect(Date.now() - start).to.be.at.least(10_000);
+      expect(handler.callCount).to.be.below(40);
       await host.nextCode(host.claimCode);
+    });
+
+    for (const [kind, settle] of [
+      ['one after another', (value) => value],
+      ['at once', async (value) => value],
+    ] as any) {
+      it(`gets 14 answers of 6 MB that are ready ${kind}`, async () => {
+        const output = `é😀${padding.repeat(600)}`;
+        const gateway = await attach(
+          await startHost(
+            appWith(() => settle(output)),
+            { transport },
+          ),
+        );
+        gateway.send(...calls(14));
+        for (let id = 0; id < 14; id++) {
+          const { id: answered, result } = await gateway.next();
+          expect([answered, result.output === output]).to.deep.equal([String(id), true]);
+        }
+      });
+    }
+
+    it('gets what was sent just before the host stopped', async () => {
+      const output = padding.repeat(300);
+      const host = await startHost(
+        appWith(() => output),
+        { transport },
+      );
+      const gateway = await attach(host);
+      gateway.send(...calls(2));
+      await until(
+        host.app.events$,
+        ({ type, invocationId }) => type === 'settled' && invocationId === '1',
+      );
+      host.subscription.unsubscribe();
+      const answers = [await gateway.next(), await gateway.next()];
+      expect(answers.map(({ result }) => result.output === output)).to.deep.equal([true, true]);
     });
 
     it('leaves the process under 64 MB after 200,000 progress frames of 500 bytes', async () => {

@@ -1,7 +1,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { ReplaySubject } from 'rxjs';
+import { BehaviorSubject, ReplaySubject } from 'rxjs';
 import { attachBridge } from 'tesseron-rx/bridge';
+import { connect } from 'tesseron-rx/browser';
+import { WebSocket } from 'ws';
+import { until } from './apps.js';
 import { afterTest, owned, scratchDir } from './cleanup.js';
 import { attach, manifestsIn } from './sockets.js';
 
@@ -31,5 +34,35 @@ export async function startBridge(options = {}) {
     claim(claimCode, fields?) {
       return attach({ endpoint: this.endpointOf(claimCode), claimCode }, fields);
     },
+  };
+}
+
+/** Sets globals for one test. */
+export function pretend(globals) {
+  const original = Object.fromEntries(Object.keys(globals).map((name) => [name, globalThis[name]]));
+  Object.assign(globalThis, globals);
+  afterTest(() => Object.assign(globalThis, original));
+}
+
+/** Gives this process a page's WebSocket and a new tab's sessionStorage, whose Map it returns. */
+export function pretendPage(storage = new Map()) {
+  const sessionStorage = {
+    getItem: (key) => storage.get(key) ?? null,
+    setItem: (key, value) => storage.set(key, value),
+  };
+  pretend({ WebSocket, sessionStorage });
+  return storage;
+}
+
+/** Connects an app as a page does, until `unload` or the end of the test. */
+export function loadPage(app, options) {
+  const state$ = new BehaviorSubject<any>(undefined);
+  const subscription = owned(connect(app, options).subscribe(state$));
+  const when = (status) => until(state$, (state) => state.status === status);
+  return {
+    state$,
+    when,
+    code: async () => (await when('unclaimed')).claimCode,
+    unload: () => subscription.unsubscribe(),
   };
 }
