@@ -15,7 +15,7 @@ export interface OwnToolScope {
   /** The app's actions that have a place in the tool table, listed or not. */
   toolsOf(app: AppHandle): { tool: Tool; action: ActionDescriptor }[];
   resourcesOf(app: AppHandle): (ResourceDescriptor & { uri: string })[];
-  /** Resolves `ms` after the client was told of the latest change of the tool list. */
+  /** Resolves `ms` after the client has been told of every change of the tool list so far. */
   afterToolsAnnounced(ms: number): Promise<void>;
 }
 

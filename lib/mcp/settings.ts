@@ -20,6 +20,9 @@ export interface ServerSettings {
   /** Leaves `ownTools` as the only way to an action. */
   readonly hidesActions?: boolean;
   readonly servesPrompts?: boolean;
+  /** Fails a 2026 call that needed what its client lacks with MCP's -32021, not a tool error. */
+  readonly demandsCapabilities?: boolean;
+  readonly openTelemetry?: boolean;
   readonly ownTools?: readonly OwnTool[];
   /** What to tell a client that calls a tool which is not there. */
   readonly unknownTool?: (name: string) => string;
@@ -30,5 +33,7 @@ export interface ServerSettings {
   readonly onUse?: (client: AgentProfile) => Promise<void> | undefined;
   /** Results longer than this are cut. Default: none is. */
   readonly resultChars?: number | undefined;
+  /** How many each principal may have open. Default: any number. */
+  readonly limits?: { readonly invocations: number; readonly subscriptions: number };
   readonly warn: OnError;
 }

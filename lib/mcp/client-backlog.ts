@@ -1,0 +1,35 @@
+import type { Writable } from 'node:stream';
+import type { JSONRPCMessage } from '@modelcontextprotocol/server';
+import { streamOutlet } from '../node/stream-outlet.js';
+import type { OnError } from '../protocol/errors.js';
+import { Backlog } from '../rpc/backlog.js';
+import type { WaitingRule } from '../rpc/waiting-line.js';
+
+/** Logs may be dropped. Of progress the newest will do, and of two equal notices, one. */
+export function waitingRuleOf(message: JSONRPCMessage): WaitingRule {
+  if ('id' in message || !('method' in message)) return {};
+  const { method, params } = message;
+  if (method === 'notifications/message') return { isDroppable: true };
+  const subject = method === 'notifications/progress' ? params?.progressToken : params;
+  return { key: JSON.stringify([method, subject]) };
+}
+
+/** What waits for one MCP client to read it. Unsubscribing hands all of it to the stream. */
+export function clientBacklog<T>(
+  stream: Writable,
+  options: { ruleOf: (message: T) => WaitingRule; warn: OnError; onStalled: () => void },
+): Backlog<T> {
+  const { ruleOf, warn, onStalled } = options;
+  const outlet = streamOutlet<T>(stream);
+  const backlog = new Backlog(outlet, {
+    ruleOf,
+    onDropped: (count) =>
+      warn(new Error(`Dropped ${count} logs and progress reports for a slow MCP client`)),
+    onStalled(reason) {
+      warn(reason);
+      onStalled();
+    },
+  });
+  backlog.add(() => outlet.flush());
+  return backlog;
+}

@@ -1,0 +1,34 @@
+import { defer, type Observable } from 'rxjs';
+import type { App } from '../core/app.js';
+import type { Principal } from '../core/principal.js';
+import { contained } from '../util/contain.js';
+import { countSetting } from '../util/count-setting.js';
+import { reportUnknownOptions } from '../util/unknown-options.js';
+import { settingsOf, viewOf } from './own-app.js';
+import { serveOnStdio$ } from './stdio.js';
+
+/** What `serveStdio()` takes. */
+export interface StdioOptions {
+  /** Who the client is, for `ctx.principal` and `allow`. */
+  readonly principal?: Principal;
+}
+
+/**
+ * Serves the app to the MCP client that started this process. It completes when stdin ends.
+ * Stdout belongs to the protocol, so log to stderr.
+ *
+ * ```ts
+ * serveStdio(app).subscribe({ complete: () => process.exit() });
+ * ```
+ */
+export function serveStdio(app: App, options: StdioOptions = {}): Observable<never> {
+  const settings = settingsOf(app);
+  reportUnknownOptions('serveStdio()', options, ['principal'], settings.warn);
+  const serving$ = defer(() =>
+    serveOnStdio$(viewOf(app, { principal: options.principal }), {
+      ...settings,
+      resultChars: countSetting(process.env, 'TESSERON_RESULT_CHARS', 'characters', 1),
+    }),
+  );
+  return contained(serving$, settings.warn);
+}

@@ -1,0 +1,111 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import {
+  ProtocolError,
+  ProtocolErrorCode,
+  type CallToolRequest,
+  type CallToolResult,
+  type InputRequiredResult,
+  type Tool,
+} from '@modelcontextprotocol/server';
+import { catchError, defer, map, mergeMap, of, type Observable } from 'rxjs';
+import { readInput } from '../tools/read-input.js';
+import { toToolError, toToolResult, type ResultOptions } from '../tools/tool-result.js';
+import { clip, wellFormed } from '../tools/well-formed.js';
+import { LIST_CHANGES_MERGED_MS } from './changes.js';
+import { PAGING_TOOL } from './cut-results.js';
+import type { ActionCall, OwnTool, OwnToolScope } from './own-tool.js';
+import { listedResources } from './resource-list.js';
+import { demandCapability, resumeCall, runCall, type CallApp } from './run-call.js';
+import type { ServedRequest } from './served-request.js';
+
+type Input = Record<string, unknown>;
+
+export function listTools({ service, visitor }: ServedRequest): Tool[] {
+  const { ownTools = [], hidesActions } = service.settings;
+  const entries = [...ownTools, ...(hidesActions ? [] : service.tools.list(visitor.apps))];
+  return [...entries.map(({ tool }) => tool), ...(service.cutResults ? [PAGING_TOOL] : [])];
+}
+
+export async function callTool(
+  served: ServedRequest,
+  { name, arguments: input = {} }: CallToolRequest['params'],
+): Promise<CallToolResult | InputRequiredResult> {
+  const { service, visitor, client } = served;
+  const target = `tool ${name}`;
+  const resumed = resumeCall<CallToolResult>(served, target);
+  if (resumed) return resumed;
+
+  const { ownTools, hidesActions, onUse } = service.settings;
+  const ownTool = ownTools?.find(({ tool }) => tool.name === name);
+  const find = () => (ownTool || hidesActions ? undefined : service.tools.find(visitor.apps, name));
+  const ready = onUse?.(client);
+  const entry = find() ?? (await ready?.then(find));
+  if (entry) {
+    const call = { app: entry.app, name: entry.action.name, input };
+    return runCall(served, target, (callApp) => actionResult$(served, call, callApp));
+  }
+  if (ownTool)
+    return runCall(served, target, (callApp) => ownResult$(served, ownTool, input, callApp));
+  const { cutResults } = service;
+  if (!cutResults || name !== PAGING_TOOL.name) throw unknownTool(served, name);
+  try {
+    return cutResults.page(visitor.owner, input);
+  } catch (error) {
+    return toToolError(error);
+  }
+}
+
+function unknownTool({ service }: ServedRequest, name: string): ProtocolError {
+  const shown = wellFormed(clip(name, 200));
+  return new ProtocolError(
+    ProtocolErrorCode.InvalidParams,
+    service.settings.unknownTool?.(shown) ??
+      `There is no tool ${shown}. List the tools again, and call one of those.`,
+  );
+}
+
+function actionResult$(
+  served: ServedRequest,
+  { app, name, input: args }: ActionCall,
+  callApp: CallApp,
+): Observable<CallToolResult> {
+  const inputSchema = app.actions.get(name)?.inputSchema ?? {};
+  let options: ResultOptions = { ...cutting(served), inputSchema };
+  return defer(() => {
+    const { input, ignored } = readInput(inputSchema, args);
+    options = { ...options, ignored };
+    return callApp(app, (caller) => app.call$({ name, input }, caller));
+  }).pipe(
+    map((output) => toToolResult(output, options)),
+    catchError((error: unknown) => {
+      demandCapability(served, error);
+      return of(toToolError(error, options));
+    }),
+  );
+}
+
+function ownResult$(
+  served: ServedRequest,
+  ownTool: OwnTool,
+  input: Input,
+  callApp: CallApp,
+): Observable<CallToolResult> {
+  return defer(async () => ownTool.run(input, scopeOf(served))).pipe(
+    mergeMap((outcome) =>
+      'output' in outcome
+        ? of(toToolResult(outcome.output, cutting(served)))
+        : actionResult$(served, outcome, callApp),
+    ),
+    catchError((error: unknown) => of(toToolError(error, cutting(served)))),
+  );
+}
+
+const cutting = ({ service: { cutResults }, visitor }: ServedRequest): ResultOptions =>
+  cutResults ? { cut: cutResults.cuttingFor(visitor.owner) } : {};
+
+const scopeOf = ({ service, visitor }: ServedRequest): OwnToolScope => ({
+  toolsOf: (app) => service.tools.list(visitor.apps).filter((entry) => entry.app === app),
+  resourcesOf: listedResources,
+  // Two waits, so that `ms` still follows the notice if the process stalls in between.
+  afterToolsAnnounced: (ms) => delay(LIST_CHANGES_MERGED_MS).then(() => delay(ms)),
+});

@@ -1,0 +1,103 @@
+import type { ServerEvent, SubscriptionFilter } from '@modelcontextprotocol/server';
+import {
+  asapScheduler,
+  auditTime,
+  filter,
+  finalize,
+  map,
+  merge,
+  Observable,
+  Subject,
+  Subscription,
+  throttleTime,
+} from 'rxjs';
+import type { AppHandle } from '../core/app-handle.js';
+import { ErrorCode, hasCode, type OnError } from '../protocol/errors.js';
+import { describeError } from '../tools/describe-error.js';
+import { listChanges$, resourcesChanged$ } from './changes.js';
+import { findResource } from './resource-list.js';
+import type { ServedApps } from './settings.js';
+
+/** A notice carries no value, so one says as much as a thousand. */
+const UPDATES_MERGED_MS = 50;
+
+interface Watch {
+  readonly apps: ServedApps;
+  app?: AppHandle | undefined;
+  values: Subscription;
+}
+
+/** The resources that one client watches. A watch follows its URI, and so outlives its app. */
+export class Watches extends Subscription {
+  readonly #watches = new Map<string, Watch>();
+
+  constructor(
+    apps: ServedApps,
+    private readonly onUpdate: (uri: string) => void,
+    private readonly warn: OnError,
+  ) {
+    super(() => this.#watches.forEach(({ values }) => values.unsubscribe()));
+    this.add(
+      resourcesChanged$(apps)
+        .pipe(auditTime(0, asapScheduler))
+        .subscribe(() => this.#watches.forEach((watch, uri) => this.#follow(uri, watch))),
+    );
+  }
+
+  /** `apps` is the view of whoever asked for this watch. */
+  start(uri: string, apps: ServedApps): void {
+    if (this.closed || this.#watches.has(uri)) return;
+    const watch = { apps, values: Subscription.EMPTY };
+    this.#watches.set(uri, watch);
+    this.#follow(uri, watch);
+  }
+
+  stop(uri: string): void {
+    this.#watches.get(uri)?.values.unsubscribe();
+    this.#watches.delete(uri);
+  }
+
+  #follow(uri: string, watch: Watch): void {
+    const found = findResource(watch.apps, uri);
+    if (found?.app === watch.app && !watch.values.closed) return;
+    watch.values.unsubscribe();
+    watch.app = found?.app;
+    if (!found?.resource.subscribable) return;
+    const changes$ = new Subject<unknown>();
+    changes$
+      .pipe(
+        throttleTime(UPDATES_MERGED_MS, undefined, { leading: true, trailing: true }),
+        filter(() => !this.closed && this.#watches.has(uri)),
+      )
+      .subscribe(() => this.onUpdate(uri));
+    // However the source ends, the notice of its last value still goes out.
+    watch.values = found.app
+      .watch$(found.resource.name, found.params)
+      .pipe(finalize(() => changes$.complete()))
+      .subscribe({
+        next: () => changes$.next(undefined),
+        error: (error: unknown) => {
+          // An app that stopped may come back, and the watch with it.
+          if (!hasCode(error, ErrorCode.TransportClosed))
+            this.warn(new Error(`Stopped watching ${uri}: ${describeError(error)}`));
+        },
+      });
+  }
+}
+
+/** What a 2026 client hears on one `subscriptions/listen`. */
+export function listened$(
+  apps: ServedApps,
+  wanted: SubscriptionFilter,
+  warn: OnError,
+): Observable<ServerEvent> {
+  const updated$ = new Observable<string>((subscriber) => {
+    const watches = new Watches(apps, (uri) => subscriber.next(uri), warn);
+    for (const uri of wanted.resourceSubscriptions ?? []) watches.start(uri, apps);
+    return watches;
+  });
+  return merge(
+    listChanges$(apps, wanted),
+    updated$.pipe(map((uri) => ({ kind: 'resource_updated' as const, uri }))),
+  );
+}
