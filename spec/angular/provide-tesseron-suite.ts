@@ -17,7 +17,7 @@ import {
   withPanel,
   withWebMcp,
 } from 'tesseron-rx/angular';
-import { invoke, result, testAgent } from 'tesseron-rx/testing';
+import { invoke, read, result, testAgent, value } from 'tesseron-rx/testing';
 import { WebSocket } from 'ws';
 import { boom, failureOf, until } from '../support/apps.js';
 import { startBridge } from '../support/bridges.js';
@@ -122,6 +122,26 @@ describe('withBridge', () => {
     expect([await gateway.next(), await text()]).to.deep.equal([result('ran'), 'claimed']);
     application.destroy();
     await once(globalThis.WebSocket.firstCall.returnValue, 'close');
+  });
+
+  it('checks nothing while an agent only reads', async () => {
+    const bridge = await startBridge();
+    const { state, root, text, inContext } = await startApplication({
+      root: statusView(),
+      features: [withBridge({ url: bridge.url, resume: false })],
+    });
+    inContext(() => expose(signalResource({ name: 'one', signal: signal(1) })));
+    const state$ = inContext(() => toObservable(state));
+    const gateway = await bridge.claim((await until(state$, (now) => now.claimCode)).claimCode);
+    await until(state$, ({ status }) => status === 'claimed');
+    await text();
+    const { checks } = root;
+    gateway.send(read('one'));
+    expect([await gateway.next(), await text(), root.checks]).to.deep.equal([
+      value(1),
+      'claimed',
+      checks,
+    ]);
   });
 
   it('is stable, and checks nothing, while it retries', async () => {

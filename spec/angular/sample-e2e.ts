@@ -1,12 +1,15 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { stripVTControlCharacters } from 'node:util';
+import { promisify, stripVTControlCharacters } from 'node:util';
 import { expect } from 'chai';
+import { preview } from 'vite';
 import { failureOf } from '../support/apps.js';
+import { launchChromium } from '../support/chromium.js';
 import { afterTest, scratchDir } from '../support/cleanup.js';
 import { startAgent } from '../support/mcp-clients.js';
-import { launchChromium } from '../support/chromium.js';
 
 async function addressFrom(server) {
   for await (const line of createInterface({ input: server.stdout })) {
@@ -16,12 +19,29 @@ async function addressFrom(server) {
   throw new Error('ng serve stopped before it listened');
 }
 
-describe('the Angular sample, driven by a real MCP client', () => {
-  let home, server, url, browser, context, agent, page, faults;
+const todosOn = (tab) => tab.locator('.todos span').allTextContents();
+const inList = (tab, text) => tab.locator('.todos').getByText(text).waitFor();
+const answer = (tab, name) => tab.locator('dialog').getByRole('button', { name }).click();
 
-  const codeOn = (tab) => tab.getByRole('status').locator('code').textContent();
-  const connected = (tab) => tab.getByText('Spec agent is connected').waitFor();
-  const todosOn = (tab) => tab.locator('.todos span').allTextContents();
+const faults = [];
+const expectNoFaults = () => expect(faults.splice(0).join('\n')).to.equal('');
+
+/** A tab in a fresh profile. */
+async function openTab(browser, url) {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 720 } });
+  context.on('weberror', (fault) => faults.push(fault.error().stack));
+  afterTest(() => context.close());
+  const page = await context.newPage();
+  await page.goto(url);
+  return page;
+}
+
+describe('the Angular sample, driven by a real MCP client', () => {
+  let home, server, url, browser, agent, page;
+
+  const statusOn = (tab) => tab.locator('todo-agent-status');
+  const codeOn = (tab) => statusOn(tab).locator('code').textContent();
+  const connected = (tab) => statusOn(tab).getByText('Spec agent is connected').waitFor();
   const hasTool = async (name) => (await agent.tools(name)).length > 0;
 
   /** The picture for the docs: set SCREENSHOTS to a folder. */
@@ -53,66 +73,103 @@ describe('the Angular sample, driven by a real MCP client', () => {
   });
 
   beforeEach(async () => {
-    [context, agent] = await Promise.all([
-      browser.newContext({ viewport: { width: 1000, height: 420 } }),
-      startAgent(undefined, { home }),
-    ]);
-    afterTest(() => Promise.all([context.close(), agent.client.close()]));
-    faults = [];
-    context.on('weberror', (fault) => faults.push(fault.error()));
-    page = await context.newPage();
-    await page.goto(url);
-    const code = await codeOn(page);
-
-    await agent.claim(code);
+    [page, agent] = await Promise.all([openTab(browser, url), startAgent(undefined, { home })]);
+    afterTest(() => agent.client.close());
+    await agent.claim(await codeOn(page));
     await connected(page);
   });
 
-  afterEach(() => expect(faults).to.be.empty);
+  afterEach(expectNoFaults);
 
-  it('shows an import as it runs, and stops it on a cancel', async () => {
+  it('shows an import in the list and the panel as it runs, and stops it on a cancel', async () => {
     const percents = [];
+    await page.getByTitle(/^Inspect/).click();
+    await agent.output('todo__addTodo', { text: 'Book the train', priority: 'high' });
     await agent.output(
       'todo__importTodos',
-      { items: ['Book the train', 'Water the plants'] },
+      { items: ['Water the plants', 'Find the passports'] },
       { onprogress: ({ progress }) => percents.push(progress) },
     );
-    await agent.output('todo__toggleTodo', { id: 1 });
-    await page.locator('.todos .done').waitFor();
-    expect([percents, await todosOn(page)]).to.deep.equal([
-      [50, 100],
-      ['Book the train', 'Water the plants'],
-    ]);
+    expect(percents).to.deep.equal([50, 100]);
+    await agent.output('todo__toggleTodo', { id: 2 });
+    expect(await agent.failure('todo__addTodo', { text: ' book the TRAIN' })).to.include(
+      'is already on the list',
+    );
 
     const cancel = new AbortController();
-    const items = [
-      'Pack a bag',
-      'Charge the camera',
-      'Print the tickets',
-      'Buy snacks',
-      ...Array(26).fill('More'),
-    ];
+    const items = ['Pack a bag', 'Charge the camera', 'Print the tickets', 'Buy snacks'];
+    for (let stop = 1; stop <= 26; stop++) items.push(`Plan stop ${stop}`);
     const importing = failureOf(
       agent.call('todo__importTodos', { items }, { signal: cancel.signal }),
     );
-    await page.locator('progress[value]').waitFor();
-    await page.getByText('Print the tickets').waitFor();
-    await shoot('importing');
+    await page.locator('[role=option][data-kind=running]').click();
+    await inList(page, 'Buy snacks');
+    await shoot('sample');
     cancel.abort();
-    await Promise.all([importing, page.locator('.badge.cancelled').waitFor()]);
-    expect((await todosOn(page)).length).to.be.within(5, 31);
+    await Promise.all([importing, page.locator('[data-kind=cancelled]').first().waitFor()]);
+    expect((await todosOn(page)).length).to.be.within(7, 32);
+    expect(await agent.output('todo__addTodo', { text: 'Lock up' })).to.include({
+      text: 'Lock up',
+    });
   });
 
-  it('clears what the user ticked only after a confirmation', async () => {
+  it('fills in the form, and leaves adding to the user', async () => {
+    const draft = { text: 'Milk', priority: 'high', due: '2031-12-24' };
+    expect(await agent.output('todo__draftTodo', draft)).to.deep.equal(draft);
+    expect([await page.getByLabel('New todo').inputValue(), await todosOn(page)]).to.deep.equal([
+      'Milk',
+      [],
+    ]);
+    await page.getByRole('button', { name: 'Add', exact: true }).click();
+    await inList(page, 'Dec 24');
+    expect(await agent.failure('todo__draftTodo', { text: 'milk' })).to.include(
+      'text: alreadyListed',
+    );
+    await page.getByText('That is on the list already').waitFor();
+  });
+
+  it("uploads with progress, and passes on the server's refusal", async () => {
+    expect(await agent.failure('todo__backUp')).to.include('HTTP 422: There is nothing to back up');
+
+    const todos = Array.from({ length: 500 }, (_, id) => ({ id, text: 'A todo '.repeat(28) }));
+    await page.evaluate((todos) => (localStorage.todos = JSON.stringify({ todos })), todos);
+    await page.reload();
+    await connected(page);
+    const devTools = await page.context().newCDPSession(page);
+    await devTools.send('Network.emulateNetworkConditions', {
+      offline: false,
+      latency: 0,
+      downloadThroughput: -1,
+      uploadThroughput: 60_000,
+    });
+    const percents = [];
+    const onprogress = ({ progress }) => percents.push(progress);
+    expect(await agent.output('todo__backUp', {}, { onprogress })).to.deep.equal({ saved: 500 });
+    expect([percents[0] < 100, Math.floor(percents.at(-1))], String(percents)).to.deep.equal([
+      true,
+      100,
+    ]);
+  });
+
+  it("clears what the user ticked only on a yes in the page's dialog", async () => {
+    agent.onElicit = () => expect.fail('The agent was asked');
     await page.getByLabel('New todo').fill('Milk');
-    await page.keyboard.press('Enter');
+    await page.getByRole('button', { name: 'Add', exact: true }).click();
     await page.getByRole('checkbox').check();
-    for (const [action, removed] of [
-      ['decline', 0],
-      ['accept', 1],
+
+    const cancel = new AbortController();
+    const cancelled = failureOf(agent.call('todo__clearCompleted', {}, { signal: cancel.signal }));
+    await page.getByText('Delete 1 finished todo?').waitFor();
+    cancel.abort();
+    await Promise.all([cancelled, page.locator('dialog').waitFor({ state: 'hidden' })]);
+
+    for (const [button, removed] of [
+      ['No', 0],
+      ['Yes', 1],
     ]) {
-      agent.onElicit = () => ({ action });
-      expect(await agent.output('todo__clearCompleted')).to.deep.equal({ removed });
+      const clearing = agent.output('todo__clearCompleted');
+      await answer(page, button);
+      expect(await clearing).to.deep.equal({ removed });
     }
     await page.getByText('Nothing to do yet').waitFor();
   });
@@ -124,27 +181,39 @@ describe('the Angular sample, driven by a real MCP client', () => {
     expect([await todosOn(page), await page.locator('img, b').count()]).to.deep.equal([[text], 0]);
   });
 
-  it('stays paired across a reload', async () => {
+  it('keeps its todos and its pairing across a reload', async () => {
+    await agent.output('todo__addTodo', { text: 'Before' });
     await page.reload();
-    await agent.output('todo__addTodo', { text: 'After the reload' });
-    await Promise.all([connected(page), page.getByText('After the reload').waitFor()]);
+    await agent.output('todo__addTodo', { text: 'After' });
+    await Promise.all([connected(page), inList(page, 'After')]);
+    expect(await todosOn(page)).to.deep.equal(['Before', 'After']);
   });
 
   it('gives a second tab, and a duplicated one, a code of its own', async () => {
-    const second = await context.newPage();
+    const second = await page.context().newPage();
     await second.goto(url);
     // A window that a page opens starts with a copy of its sessionStorage, as a duplicated tab does.
     const [duplicate] = await Promise.all([
-      context.waitForEvent('page'),
+      page.context().waitForEvent('page'),
       page.evaluate('void window.open(location.href)'),
     ]);
     expect(await codeOn(second)).not.to.equal(await codeOn(duplicate));
-    await agent.output('todo__addTodo', { text: 'In the first tab' });
-    await page.getByText('In the first tab').waitFor();
+    await agent.output('todo__draftTodo', { text: 'In the first tab' });
+    expect(await page.getByLabel('New todo').inputValue()).to.equal('In the first tab');
+  });
+
+  it('shows standby while another tab serves, and takes over with the same todos', async () => {
+    const second = await page.context().newPage();
+    await second.goto(url);
     await agent.claim(await codeOn(second));
+    await Promise.all([connected(second), statusOn(page).getByText('On standby').waitFor()]);
     await agent.output('todo__addTodo', { text: 'In the second tab' });
-    await second.getByText('In the second tab').waitFor();
-    expect(await todosOn(page)).to.deep.equal(['In the first tab']);
+    await inList(page, 'In the second tab');
+    await second.close();
+    await connected(page);
+    await agent.output('todo__addTodo', { text: 'In the first tab' });
+    await inList(page, 'In the first tab');
+    expect(await todosOn(page)).to.deep.equal(['In the second tab', 'In the first tab']);
   });
 
   it("offers the lazy route's action only while the route is open", async () => {
@@ -161,5 +230,96 @@ describe('the Angular sample, driven by a real MCP client', () => {
   it('shows a fresh code when the agent leaves', async () => {
     await agent.client.close();
     expect(await codeOn(page)).to.match(/^\w{4}-\w{2}$/);
+  });
+});
+
+describe("the Angular sample's production build, driven through WebMCP", () => {
+  let output, server, browser, page;
+
+  const toolNames = () =>
+    page.evaluate(async () => (await document.modelContext.getTools()).map(({ name }) => name));
+
+  /** Waits for the tool, and calls it. Chromium 150 takes the input as JSON, and lists schemas so. */
+  async function call(name, input = {}) {
+    await until(async () => (await toolNames()).includes(name));
+    const text = await page.evaluate(
+      async ([name, input]) => {
+        const { modelContext } = document;
+        const tool = (await modelContext.getTools()).find((tool) => tool.name === name);
+        const takesText = typeof tool.inputSchema === 'string';
+        return modelContext.executeTool(tool, takesText ? JSON.stringify(input) : input);
+      },
+      [name, input],
+    );
+    return JSON.parse(text);
+  }
+
+  async function until(holds) {
+    while (!(await holds())) await page.evaluate('new Promise(requestAnimationFrame)');
+  }
+
+  before(async () => {
+    output = scratchDir();
+    await promisify(execFile)(
+      process.execPath,
+      ['node_modules/@angular/cli/bin/ng.js', 'build', '--stats-json', '--output-path', output],
+      { cwd: 'samples/angular' },
+    );
+    server = await preview({
+      configFile: false,
+      build: { outDir: join(output, 'browser') },
+      preview: { host: '127.0.0.1', port: 0 },
+    });
+    browser = await launchChromium(['--enable-features=WebMCP']);
+  });
+
+  after(() => Promise.all([browser?.close(), server?.close()]));
+
+  beforeEach(async () => {
+    page = await openTab(browser, server.resolvedUrls.local[0]);
+  });
+
+  afterEach(expectNoFaults);
+
+  it("holds one Angular and one RxJS, the sample's own", () => {
+    const { inputs } = JSON.parse(readFileSync(join(output, 'stats.json'), 'utf8'));
+    const roots = Object.keys(inputs).flatMap(
+      (path) => /^.*node_modules\/(@angular\/core|rxjs\/dist\/\w+)\//.exec(path)?.[0] ?? [],
+    );
+    expect([...new Set(roots)]).to.have.members([
+      'node_modules/@angular/core/',
+      'node_modules/rxjs/dist/esm/',
+    ]);
+  });
+
+  it('serves its actions and its state, and dials no bridge', async () => {
+    const sockets = [];
+    page.on('websocket', (socket) => sockets.push(socket.url()));
+    await page.reload();
+    const todo = { id: 1, text: 'Milk', done: false };
+    expect(await call('addTodo', { text: 'Milk' })).to.deep.equal(todo);
+    await inList(page, 'Milk');
+    expect([await call('read_resource', { name: 'todos' }), sockets]).to.deep.equal([[todo], []]);
+  });
+
+  it('says why a call failed', async () => {
+    expect((await call('addTodo', { text: '' })).error).to.match(/-32004.*text/);
+    expect((await call('draftTodo', { text: '' })).error).to.match(/-32004.*text: required/);
+    expect((await call('backUp')).error).to.include('HTTP 404');
+  });
+
+  it("asks in the page's dialog", async () => {
+    await call('addTodo', { text: 'Milk' });
+    await call('toggleTodo', { id: 1 });
+    const clearing = call('clearCompleted');
+    await answer(page, 'Yes');
+    expect(await clearing).to.deep.equal({ removed: 1 });
+  });
+
+  it('changes its tools with the route', async () => {
+    await call('draftTodo', { text: 'Milk' });
+    await page.getByRole('link', { name: 'Insights' }).click();
+    expect(await call('countTodos')).to.deep.equal({ open: 0, done: 0 });
+    await until(async () => !(await toolNames()).includes('draftTodo'));
   });
 });

@@ -1,9 +1,8 @@
-import { Component, DestroyRef, inject } from '@angular/core';
-import { toSignal } from '@angular/core/rxjs-interop';
-import { map } from 'rxjs';
+import { Component, computed, inject } from '@angular/core';
+import { Store } from '@ngrx/store';
 import { action } from 'tesseron-rx';
-import { TodoStore } from '../../todo/store';
-import { AgentLink } from './agent-link';
+import { expose } from 'tesseron-rx/angular';
+import { selectTodos } from './store';
 
 @Component({
   selector: 'todo-insights',
@@ -25,24 +24,20 @@ import { AgentLink } from './agent-link';
   `,
 })
 export class Insights {
-  protected readonly counts = toSignal(
-    inject(TodoStore).todos$.pipe(
-      map((todos) => ({
-        open: todos.filter(({ done }) => !done).length,
-        done: todos.filter(({ done }) => done).length,
-      })),
-    ),
-    { requireSync: true },
-  );
+  private readonly todos = inject(Store).selectSignal(selectTodos);
+  protected readonly counts = computed(() => ({
+    open: this.todos().filter(({ done }) => !done).length,
+    done: this.todos().filter(({ done }) => done).length,
+  }));
 
   constructor() {
-    const countTodos = action({
-      name: 'countTodos',
-      description: 'Count the open and the finished todos',
-      annotations: { readOnly: true },
-      handler: () => this.counts(),
-    });
-    const registration = inject(AgentLink).app.register(countTodos);
-    inject(DestroyRef).onDestroy(() => registration.unsubscribe());
+    expose(
+      action({
+        name: 'countTodos',
+        description: 'Count the open and the finished todos',
+        annotations: { readOnly: true },
+        handler: () => this.counts(),
+      }),
+    );
   }
 }

@@ -1,7 +1,10 @@
 import { bootstrapApplication } from '@angular/platform-browser';
 import { provideRouter, type Routes } from '@angular/router';
-import { TodoStore } from '../../todo/store';
+import { provideEffects } from '@ngrx/effects';
+import { provideState, provideStore } from '@ngrx/store';
+import { provideTesseron, withBridge, withPanel, withWebMcp } from 'tesseron-rx/angular';
 import { Shell } from './shell';
+import { todoEffects, todosFeature } from './store';
 import { TodoList } from './todo-list';
 
 const routes: Routes = [
@@ -10,5 +13,11 @@ const routes: Routes = [
 ];
 
 bootstrapApplication(Shell, {
-  providers: [provideRouter(routes), { provide: TodoStore, useFactory: () => new TodoStore() }],
+  providers: [
+    provideRouter(routes),
+    provideStore(),
+    provideState(todosFeature),
+    provideEffects(todoEffects),
+    provideTesseron({ id: 'todo', name: 'Todo' }, withBridge(), withWebMcp(), withPanel()),
+  ],
 }).catch(console.error);

@@ -1,11 +1,12 @@
-import { Component, inject } from '@angular/core';
+import { Component } from '@angular/core';
 import { RouterLink, RouterLinkActive, RouterOutlet } from '@angular/router';
-import { ActivityFeed } from './activity-feed';
-import { AgentLink } from './agent-link';
+import { AgentStatus } from './agent-status';
+import { ConfirmDialog } from './confirm-dialog';
+import { exposeTodos } from './todo-offers';
 
 @Component({
   selector: 'todo-shell',
-  imports: [ActivityFeed, RouterLink, RouterLinkActive, RouterOutlet],
+  imports: [AgentStatus, ConfirmDialog, RouterLink, RouterLinkActive, RouterOutlet],
   template: `
     <header>
       <h1>Todo</h1>
@@ -15,25 +16,14 @@ import { AgentLink } from './agent-link';
         >
         <a routerLink="/insights" routerLinkActive="current">Insights</a>
       </nav>
-      @let link = state();
-      <p role="status" class="link" [class]="link.status">
-        @switch (link.status) {
-          @case ('waiting') {
-            Waiting for the bridge…
-          }
-          @case ('unclaimed') {
-            Give your agent the code <code>{{ link.claimCode }}</code>
-          }
-          @case ('claimed') {
-            {{ link.agent.name }} is connected
-          }
-        }
-      </p>
+      <todo-agent-status />
     </header>
     <main class="card"><router-outlet /></main>
-    <aside class="card"><todo-activity-feed /></aside>
+    <todo-confirm-dialog />
   `,
 })
 export class Shell {
-  protected readonly state = inject(AgentLink).state;
+  constructor() {
+    exposeTodos();
+  }
 }

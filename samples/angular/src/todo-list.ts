@@ -1,26 +1,29 @@
+import { DatePipe } from '@angular/common';
 import { Component, inject } from '@angular/core';
-import { toSignal } from '@angular/core/rxjs-interop';
-import { TodoStore } from '../../todo/store';
+import { Store } from '@ngrx/store';
+import { Backup } from './backup';
+import { selectTodos, TodoActions } from './store';
+import { TodoForm } from './todo-form';
 
 @Component({
   selector: 'todo-list',
+  imports: [Backup, DatePipe, TodoForm],
   template: `
-    <form (submit)="add(text); $event.preventDefault()">
-      <input #text aria-label="New todo" placeholder="What needs doing?" maxlength="200" />
-      <button>Add</button>
-    </form>
+    <todo-form />
     <ul class="todos">
       @for (todo of todos(); track todo.id) {
         <li [class.done]="todo.done">
           <label>
-            <input type="checkbox" [checked]="todo.done" (change)="store.toggle(todo.id)" />
+            <input type="checkbox" [checked]="todo.done" (change)="toggle(todo.id)" />
             <span>{{ todo.text }}</span>
           </label>
-          <button
-            class="quiet"
-            [attr.aria-label]="'Delete ' + todo.text"
-            (click)="store.remove(todo.id)"
-          >
+          @if (todo.priority && todo.priority !== 'normal') {
+            <small class="tag" [class]="todo.priority">{{ todo.priority }}</small>
+          }
+          @if (todo.due) {
+            <time [attr.datetime]="todo.due">{{ todo.due | date: 'MMM d' }}</time>
+          }
+          <button class="icon" [attr.aria-label]="'Delete ' + todo.text" (click)="remove(todo.id)">
             ×
           </button>
         </li>
@@ -28,14 +31,18 @@ import { TodoStore } from '../../todo/store';
         <li class="empty">Nothing to do yet. Add a todo, or ask your agent to.</li>
       }
     </ul>
+    <todo-backup />
   `,
 })
 export class TodoList {
-  protected readonly store = inject(TodoStore);
-  protected readonly todos = toSignal(this.store.todos$, { requireSync: true });
+  private readonly store = inject(Store);
+  protected readonly todos = this.store.selectSignal(selectTodos);
 
-  protected add(field: HTMLInputElement): void {
-    if (field.value.trim()) this.store.add(field.value.trim());
-    field.value = '';
+  protected toggle(id: number): void {
+    this.store.dispatch(TodoActions.toggle({ id }));
+  }
+
+  protected remove(id: number): void {
+    this.store.dispatch(TodoActions.remove({ ids: [id] }));
   }
 }
