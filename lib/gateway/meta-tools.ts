@@ -1,130 +1,111 @@
-import type { Tool } from '@modelcontextprotocol/server';
 import { firstValueFrom } from 'rxjs';
 import * as z from 'zod';
-import type { RemoteApp } from '../agent/remote-app.js';
-import { ErrorCode } from '../protocol/errors.js';
-import { toJsonSchema } from '../schema/json-schema.js';
-import { validValue } from '../schema/validate.js';
+import type { OwnTool } from '../mcp/own-tool.js';
+import { actionInput } from './action-input.js';
 import type { ClaimedApps } from './claimed-apps.js';
+import { describeApp, describeClaim } from './describe-app.js';
+import { guidanceFor } from './guidance.js';
+import { metaTool } from './meta-tool.js';
 import type { Pairing } from './pairing.js';
-import { listedResources } from './resources.js';
-import type { ActionCall } from './run-action.js';
-import type { ToolTable } from './tool-table.js';
+import type { ToolSurface } from './settings.js';
 
-export interface MetaScope {
-  readonly apps: ClaimedApps;
-  readonly tools: ToolTable;
-  readonly pairing: Pairing;
-}
-
-/** A meta tool gives an output of its own, or names an action to call. */
-export type Outcome = { output: unknown } | ActionCall;
-
-export interface MetaTool {
-  readonly tool: Tool;
-  run(input: unknown, scope: MetaScope): Promise<Outcome>;
-}
-
-function metaTool<Input>(
-  { name, description, readOnly }: { name: string; description: string; readOnly: boolean },
-  schema: z.ZodType<Input>,
-  run: (input: Input, scope: MetaScope) => Outcome | Promise<Outcome>,
-): MetaTool {
-  return {
-    tool: {
-      name: `tesseron__${name}`,
-      description,
-      inputSchema: toJsonSchema(schema, 'input') as Tool['inputSchema'],
-      annotations: { readOnlyHint: readOnly },
-    },
-    async run(input, scope) {
-      const { data, error } = schema.safeParse(input);
-      return run(
-        validValue(error ?? { value: data }, ErrorCode.InputValidation, 'Invalid input'),
-        scope,
-      );
-    },
-  };
-}
-
-const LONGEST_TEXT = 10_000;
-
-function describeApp(app: RemoteApp, tools: ToolTable): object {
-  const { id, name, description } = app.info;
-  const actions = [...tools.entries.values()]
-    .filter((entry) => entry.app === app)
-    .map(({ tool, action }) => ({ ...action, tool: tool.name }));
-  const brief = (text?: string): string | undefined => text?.slice(0, LONGEST_TEXT);
-  return {
-    app_id: id,
-    name: brief(name),
-    description: brief(description),
-    actions,
-    resources: listedResources(app),
-  };
-}
+/** Agents list their tools again when told to, but do not wait for that before the next turn. */
+const RELISTING_MS = 150;
 
 const appId = z.string().describe('The id of a claimed app');
 
-export const CLAIM_TOOL = metaTool(
-  {
+const claimSession = (surface: ToolSurface, pairing: () => Promise<Pairing>): OwnTool =>
+  metaTool({
     name: 'claim_session',
-    readOnly: false,
     description:
       'Connect to a running app with the claim code that it shows to the user. Ask the user for the code; never guess one.',
-  },
-  z.object({ code: z.string().describe('Six letters and digits, as the user gave them') }),
-  async ({ code }, { pairing, tools }) => ({
-    output: { claimed: describeApp(await pairing.claim(code), tools) },
-  }),
-);
+    readOnly: false,
+    input: z.object({ code: z.string().describe('Six letters and digits, as the user gave them') }),
+    async run({ code }, scope) {
+      const app = await (await pairing()).claim(code);
+      const output = describeClaim(app, scope, guidanceFor(surface));
+      if (surface !== 'meta') await scope.afterToolsAnnounced(RELISTING_MS);
+      return { output };
+    },
+  });
 
-export const META_TOOLS: readonly MetaTool[] = [
-  CLAIM_TOOL,
-  metaTool(
-    {
-      name: 'list_pending_claims',
-      readOnly: true,
-      description: 'List the running apps that await a claim. Only the user can give their codes.',
-    },
-    z.object({}),
-    async (_, { pairing }) => ({ output: { pending: await pairing.pending() } }),
-  ),
-  metaTool(
-    {
-      name: 'list_actions',
-      readOnly: true,
-      description:
-        'List the actions and resources that the claimed apps offer now, with their input schemas.',
-    },
-    z.object({}),
-    (_, { apps, tools }) => ({
-      output: { apps: [...apps.serving.values()].map((app) => describeApp(app, tools)) },
+const listPendingClaims = (pairing: () => Promise<Pairing>): OwnTool =>
+  metaTool({
+    name: 'list_pending_claims',
+    description: 'List the running apps that await a claim. Only the user can give their codes.',
+    readOnly: true,
+    input: z.object({}),
+    run: async () => ({ output: { pending: await (await pairing()).pending() } }),
+  });
+
+const listActions = (apps: ClaimedApps): OwnTool =>
+  metaTool({
+    name: 'list_actions',
+    description:
+      'List the actions and resources that the claimed apps offer now, with their input schemas.',
+    readOnly: true,
+    input: z.object({
+      app_id: z.string().optional().describe('Only this app'),
+      action: z.string().optional().describe('Only the action of this name'),
     }),
-  ),
-  metaTool(
-    {
-      name: 'invoke_action',
-      readOnly: false,
-      description:
-        "Call an action of a claimed app, also when that action's own tool is not listed.",
+    run({ app_id, action }, scope) {
+      const wanted = app_id ? [apps.get(app_id)] : [...apps.current.values()];
+      const described = wanted.map((app) => describeApp(app, scope));
+      if (!action) return { output: { apps: described } };
+      const found = described
+        .map(({ resources, actions, ...info }) => ({
+          ...info,
+          actions: actions.filter(({ name, tool }) => name === action || tool === action),
+        }))
+        .filter(({ actions }) => actions.length > 0);
+      if (found.length > 0) return { output: { apps: found } };
+      throw new Error('No action has that name. Leave out "action" to list them all.');
     },
-    z.object({
+  });
+
+const invokeAction = (apps: ClaimedApps): OwnTool =>
+  metaTool({
+    name: 'invoke_action',
+    description: "Call an action of a claimed app, also when that action's own tool is not listed.",
+    readOnly: false,
+    input: z.object({
       app_id: appId,
-      action: z.string(),
+      action: z.string().describe("The action's name"),
       args: z.looseObject({}).default({}).describe("The action's input"),
     }),
-    ({ app_id, action, args }, { apps }) => ({ app: apps.get(app_id), name: action, input: args }),
-  ),
-  metaTool(
-    {
-      name: 'read_resource',
-      readOnly: true,
-      description: 'Read the current value of a resource of a claimed app.',
+    run({ app_id, action, args }, scope, strays) {
+      const app = apps.get(app_id);
+      const descriptor =
+        app.actions.get(action) ??
+        scope.toolsOf(app).find(({ tool }) => tool.name === action)?.action;
+      const input = actionInput(args, strays, descriptor?.inputSchema);
+      return { app, name: descriptor?.name ?? action, input };
     },
-    z.object({ app_id: appId, name: z.string() }),
-    async ({ app_id, name }, { apps }) => ({
+  });
+
+const readResource = (apps: ClaimedApps): OwnTool =>
+  metaTool({
+    name: 'read_resource',
+    description: 'Read the current value of a resource of a claimed app.',
+    readOnly: true,
+    input: z.object({ app_id: appId, name: z.string().describe("The resource's name") }),
+    run: async ({ app_id, name }) => ({
       output: await firstValueFrom(apps.get(app_id).read$(name)),
     }),
-  ),
-];
+  });
+
+export function metaTools(
+  surface: ToolSurface,
+  apps: ClaimedApps,
+  pairing: () => Promise<Pairing>,
+): OwnTool[] {
+  const claim = claimSession(surface, pairing);
+  if (surface === 'dynamic') return [claim];
+  return [
+    claim,
+    listPendingClaims(pairing),
+    listActions(apps),
+    invokeAction(apps),
+    readResource(apps),
+  ];
+}

@@ -1,4 +1,13 @@
-import { finalize, mergeMap, of, Subscription, tap, throwIfEmpty, type Observable } from 'rxjs';
+import {
+  finalize,
+  map,
+  mergeMap,
+  of,
+  Subscription,
+  tap,
+  throwIfEmpty,
+  type Observable,
+} from 'rxjs';
 import {
   acceptHost,
   resumeFailed,
@@ -6,8 +15,9 @@ import {
   type Admission,
   type Greeting,
 } from '../agent/accept-host.js';
-import { RemoteApp } from '../agent/remote-app.js';
-import type { AgentProfile } from '../protocol/shapes.js';
+import { remoteHandle$ } from '../agent/remote-handle.js';
+import type { AppHandle } from '../core/app-handle.js';
+import { traced } from '../core/trace.js';
 import { dial$, DialRefused } from '../node/dial.js';
 import type { Manifest } from '../node/manifest.js';
 import { mintClaim } from '../node/secrets.js';
@@ -17,6 +27,7 @@ import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import {
   ALL_CAPABILITIES,
   PENDING_AGENT,
+  type AgentProfile,
   type Capabilities,
   type Credentials,
 } from '../protocol/shapes.js';
@@ -27,9 +38,16 @@ import type { GatewaySettings } from './settings.js';
 
 /** A session to which this gateway has given a code. */
 export interface UnclaimedSession {
-  readonly app: RemoteApp;
+  readonly app: AppHandle;
   readonly code: string;
   claim(): void;
+}
+
+interface Approach {
+  /** From `nextRank`. Of two claimed sessions of one app, the one with the higher rank serves. */
+  readonly rank: number;
+  /** Whether a person gave the code in the manifest. */
+  readonly codeGiven: boolean;
 }
 
 const shared = (agent: Capabilities, host: Capabilities = ALL_CAPABILITIES): Capabilities => ({
@@ -43,6 +61,7 @@ const shared = (agent: Capabilities, host: Capabilities = ALL_CAPABILITIES): Cap
 export class Sessions extends Subscription {
   readonly unclaimed = new Set<UnclaimedSession>();
   readonly #resumable: ResumableSessions;
+  #lastRank = 0;
 
   constructor(
     private readonly apps: ClaimedApps,
@@ -53,31 +72,37 @@ export class Sessions extends Subscription {
     this.add((this.#resumable = new ResumableSessions(settings.resumeTtlMs)));
   }
 
-  /** Emits the app once it is welcomed, and completes when the connection closes. `codeGiven` means that a person gave its code. */
-  open$(manifest: Manifest, codeGiven: boolean): Observable<RemoteApp> {
+  nextRank(): number {
+    return ++this.#lastRank;
+  }
+
+  /** Emits the app once it is welcomed, and completes when the connection closes. */
+  open$(manifest: Manifest, approach: Approach): Observable<AppHandle> {
     const warn = (error: unknown): void =>
       this.settings.warn(new Error(`${manifest.appName}: ${messageOf(error)}`));
     return dial$(manifest, DEFAULT_LIMITS, warn).pipe(
       mergeMap((link) => {
         const peer = createPeer(link, fromHost, DEFAULT_LIMITS, warn);
-        return acceptHost(peer, (greeting) => of(this.#admit(peer, greeting, manifest, codeGiven)));
+        return acceptHost(peer, (greeting) => of(this.#admit(peer, greeting, manifest, approach)));
       }),
       throwIfEmpty(() => new DialRefused()),
+      tap({ error: warn }),
     );
   }
 
   #admit(
     peer: Peer,
     greeting: Greeting,
-    { hostMintedClaim, addedAt }: Manifest,
-    codeGiven: boolean,
-  ): Admission<RemoteApp> {
+    { hostMintedClaim }: Manifest,
+    { rank, codeGiven }: Approach,
+  ): Admission<AppHandle> {
+    const { trusted, trace, showCode } = this.settings;
     const appId = greeting.app.id;
     const { sessionId, resumeToken } = greeting;
     const isResume = sessionId !== undefined && resumeToken !== undefined;
     if (isResume && !this.#resumable.redeem(appId, { sessionId, resumeToken }))
       throw resumeFailed();
-    const isClaimed = isResume || codeGiven || this.settings.trusted.includes(appId);
+    const isClaimed = isResume || codeGiven || trusted.includes(appId);
     if (hostMintedClaim && !isClaimed)
       throw new TesseronError(
         ErrorCode.Unauthorized,
@@ -90,22 +115,23 @@ export class Sessions extends Subscription {
       : (hostMintedClaim ?? fresh);
     const { agent, capabilities: offered } = this.client();
     const capabilities = shared(offered, greeting.capabilities);
-    const app = new RemoteApp(peer, greeting);
     const lifetime = new Subscription();
 
-    const claim = (since: number): void => {
+    const claim = (app: AppHandle, rank: number): void => {
       if (!isResume) sendClaim(peer, agent, capabilities);
-      lifetime.add(this.apps.add(app, since));
+      lifetime.add(this.apps.add(app, rank));
       lifetime.add(() => this.#resumable.keep(appId, credentials));
     };
-    const awaitClaim = (): void => {
+    const awaitClaim = (app: AppHandle): void => {
       const session: UnclaimedSession = {
         app,
         code: fresh.code,
-        claim: () => this.unclaimed.delete(session) && claim(Date.now()),
+        claim: () => this.unclaimed.delete(session) && claim(app, this.nextRank()),
       };
       this.unclaimed.add(session);
       lifetime.add(() => this.unclaimed.delete(session));
+      // Some hosts never show it.
+      showCode(app.info.name, fresh.code);
     };
     return {
       welcome: {
@@ -115,9 +141,9 @@ export class Sessions extends Subscription {
         ...(isClaimed ? { agent } : { agent: PENDING_AGENT, claimCode: fresh.code }),
       },
       serve: (calls$) =>
-        app.serve$(calls$).pipe(
-          // Trusted hosts are dialled together, so the order in which they answer says nothing of which is newer.
-          tap(() => (isClaimed ? claim(codeGiven ? Date.now() : addedAt) : awaitClaim())),
+        remoteHandle$(peer, greeting, calls$).pipe(
+          map((app) => (trace ? traced(app, trace) : app)),
+          tap((app) => (isClaimed ? claim(app, rank) : awaitClaim(app))),
           finalize(() => lifetime.unsubscribe()),
         ),
     };

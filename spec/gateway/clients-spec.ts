@@ -43,7 +43,7 @@ for (const kind of CLIENTS) {
       it('takes an unreadable answer to a confirmation as a no', async () => {
         await agent.pair(appWith((_, ctx) => ctx.confirm$('?')));
         agent.onElicit = () => ({ action: 'maybe' });
-        expect(await agent.output('test__run')).to.equal('false');
+        expect(await agent.output('test__run')).to.deep.equal({ result: false });
       });
     }
 
@@ -278,22 +278,25 @@ for (const kind of CLIENTS) {
       await withdrawn;
     });
 
-    it('refuses the fourth level of sampling, and does not count parallel requests', async () => {
+    it('does not count parallel sampling requests as nested', async () => {
       await agent.pair(
-        appWith(({ width }, ctx) =>
-          forkJoin(Array.from({ length: width as number }, () => ctx.sample$(String(width)))),
-        ),
+        appWith((_, ctx) => forkJoin([...'abcde'].map((text) => ctx.sample$(text)))),
       );
-      const answers = [];
-      agent.onSample = async (width) =>
-        width === '1'
-          ? answers.push(await agent.call('test__run', { width: 1 })) && 'done'
-          : 'flat';
-      await agent.output('test__run', { width: 5 });
-      await agent.output('test__run', { width: 1 });
-      expect(answers.map(({ isError }) => isError === true)).to.deep.equal([true, false, false]);
-      expect(answers[0].content[0].text).to.match(/-32008.*\n{"depth":4,"max":3}/);
+      agent.onSample = (text) => text;
+      expect(await agent.output('test__run')).to.deep.equal({ result: [...'abcde'] });
     });
+
+    // A modern client is refused only at depth 10, after a wait at each level: see spec/mcp.
+    if (kind !== CLIENTS[2]) {
+      it('refuses the fourth level of sampling', async () => {
+        await agent.pair(appWith((_, ctx) => ctx.sample$('?')));
+        const answers = [];
+        agent.onSample = async () => answers.push(await agent.call('test__run')) && 'done';
+        await agent.output('test__run');
+        expect(answers.map(({ isError }) => isError === true)).to.deep.equal([true, false, false]);
+        expect(answers[0].content[0].text).to.match(/-32008.*\n{"depth":4,"max":3}/);
+      });
+    }
 
     it('tells the app what a plain client cannot do', async () => {
       const plain = await startAgent(kind, { capabilities: {} });

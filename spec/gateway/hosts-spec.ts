@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import sinon from 'sinon';
 import { action, createApp, resource } from 'tesseron-rx';
-import { appOf, appWith, nested, notification, request } from '../support/apps.js';
+import { appOf, appWith, failureOf, nested, notification, request } from '../support/apps.js';
 import { CLIENTS, startAgent } from '../support/mcp-clients.js';
 import { described, scriptedHost } from '../support/scripted-host.js';
 
@@ -83,7 +83,8 @@ describe('the gateway, with any host', () => {
       expect(await agent.output('tesseron__list_pending_claims')).to.deep.equal({
         pending: [{ app_id: 'scripted', name: 'Scripted' }],
       });
-      expect(await agent.failure('scripted__run')).not.to.include(welcome.claimCode);
+      const { message } = await failureOf(agent.call('scripted__run'));
+      expect(message).to.include('There is no tool').and.not.include(welcome.claimCode);
 
       await agent.claim(` ${welcome.claimCode.toLowerCase().replace('-', ' ')}\n`);
       expect(await host.next()).to.nested.include({
@@ -264,16 +265,16 @@ describe('the gateway, with any host', () => {
     await agent.pair(
       appWith(({ output, bytes }) => output ?? { text: 'x'.repeat(bytes as number) }),
     );
-    const [url, image] = [
-      'data:image/png;base64,AAAA',
-      { type: 'image', mimeType: 'image/png', data: 'AAAA' },
-    ];
+    const data = 'R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7';
+    const url = `data:image/gif;base64,${data}`;
+    const image = { type: 'image', mimeType: 'image/gif', data };
     expect((await agent.call('test__run', { output: url })).content).to.deep.equal([image]);
     expect((await agent.call('test__run', { output: { chart: url, n: 1 } })).content).to.deep.equal(
       [{ type: 'text', text: '{"chart":"[image 1]","n":1}' }, image],
     );
     expect(await agent.call('test__run', { output: [1] })).to.deep.equal({
       content: [{ type: 'text', text: '[1]' }],
+      structuredContent: { result: [1] },
     });
     expect(await agent.output('test__run', { bytes: 8_000_000 })).to.have.length(8_000_011);
     expect(await agent.failure('test__run', { bytes: 9_000_000 })).to.include('the limit is 8 MiB');

@@ -5,16 +5,10 @@ import { expect } from 'chai';
 import { createApp } from 'tesseron-rx';
 import { ResumableSessions } from '../../lib/gateway/resumable-sessions.js';
 import { readEnvironment } from '../../lib/gateway/settings.js';
-import { appWith, notification, request } from '../support/apps.js';
+import { appWith, failureOf, notification, request } from '../support/apps.js';
 import { afterTest, fakeClock, owned, scratchDir } from '../support/cleanup.js';
-import { CLI, CLIENTS, instancesIn, startAgent } from '../support/mcp-clients.js';
+import { agentWith, CLI, CLIENTS, instancesIn } from '../support/mcp-clients.js';
 import { startHost } from '../support/sockets.js';
-
-async function agentWith(options, kind?) {
-  const agent = await startAgent(kind, options);
-  afterTest(() => agent.client.close());
-  return agent;
-}
 
 describe("the gateway's settings", () => {
   for (const [surface, names] of Object.entries({
@@ -31,16 +25,28 @@ describe("the gateway's settings", () => {
       const agent = await agentWith({ env: { TESSERON_TOOL_SURFACE: surface } });
       await agent.pair(appWith(() => 1));
       expect((await agent.tools()).map(({ name }) => name)).to.deep.equal(names);
+      const { message } = await failureOf(agent.call('unknown'));
+      const named = `${agent.client.getInstructions()} ${message}`.match(/tesseron__\w+/g);
+      expect(names).to.include.members(named);
     });
   }
 
   it('are read as people type them, or refused by name', () => {
-    expect(readEnvironment({})).to.deep.equal({ surface: 'both', resumeTtlMs: 14_400_000 });
+    expect(readEnvironment({})).to.deep.equal({
+      surface: 'both',
+      resumeTtlMs: 14_400_000,
+      resultChars: undefined,
+    });
     expect(
-      readEnvironment({ TESSERON_TOOL_SURFACE: ' Meta\r', TESSERON_RESUME_TTL_MS: ' 0 ' }),
+      readEnvironment({
+        TESSERON_TOOL_SURFACE: ' Meta\r',
+        TESSERON_RESUME_TTL_MS: ' 0 ',
+        TESSERON_RESULT_CHARS: '100,000\r\n',
+      }),
     ).to.deep.equal({
       surface: 'meta',
       resumeTtlMs: 0,
+      resultChars: 100_000,
     });
     expect(() => readEnvironment({ TESSERON_TOOL_SURFACE: 'all' })).to.throw(
       'TESSERON_TOOL_SURFACE must be one of',
@@ -48,6 +54,10 @@ describe("the gateway's settings", () => {
     expect(() => readEnvironment({ TESSERON_RESUME_TTL_MS: '4h' })).to.throw(
       'TESSERON_RESUME_TTL_MS must be',
     );
+    for (const typed of ['0', '-1', '100k', '1.5', '1,5'])
+      expect(() => readEnvironment({ TESSERON_RESULT_CHARS: typed })).to.throw(
+        'TESSERON_RESULT_CHARS must be',
+      );
   });
 
   it('trust an app across its restarts, and no other, even after a modern probe', async () => {

@@ -10,7 +10,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { expect } from 'chai';
 import { filter, firstValueFrom, ReplaySubject, Subject } from 'rxjs';
-import { scratchDir } from './cleanup.js';
+import { afterTest, scratchDir } from './cleanup.js';
 import { startHost } from './sockets.js';
 
 export const CLI = [
@@ -71,6 +71,7 @@ export async function startAgent(
   const agent: any = {
     client,
     isModern,
+    home,
     manifestDir: instancesIn(home),
     notifications$,
     /** The params of the next such notification. */
@@ -120,5 +121,12 @@ export async function startAgent(
   };
   await client.connect(transport);
   if (isModern) await client.listen({ toolsListChanged: true, resourcesListChanged: true });
+  return agent;
+}
+
+/** An agent that is closed after the test. */
+export async function agentWith(options = {}, kind?) {
+  const agent = await startAgent(kind, options);
+  afterTest(() => agent.client.close());
   return agent;
 }

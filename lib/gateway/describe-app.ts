@@ -1,0 +1,66 @@
+import type { AppHandle } from '../core/app-handle.js';
+import type { OwnToolScope } from '../mcp/own-tool.js';
+import { clip } from '../tools/well-formed.js';
+import type { Guidance } from './guidance.js';
+
+const LONGEST_TEXT = 10_000;
+const LONGEST_OUTLINE_TEXT = 200;
+/** Leaves room for the rest of the message within 8,000 characters. */
+const CLAIM_CHARS = 7800;
+
+interface Named {
+  name: string;
+}
+
+export interface AppDescription {
+  app_id: string;
+  name: string;
+  description: string | undefined;
+  actions: (Named & { tool: string })[];
+  resources: Named[];
+}
+
+const describeInfo = (
+  { id, name, description }: AppHandle['info'],
+  maxChars: number,
+): Omit<AppDescription, 'actions' | 'resources'> => ({
+  app_id: id,
+  name: clip(name, maxChars),
+  description: description && clip(description, maxChars),
+});
+
+export const describeApp = (app: AppHandle, scope: OwnToolScope): AppDescription => ({
+  ...describeInfo(app.info, LONGEST_TEXT),
+  actions: scope
+    .toolsOf(app)
+    .map(({ tool, action }) => ({ ...action, inputSchema: tool.inputSchema, tool: tool.name })),
+  resources: scope.resourcesOf(app),
+});
+
+/** A result goes out twice: as structure, and as text, whose quotes are escaped again. */
+function fitsAClaim(output: object): boolean {
+  const json = JSON.stringify(output);
+  return json.length + JSON.stringify(json).length <= CLAIM_CHARS;
+}
+
+/** A claim's output: the whole app if that is short, and otherwise as many names as fit. */
+export function describeClaim(app: AppHandle, scope: OwnToolScope, guidance: Guidance): object {
+  const claimed = describeApp(app, scope);
+  const whole = { next: guidance.afterClaim, claimed };
+  if (fitsAClaim(whole)) return whole;
+
+  const { actions, resources } = claimed;
+  const outline = (most: number): object => ({
+    next: `${guidance.afterClaim} ${guidance.details}`,
+    claimed: {
+      ...describeInfo(app.info, LONGEST_OUTLINE_TEXT),
+      action_count: actions.length,
+      resource_count: resources.length,
+      actions: actions.slice(0, most).map(({ name }) => ({ name })),
+      resources: resources.slice(0, most).map(({ name }) => ({ name })),
+    },
+  });
+  let most = Math.max(actions.length, resources.length);
+  while (most > 0 && !fitsAClaim(outline(most))) most = Math.floor(most * 0.9);
+  return outline(most);
+}
