@@ -39,7 +39,7 @@ function progressOf({ type, loaded, total }: HttpProgressEvent): ProgressUpdate 
  *     .pipe(trackHttp(ctx)),
  * ```
  */
-export function trackHttp<T>(ctx: ActionContext): OperatorFunction<HttpEvent<T>, T> {
+export function trackHttp<T>(ctx: ActionContext): OperatorFunction<HttpEvent<T>, NoInfer<T>> {
   // A handler that awaits the body is not unsubscribed by a cancel.
   const cancelled$ = ctx.cancellation$.pipe(
     map(() => {

@@ -16,6 +16,8 @@ import { after } from '../util/deadline.js';
 import { takingTurns } from '../util/taking-turns.js';
 import { errorIn, replyTest, type Reply, type ReplyPattern } from './reply-patterns.js';
 
+type IfGiven<A, Failure> = ReplyPattern<A> extends Failure ? never : Failure;
+
 /** The options of `awaitDispatch()`. */
 export interface AwaitDispatchOptions<A, Success, Failure> {
   /** An action creator, a `{ type }`, a predicate, or a list of those. */
@@ -23,7 +25,7 @@ export interface AwaitDispatchOptions<A, Success, Failure> {
   /** The same, for the actions that fail the call. */
   readonly failure?: Failure;
   /** Picks this dispatch's reply, as by a request id. Without it, dispatches take turns. */
-  readonly match?: (reply: Reply<A, Success> | Reply<A, Failure>) => boolean;
+  readonly match?: (reply: Reply<A, Success | IfGiven<A, Failure>>) => boolean;
   /** Default: the failure's `error`, `payload`, `message` or `reason`, or else its type. */
   readonly toError?: (failure: Reply<A, Failure>) => unknown;
   /** How long a cancelled dispatch keeps its turn, waiting for its reply. Default: 5,000. */
@@ -61,7 +63,7 @@ function inTurn<T>(
 export function awaitDispatch<
   A,
   const Success extends ReplyPattern<A>,
-  const Failure extends ReplyPattern<A> = never,
+  const Failure extends ReplyPattern<A> = ReplyPattern<A>,
 >(
   actions$: Observable<A>,
   dispatch: () => void,
