@@ -41,15 +41,6 @@ export function setChildren(parent: Element, children: Child[]): void {
   }
 }
 
-/** Makes one thing for each key, and remembers it for as long as the key lives. */
-export function onceEach<Key extends object, T>(make: (key: Key) => T): (key: Key) => T {
-  const made = new WeakMap<Key, T>();
-  return (key) => {
-    if (!made.has(key)) made.set(key, make(key));
-    return made.get(key) as T;
-  };
-}
-
 let lastId = 0;
 export const uniqueId = (): string => `id-${++lastId}`;
 

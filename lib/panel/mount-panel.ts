@@ -2,7 +2,7 @@ import { Subscription, type Observable } from 'rxjs';
 import { internalsOf, type App } from '../core/app.js';
 import type { HostState } from '../host/handshake.js';
 import { contained } from '../util/contain.js';
-import { badge } from './badge.js';
+import { panel } from './panel.js';
 import { STYLES } from './styles.js';
 
 /** The options of `mountPanel()`. */
@@ -25,17 +25,20 @@ export function mountPanel(app: App, { state$, parent }: PanelOptions = {}): Sub
   const { onError } = internalsOf(app);
   if (typeof document === 'undefined') return new Subscription();
 
-  const view = badge(app.name, state$, onError);
+  const { element, updates$ } = panel(app, state$, onError);
   const host = document.createElement('tesseron-panel');
   const root = host.attachShadow({ mode: 'open' });
   // A Content Security Policy would refuse a <style> element.
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(STYLES);
   root.adoptedStyleSheets = [sheet];
-  root.append(view.element);
+  root.append(element);
+  // The page cannot tell that these were typed into a field, and would take them for shortcuts.
+  for (const type of ['keydown', 'keypress', 'keyup'])
+    root.addEventListener(type, (event) => event.stopPropagation());
   (parent ?? document.body ?? document.documentElement).append(host);
 
   const mounted = new Subscription(() => host.remove());
-  mounted.add(contained(view.updates$, onError).subscribe());
+  mounted.add(contained(updates$, onError).subscribe());
   return mounted;
 }

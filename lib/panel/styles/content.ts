@@ -1,6 +1,9 @@
 /** The list, the detail beside it, and forms. */
 export const CONTENT = /* css */ `
-.split { flex: 1; min-height: 0; display: grid; grid-template: 100% / 52% 48%; }
+.tabs { flex: 1; min-height: 0; }
+.inspector:focus-visible, .split > p:focus-visible { outline: none; }
+.split { height: 100%; display: grid; grid-template: 100% / var(--list, 38%) minmax(0, 1fr); }
+.split[aria-label='Calls'] { --list: 52%; }
 .split.empty { display: flex; }
 .split.empty > p { margin: auto; padding: 24px; max-width: 360px; text-align: center; }
 [role='listbox'] { overflow: hidden auto; overscroll-behavior: contain; padding: 4px; }
@@ -10,7 +13,7 @@ export const CONTENT = /* css */ `
 }
 [role='option'] { padding: 5px 10px; border-radius: 6px; cursor: pointer; }
 /* A click must survive the redrawing of what it began on. */
-[role='option'] * { pointer-events: none; }
+.call * { pointer-events: none; }
 [role='option']:hover { background: var(--shade); }
 [role='option'][aria-selected='true'] { background: var(--chosen); }
 .offer code { font-weight: 600; }
@@ -27,6 +30,7 @@ export const CONTENT = /* css */ `
   background: color-mix(in srgb, currentColor 11%, transparent);
 }
 pre { padding: 6px 9px; background: var(--shade); border-radius: 6px; }
+pre.unwrapped { white-space: pre; overflow-x: auto; }
 summary { width: fit-content; color: var(--muted); cursor: pointer; }
 summary:focus-visible { outline-offset: 2px; }
 details[open] > summary { margin-bottom: 4px; }
@@ -46,6 +50,8 @@ textarea.json { min-height: 50px; font: var(--mono); }
 input { margin: 0 7px 0 0; vertical-align: -2px; accent-color: var(--blue); }
 input:focus-visible { outline-offset: 2px; }
 [aria-invalid='true'] { border-color: var(--red); }
+.field * { scroll-margin: 32px 0 56px; }
+.buttons { position: sticky; bottom: 0; margin: -6px 0; padding: 6px 0; background: var(--paper); }
 .problem { color: var(--red); }
 .asking { padding: 10px 12px; border: 1px solid var(--violet); border-radius: 8px; }
 

@@ -56,7 +56,7 @@ button.quiet:hover { color: var(--ink); border-color: var(--rule); }
   border: 0; border-radius: 16px;
 }
 .badge button:first-child { flex: initial; min-width: 0; max-width: 360px; }
-.badge button + button { background: var(--shade); }
+.badge button + button { margin-left: -4px; padding-left: 8px; }
 .badge code { font-weight: 700; letter-spacing: 0.04em; user-select: text; }
 .light { flex: none; width: 9px; height: 9px; border-radius: 50%; background: var(--muted); }
 [data-status='unclaimed'] .light { background: var(--amber); }
@@ -75,7 +75,7 @@ button.quiet:hover { color: var(--ink); border-color: var(--rule); }
 .inspector > header h2 { margin-right: 10px; }
 [role='tablist'] { display: flex; margin-right: auto; }
 button[role='tab'] {
-  height: 40px; color: var(--muted); background: none;
+  height: 40px; padding-top: 2px; color: var(--muted); background: none;
   border: 0; border-bottom: 2px solid transparent; border-radius: 0;
 }
 button[role='tab']:is(:hover, [aria-selected='true']) { color: var(--ink); }

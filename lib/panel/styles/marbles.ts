@@ -7,7 +7,10 @@ export const MARBLES = /* css */ `
 [data-kind='failed'] { --tone: var(--red); }
 [data-kind='cancelled'], [data-kind='timeout'], [data-kind='closed'] { --tone: var(--amber); }
 
-.call { display: grid; grid-template-columns: 31% 1fr 68px; align-items: center; gap: 8px; }
+.call {
+  display: grid; grid-template-columns: 31% 1fr 68px; align-items: center; gap: 8px;
+  height: 20px; content-visibility: auto;
+}
 .call > :last-child { font-size: 12px; text-align: right; color: var(--tone); }
 .call[data-kind='succeeded'] > :last-child { color: var(--muted); }
 .lane { position: relative; height: 18px; margin: 0 8px; }

@@ -1,0 +1,33 @@
+import type { AppHandle } from '../core/app-handle.js';
+import { messageOf } from '../protocol/errors.js';
+import type { ActionDescriptor } from '../protocol/host-shapes.js';
+import { toTool } from '../tools/tool.js';
+import { h, type View } from './dom.js';
+import { formView } from './form-view.js';
+import { offersView } from './offers-view.js';
+import { folded } from './value-view.js';
+import { jsonText } from './wording.js';
+
+/** The actions, each with a form that runs it. */
+export const actionsView = (handle: AppHandle, run: (name: string, input: unknown) => void): View =>
+  offersView({
+    label: 'Actions',
+    listings: [handle.actions],
+    tagsOf: ({ annotations }) => [
+      annotations?.readOnly && 'read-only',
+      annotations?.destructive && 'destructive',
+      annotations?.requiresConfirmation && 'needs confirmation',
+    ],
+    bodyOf: (action) => [
+      formView(action.inputSchema, 'Run', (input) => run(action.name, input)),
+      asAgentsSeeIt(action),
+    ],
+  });
+
+function asAgentsSeeIt(action: ActionDescriptor): HTMLElement {
+  try {
+    return folded('The tool that agents see', jsonText(toTool(action.name, action)));
+  } catch (error) {
+    return h('p', { class: 'problem' }, `Agents get no tool for it: ${messageOf(error)}`);
+  }
+}

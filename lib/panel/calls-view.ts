@@ -1,0 +1,32 @@
+import { identity, type Observable } from 'rxjs';
+import { memoize } from '../util/memoize.js';
+import { callDetail } from './call-detail.js';
+import type { Call, CallHistory, Step } from './history.js';
+import { lane } from './lane.js';
+import type { OwnCalls } from './own-calls.js';
+import { splitView, type SplitView } from './split-view.js';
+import { placeSteps } from './time-axis.js';
+
+/** A lane of marbles for each call, the newest first. */
+export function callsView(
+  history: CallHistory,
+  changed$: Observable<unknown>,
+  ownCalls: OwnCalls,
+): SplitView<Call> {
+  let places = new Map<Step, number>();
+  const laneOf = memoize(lane);
+  const detailOf = memoize((call: Call) => callDetail(call, ownCalls));
+  return splitView<Call>({
+    label: 'Calls',
+    emptyText: 'No calls yet. What an agent does shows here, and so does an action that you run.',
+    changed$,
+    items() {
+      places = placeSteps(history.calls);
+      return history.calls.toReversed();
+    },
+    rowOf: (call) => laneOf(call)(places),
+    detailOf: (call) => detailOf(call)(),
+    // A call that has left the history can still be read to the end.
+    successorOf: identity,
+  });
+}

@@ -1,0 +1,111 @@
+import type { TraceEntry } from '../core/events.js';
+import { recordedEntry } from '../core/recording.js';
+
+export const HISTORY_LIMITS = {
+  calls: 200,
+  stepsOfACall: 100,
+  charsOfAValue: 100_000,
+  charsInAll: 10_000_000,
+};
+
+/** One entry of the trace, as a copy that shares nothing with the app. */
+export interface Step {
+  readonly entry: TraceEntry;
+  /** Its place among the steps of all calls, which `at` cannot give within one clock tick. */
+  readonly order: number;
+  readonly chars: number;
+}
+
+/** A call of an action, or one read of a resource. */
+export interface Call {
+  readonly name: string;
+  readonly invocationId?: string;
+  readonly steps: [Step, ...Step[]];
+  /** How many steps made room for later ones. */
+  droppedSteps: number;
+  isOpen: boolean;
+}
+
+/** The newest calls, within `HISTORY_LIMITS`. */
+export class CallHistory {
+  #calls: Call[] = [];
+  #chars = 0;
+  #nextOrder = 0;
+
+  /** An open call that `isPinned` is never dropped. */
+  constructor(private readonly isPinned: (call: Call) => boolean = () => false) {}
+
+  /** The oldest first. */
+  get calls(): readonly Call[] {
+    return this.#calls;
+  }
+
+  /** What is kept, in the order in which it happened. */
+  entries(): TraceEntry[] {
+    return inOrder(this.#calls).map(({ entry }) => entry);
+  }
+
+  add(entry: TraceEntry): void {
+    if (entry.type === 'started' || entry.type === 'read') this.#begin(entry);
+    else this.#continue(entry);
+    const { calls, charsInAll } = HISTORY_LIMITS;
+    while (this.#calls.length > calls || this.#chars > charsInAll) if (!this.#dropOldest()) break;
+  }
+
+  /** Forgets the calls that have ended. */
+  clear(): void {
+    for (const call of this.#calls.filter(({ isOpen }) => !isOpen)) this.#drop(call);
+  }
+
+  #begin(entry: TraceEntry & { type: 'started' | 'read' }): void {
+    const identity =
+      entry.type === 'read'
+        ? { name: entry.resourceName, isOpen: false }
+        : { name: entry.actionName, invocationId: entry.invocationId, isOpen: true };
+    this.#calls.push({ ...identity, steps: [this.#keep(entry)], droppedSteps: 0 });
+  }
+
+  #continue(entry: Exclude<TraceEntry, { type: 'read' }>): void {
+    // Two agents may use the same id.
+    const call = this.#calls.findLast(
+      ({ isOpen, invocationId, name }) =>
+        isOpen &&
+        invocationId === entry.invocationId &&
+        (!('actionName' in entry) || name === entry.actionName),
+    );
+    if (!call) return;
+    call.isOpen = entry.type !== 'settled';
+    if (call.steps.push(this.#keep(entry)) > HISTORY_LIMITS.stepsOfACall) this.#thin(call);
+  }
+
+  #keep(live: TraceEntry): Step {
+    // Through text, since a part of a long string would keep the whole of it in memory.
+    const json = JSON.stringify(recordedEntry(live, HISTORY_LIMITS.charsOfAValue));
+    this.#chars += json.length;
+    return { entry: JSON.parse(json) as TraceEntry, order: this.#nextOrder++, chars: json.length };
+  }
+
+  /** Drops the oldest progress or log, or failing that, whatever followed the start. */
+  #thin(call: Call): void {
+    const minor = call.steps.findIndex(({ entry }) => ['progress', 'log'].includes(entry.type));
+    this.#chars -= charsOf(call.steps.splice(Math.max(minor, 1), 1));
+    call.droppedSteps++;
+  }
+
+  #dropOldest(): boolean {
+    const older = this.#calls.slice(0, -1);
+    const call = older.find(({ isOpen }) => !isOpen) ?? older.find((open) => !this.isPinned(open));
+    if (call) this.#drop(call);
+    return call !== undefined;
+  }
+
+  #drop(call: Call): void {
+    this.#calls.splice(this.#calls.indexOf(call), 1);
+    this.#chars -= charsOf(call.steps);
+  }
+}
+
+export const inOrder = (calls: readonly Call[]): Step[] =>
+  calls.flatMap(({ steps }) => steps).sort((a, b) => a.order - b.order);
+
+const charsOf = (steps: Step[]): number => steps.reduce((sum, { chars }) => sum + chars, 0);

@@ -1,0 +1,82 @@
+import { catchError, EMPTY, fromEvent, merge, mergeMap, Subject, type Observable } from 'rxjs';
+import type { AppHandle, UriParams } from '../core/app-handle.js';
+import type { OnError } from '../protocol/errors.js';
+import { actionsView } from './actions-view.js';
+import { callsView } from './calls-view.js';
+import { button, h, type View } from './dom.js';
+import type { Call, CallHistory } from './history.js';
+import type { OwnCalls } from './own-calls.js';
+import { resourcesView } from './resources-view.js';
+import { saveRecording$ } from './save-recording.js';
+import { tabs } from './tabs.js';
+
+export interface InspectorParts {
+  readonly handle: AppHandle;
+  readonly history: CallHistory;
+  /** Hot: the history has changed. */
+  readonly changed$: Observable<unknown>;
+  readonly ownCalls: OwnCalls;
+  readonly onError: OnError;
+  readonly close: () => void;
+}
+
+export interface Inspector extends View {
+  focus(): void;
+}
+
+/** The open panel. */
+export function inspector(parts: InspectorParts): Inspector {
+  const { handle, history, changed$, ownCalls, onError, close } = parts;
+  const reads$ = new Subject<[name: string, params: UriParams | undefined]>();
+  const calls = callsView(history, changed$, ownCalls);
+  const views = tabs({
+    Calls: calls,
+    Actions: actionsView(handle, (name, input) => {
+      const id = ownCalls.run(name, input);
+      showCall(history.calls.findLast(({ invocationId }) => invocationId === id));
+    }),
+    Resources: resourcesView(handle, (name, params) => {
+      reads$.next([name, params]);
+      showCall(undefined);
+    }),
+  });
+
+  function showCall(call: Call | undefined): void {
+    calls.select(call);
+    views.choose('Calls');
+    calls.focus();
+  }
+
+  function clear(): void {
+    history.clear();
+    calls.select(undefined);
+  }
+
+  const save = h('button', { type: 'button', class: 'quiet' }, 'Save recording');
+  const header = h(
+    'header',
+    {},
+    h('h2', { class: 'clipped' }, handle.info.name),
+    views.bar,
+    button('Clear', clear, 'quiet'),
+    save,
+    h('button', { type: 'button', class: 'quiet', 'aria-label': 'Close', onclick: close }, '✕'),
+  );
+  const label = `Inspector for ${handle.info.name}`;
+  const attributes = { class: 'inspector', part: 'inspector', role: 'dialog', 'aria-label': label };
+  // It takes the focus of a click on its text, so that Escape still closes it.
+  const element = h('div', { ...attributes, tabindex: -1 }, header, views.element);
+
+  const saves$ = fromEvent(save, 'click').pipe(
+    mergeMap(() => saveRecording$(handle.info.id, history.entries(), onError)),
+  );
+  // The trace tells of a read's value or its error.
+  const ownReads$ = reads$.pipe(
+    mergeMap((request) => handle.read$(...request).pipe(catchError(() => EMPTY))),
+  );
+  return {
+    element,
+    updates$: merge(views.updates$, saves$, ownReads$),
+    focus: () => views.focus(),
+  };
+}
