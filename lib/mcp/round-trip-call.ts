@@ -33,6 +33,8 @@ export class RoundTripCall extends Subscription implements ClientLine {
   #request: ServerContext | undefined;
   #ending?: Ending;
   #asked = 0;
+  /** Only what the client was shown can be answered, or it could say yes unseen. */
+  #shown: string[] = [];
 
   readonly ask = (request: InputRequest): Observable<unknown> =>
     new Observable((asker) => {
@@ -73,15 +75,17 @@ export class RoundTripCall extends Subscription implements ClientLine {
   ): Promise<Ending | { questions: Record<string, InputRequest> }> {
     this.#request = request;
     for (const report of this.#backlog.splice(0)) report(request);
-    const open = new Map(this.#questions);
-    for (const [key, answer] of Object.entries(request.mcpReq.inputResponses ?? {})) {
-      open.get(key)?.asker.next(answer);
-      open.get(key)?.asker.complete();
+    const answers = request.mcpReq.inputResponses ?? {};
+    for (const key of this.#shown.filter((shown) => shown in answers)) {
+      const asker = this.#questions.get(key)?.asker;
+      asker?.next(answers[key]);
+      asker?.complete();
     }
     const hasNews = this.hasEnded || (await this.#news(abandoned$()));
     this.#request = undefined;
     if (this.#ending) return this.#ending;
     if (!hasNews) return { error: cancelledByAgent() };
+    this.#shown = [...this.#questions.keys()];
     const questions = [...this.#questions].map(([key, { request }]) => [key, request] as const);
     return { questions: Object.fromEntries(questions) };
   }

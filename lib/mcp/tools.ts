@@ -8,6 +8,7 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server';
 import { catchError, defer, map, mergeMap, of, type Observable } from 'rxjs';
+import { PAGE_INPUT } from '../tools/pages.js';
 import { readInput } from '../tools/read-input.js';
 import { toToolError, toToolResult, type ResultOptions } from '../tools/tool-result.js';
 import { clip, wellFormed } from '../tools/well-formed.js';
@@ -49,7 +50,7 @@ export async function callTool(
   const { cutResults } = service;
   if (!cutResults || name !== PAGING_TOOL.name) throw unknownTool(served, name);
   try {
-    return cutResults.page(visitor.owner, input);
+    return cutResults.page(visitor.owner, readInput(PAGE_INPUT, input).input as Input);
   } catch (error) {
     return toToolError(error);
   }

@@ -14,6 +14,7 @@ import {
 import type { AppHandle } from '../core/app-handle.js';
 import { ErrorCode, hasCode, type OnError } from '../protocol/errors.js';
 import { describeError } from '../tools/describe-error.js';
+import { inCurrentAsyncContext } from '../util/async-context.js';
 import { listChanges$, resourcesChanged$ } from './changes.js';
 import { findResource } from './resource-list.js';
 import type { ServedApps } from './settings.js';
@@ -23,6 +24,8 @@ const UPDATES_MERGED_MS = 50;
 
 interface Watch {
   readonly apps: ServedApps;
+  /** Runs in the async context of the watch's own request, whoever caused the change. */
+  readonly follow: () => void;
   app?: AppHandle | undefined;
   values: Subscription;
 }
@@ -40,16 +43,17 @@ export class Watches extends Subscription {
     this.add(
       resourcesChanged$(apps)
         .pipe(auditTime(0, asapScheduler))
-        .subscribe(() => this.#watches.forEach((watch, uri) => this.#follow(uri, watch))),
+        .subscribe(() => this.#watches.forEach(({ follow }) => follow())),
     );
   }
 
   /** `apps` is the view of whoever asked for this watch. */
   start(uri: string, apps: ServedApps): void {
     if (this.closed || this.#watches.has(uri)) return;
-    const watch = { apps, values: Subscription.EMPTY };
+    const follow = inCurrentAsyncContext(() => this.#follow(uri, watch));
+    const watch: Watch = { apps, follow, values: Subscription.EMPTY };
     this.#watches.set(uri, watch);
-    this.#follow(uri, watch);
+    follow();
   }
 
   stop(uri: string): void {

@@ -1,4 +1,5 @@
-import { request as httpRequest } from 'node:http';
+import { once } from 'node:events';
+import { createServer, request as httpRequest } from 'node:http';
 import { PassThrough } from 'node:stream';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { Client as OldClient } from '@modelcontextprotocol/sdk/client/index.js';
@@ -10,6 +11,7 @@ import {
 import { createInterface } from 'node:readline';
 import { expect } from 'chai';
 import { defer, finalize, noop, BehaviorSubject, ReplaySubject } from 'rxjs';
+import sinon from 'sinon';
 import { serveHttp } from 'tesseron-rx/mcp';
 import { settingsOf, viewOf } from '../../lib/mcp/own-app.js';
 import { serveOnStdio$ } from '../../lib/mcp/stdio.js';
@@ -128,7 +130,11 @@ async function agentOn(kind, transport, capabilities: any = CAPABLE) {
 }
 
 /** A real client over HTTP. Set `onSample` and `onElicit` to play the model and the user. */
-export async function connect(kind, url, { token = undefined, capabilities = undefined } = {}) {
+export async function connect(
+  kind,
+  url,
+  { token = undefined, capabilities = undefined, fetch: fetchBy = fetch }: any = {},
+) {
   let onListening;
   const listening = new Promise((resolve) => (onListening = resolve));
   const transport = new (kind === OLD ? OldTransport : StreamableHTTPClientTransport)(
@@ -136,7 +142,7 @@ export async function connect(kind, url, { token = undefined, capabilities = und
     {
       requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} },
       async fetch(target, init) {
-        const response = await fetch(target, init);
+        const response = await fetchBy(target, init);
         if (init?.method === 'GET') onListening();
         return response;
       },
@@ -273,3 +279,27 @@ export async function openSession(url, headers = {}) {
   await exchange(url, legacy({ method: 'notifications/initialized' }, session));
   return session;
 }
+
+/** A server of the test's own, and the URL of its `/mcp`. */
+export async function mount(listener) {
+  const server = createServer(listener).listen(0, '127.0.0.1');
+  afterTest(() => server.close().closeAllConnections());
+  await once(server, 'listening');
+  return `http://127.0.0.1:${(server.address() as any).port}/mcp`;
+}
+
+/** Fakes the timers of sessions, kept results and silences. */
+export function fakeTimers() {
+  const clock = sinon.useFakeTimers({
+    toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'],
+    shouldClearNativeTimers: true,
+  });
+  afterTest(() => clock.restore());
+  return clock;
+}
+
+export const callOf = (name, input = {}, id = 1) => ({
+  id,
+  method: 'tools/call',
+  params: { name, arguments: input },
+});

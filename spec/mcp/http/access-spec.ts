@@ -1,0 +1,111 @@
+import { expect } from 'chai';
+import { mcpHandler } from 'tesseron-rx/mcp';
+import { appOf, appWith, failureOf } from '../../support/apps.js';
+import { as, authenticate, exchange, modern, mount, send, serve } from '../support.js';
+
+const statusOf = async (url, headers) =>
+  (await exchange(url, modern('tools/list', {}, headers))).status;
+const statuses = (url, name, values, headers = {}) =>
+  Promise.all(values.map((value) => statusOf(url, { ...headers, [name]: value })));
+
+describe('who may reach an MCP endpoint', () => {
+  it('listens on 127.0.0.1 at /mcp, and nowhere else', async () => {
+    const { url } = await serve(appOf());
+    expect(url).to.match(/^http:\/\/127\.0\.0\.1:\d+\/mcp$/);
+    const paths = ['/mcp/', '/mcp?a=1', '/', '/mcp/x'];
+    const found = await Promise.all(paths.map((path) => statusOf(new URL(path, url), {})));
+    expect(found).to.deep.equal([200, 200, 404, 404]);
+  });
+
+  it('takes a path and a port as people type them', async () => {
+    const { url } = await serve(appOf(), { path: 'api/agents/', port: '0' });
+    expect([new URL(url).pathname, await statusOf(url, {})]).to.deep.equal(['/api/agents', 200]);
+    expect((await failureOf(serve(appOf(), { port: 'http' }))).message).to.include('not a port');
+  });
+
+  it('refuses to listen for other machines without authenticate, and says why', async () => {
+    // The port is bad too, so that nothing could listen even if the check were gone.
+    for (const host of ['0.0.0.0', '::', ''])
+      expect((await failureOf(serve(appOf(), { host, port: -1 }))).message).to.match(
+        /other machines.*Set authenticate/,
+      );
+  });
+
+  it('answers 403 to a peer that is not loopback, unless it authenticates', async () => {
+    const from = async (remoteAddress, options = {}) => {
+      const { node } = mcpHandler(appOf(), options);
+      const url = await mount((req, res) => {
+        Object.defineProperty(req.socket, 'remoteAddress', { value: remoteAddress });
+        return node(req, res);
+      });
+      return statusOf(url, as('ann'));
+    };
+    const peers = ['192.0.2.1', undefined, '::1', '::ffff:127.0.0.1'];
+    expect(await Promise.all(peers.map((peer) => from(peer)))).to.deep.equal([403, 403, 200, 200]);
+    expect(await from('192.0.2.1', { authenticate })).to.equal(200);
+  });
+
+  it('wants a local Host without authenticate', async () => {
+    const { url } = await serve(appOf(), { allowedHosts: ['Dev.test'] });
+    const hosts = [
+      'LOCALHOST:1',
+      '[::1]',
+      'a.localhost',
+      'dev.test:8',
+      'x.test',
+      'localhost.x.test',
+    ];
+    expect(await statuses(url, 'host', hosts)).to.deep.equal([200, 200, 200, 200, 403, 403]);
+  });
+
+  it('takes any Host with authenticate, unless allowedHosts is given', async () => {
+    const hosts = ['api.test', 'x.test', 'localhost'];
+    const open = await serve(appOf(), { authenticate });
+    const named = await serve(appOf(), { authenticate, allowedHosts: [' api.test:443 '] });
+    expect(await statuses(open.url, 'host', hosts, as('ann'))).to.deep.equal([200, 200, 200]);
+    expect(await statuses(named.url, 'host', hosts, as('ann'))).to.deep.equal([200, 403, 403]);
+  });
+
+  it('refuses a foreign Origin', async () => {
+    const origins = ['http://localhost:5173', 'https://api.test', 'https://x.test', 'null'];
+    const local = await serve(appOf());
+    const shipped = await serve(appOf(), { authenticate });
+    expect(await statuses(local.url, 'origin', origins)).to.deep.equal([200, 403, 403, 403]);
+    expect(
+      await statuses(shipped.url, 'origin', origins, { ...as('ann'), host: 'api.test' }),
+    ).to.deep.equal([403, 200, 403, 403]);
+  });
+
+  it('gives an allowed origin CORS, on a preflight and on a 401 too', async () => {
+    const { url } = await serve(appOf(), { authenticate, allowedOrigins: ['https://App.test/'] });
+    const origin = 'https://app.test';
+    const asked = { origin, 'access-control-request-headers': 'authorization, mcp-method' };
+    const preflight = await send(url, { method: 'OPTIONS', headers: asked });
+    expect(preflight.status).to.equal(204);
+    expect(preflight.headers).to.include({
+      'access-control-allow-origin': origin,
+      'access-control-allow-headers': 'authorization, mcp-method',
+    });
+    const { status, headers } = await exchange(url, modern('tools/list', {}, { origin }));
+    expect([status, headers['access-control-allow-origin']]).to.deep.equal([401, origin]);
+    expect(headers['access-control-expose-headers']).to.match(/Mcp-Session-Id.*WWW-Authenticate/);
+    expect(await statusOf(url, { ...as('ann'), origin: 'http://app.test' })).to.equal(403);
+  });
+
+  it('names an option that is wrong, or unknown', () => {
+    for (const [options, message] of [
+      [{ allowedOrigins: ['*'] }, 'allowedOrigins: "*"'],
+      [{ allowedHosts: ['*.a.test'] }, 'allowedHosts: "*.a.test"'],
+      [{ allowedHosts: 'a.test' }, 'it must be a list'],
+      [{ limits: { session: 1 } }, 'limits.session:'],
+      [{ limits: { sessions: 0 } }, 'positive integer'],
+      [{ drainMs: NaN }, 'drainMs'],
+      [{ authenticate: 'secret' }, 'must be a function'],
+      [{ resourceMetadata: { resource: '/mcp', authorizationServers: [] } }, 'full URL'],
+    ])
+      expect(() => mcpHandler(appOf(), options as any)).to.throw(message as string);
+    const app = appWith(() => 1);
+    mcpHandler(app, { authenticat: authenticate } as any);
+    expect(app.errors[0].message).to.include('"authenticat"');
+  });
+});
