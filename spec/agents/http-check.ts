@@ -1,0 +1,18 @@
+import { expect } from 'chai';
+import { PROGRAMS } from './programs/index.js';
+import { itShowsResults } from './shown-to-the-model.js';
+import { overHttp } from './ways-in.js';
+
+for (const program of PROGRAMS) {
+  describe(`${program.name}, over HTTP`, () => {
+    let shop;
+    before(async () => (shop = await overHttp(program)));
+    after(() => shop?.model.end());
+
+    it('calls as the user whose bearer token it has', async () => {
+      expect((await shop.run('whoami')).text).to.equal('{"user":"user-1"}');
+    });
+
+    itShowsResults(program, () => shop);
+  });
+}

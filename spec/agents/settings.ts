@@ -1,0 +1,12 @@
+import { readFileSync } from 'node:fs';
+
+export const DOCUMENTED_URL = 'http://127.0.0.1:3000/mcp';
+
+/** The two blocks that the manual gives under a program's heading. */
+export function settingsOf({ heading }) {
+  const section = readFileSync('docs/agents.md', 'utf8')
+    .split(/^## /m)
+    .find((text) => text.startsWith(heading));
+  const [gateway, http] = [...section.matchAll(/^```\w+\r?\n(.*?)^```/gms)].map(([, code]) => code);
+  return { gateway, http };
+}
