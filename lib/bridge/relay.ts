@@ -16,12 +16,12 @@ import {
 } from 'rxjs';
 import { afterClaim, handshake$, toHostState, type HostState } from '../host/handshake.js';
 import { holdUntilWelcome } from '../host/hold-until-welcome.js';
+import { UnreadableAnswer } from '../protocol/errors.js';
 import { unfitAnswer } from '../protocol/form-rules.js';
 import { fromGateway } from '../protocol/from-gateway.js';
 import type { GatewayMethod, Hello } from '../protocol/methods.js';
 import type { AgentProfile } from '../protocol/shapes.js';
 import { acceptCalls, type CallOf } from '../rpc/accept-calls.js';
-import { UnreadableAnswer } from '../rpc/classify.js';
 import type { Peer } from '../rpc/peer.js';
 import type { Page, PageCall } from './page.js';
 import type { RelayedTab } from './relayed-tab.js';

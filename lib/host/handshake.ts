@@ -8,7 +8,7 @@ import {
   type Observable,
   type OperatorFunction,
 } from 'rxjs';
-import { ErrorCode, hasCode, TesseronError, tooLate } from '../protocol/errors.js';
+import { ErrorCode, hasCode, TesseronError, tooLate, UnreadableAnswer } from '../protocol/errors.js';
 import type { Hello, Params } from '../protocol/methods.js';
 import {
   isCompatibleVersion,
@@ -20,7 +20,6 @@ import {
   type Credentials,
   type Welcome,
 } from '../protocol/shapes.js';
-import { UnreadableAnswer } from '../rpc/classify.js';
 import { deadline } from '../util/deadline.js';
 import type { Peer } from '../rpc/peer.js';
 

@@ -1,5 +1,4 @@
 import * as z from 'zod/mini';
-import { isRecord } from './json-values.js';
 import { agent, anyValue, capabilities, text, welcome } from './shapes.js';
 
 /** What a gateway sends: the params of its calls, and its results for a host's requests. */
@@ -35,10 +34,3 @@ export const fromGateway = {
     }),
   },
 };
-
-/** Passes the usual invoke without its schema, which costs a tenth of a whole call. The schema judges every other. */
-export const isPlainInvoke = (params: unknown): boolean =>
-  isRecord(params) &&
-  typeof params.name === 'string' &&
-  typeof params.invocationId === 'string' &&
-  params.client === undefined;

@@ -2,7 +2,7 @@ import type { OnError } from '../protocol/errors.js';
 import { notificationFrame, type Frame } from '../protocol/frames.js';
 import { overLimit, type Limits } from '../protocol/limits.js';
 import { Backlog } from './backlog.js';
-import { stringifyFrame, unsendable } from './json.js';
+import { encodeFrame, unsendable } from './json.js';
 import type { Outlet } from './outlet.js';
 import type { WaitingRule } from './waiting-line.js';
 
@@ -38,7 +38,7 @@ function ruleOf(frame: Frame): WaitingRule {
 /** The backlog of one Tesseron connection. */
 export class Outbox extends Backlog<Frame> {
   constructor(
-    private readonly wire: Wire,
+    wire: Wire,
     private readonly limits: Limits,
     onError: OnError,
   ) {
@@ -59,10 +59,7 @@ export class Outbox extends Backlog<Frame> {
   /** Throws, and sends nothing, if the frame cannot travel. */
   readonly sendFrame = (frame: Frame): void => {
     const { limits } = this;
-    const text = stringifyFrame(frame, limits.nesting);
-    // A character takes three bytes at most, so few frames need measuring.
-    if (text.length * 3 > limits.frameBytes && this.wire.byteLength(text) > limits.frameBytes)
-      throw unsendable(frame, overLimit(limits, 'frameBytes', 'it is too large').message);
+    const text = encodeFrame(frame, limits);
     if (text.length > SHORT_FRAME && 'id' in frame && this.isFull)
       throw unsendable(frame, overLimit(limits, 'unsentBytesHard', 'too much is unread').message);
     this.send(text, frame);

@@ -3,7 +3,7 @@ import { BehaviorSubject, Observable, Subject } from 'rxjs';
 import sinon from 'sinon';
 import { resource } from 'tesseron-rx';
 import { connect } from 'tesseron-rx/browser';
-import { invoke, subscribe } from 'tesseron-rx/testing';
+import { invoke, progress, result, subscribe } from 'tesseron-rx/testing';
 import { WebSocket } from 'ws';
 import { appOf, appWith, until } from '../support/apps.js';
 import { loadPage, pretend, pretendPage, startBridge } from '../support/bridges.js';
@@ -85,6 +85,20 @@ describe('connect', () => {
     expect((await gateway.next()).result.output).to.equal('back');
   });
 
+  it('keeps frames in its own line while it is visible, and so loses no progress', async () => {
+    pretend({ document: { visibilityState: 'visible' } });
+    const app = appWith((_, ctx) => (ctx.progress({ percent: 5 }), 'done'));
+    const { gateway } = await paired(app);
+    const buffered = sinon.stub(WebSocket.prototype, 'bufferedAmount').get(() => 2 ** 16);
+    const send = sinon.spy(WebSocket.prototype, 'send');
+    afterTest(() => (buffered.restore(), send.restore()));
+    gateway.send(invoke('run'));
+    await until(app.events$, ({ type }) => type === 'settled');
+    expect(send.args.filter(([text]) => text.includes('percent'))).to.be.empty;
+    buffered.restore();
+    expect([await gateway.next(), await gateway.next()]).to.deep.equal([progress({ percent: 5 }), result('done')]);
+  });
+
   it('holds the last value and counts dropped logs while full, and then runs no timer', async () => {
     const source = new BehaviorSubject(0);
     const app = appWith((_, ctx) => new Observable(() => void (log = ctx.log)));
@@ -102,7 +116,7 @@ describe('connect', () => {
     }
     clock.tick(60_000);
     buffered.restore();
-    clock.tick(10);
+    clock.tick(4);
     expect((await gateway.next()).params.value).to.equal(3);
     expect((await gateway.next()).params).to.deep.include({ level: 'warn', meta: { dropped: 3 } });
     expect([app.errors.length, clock.countTimers()]).to.deep.equal([1, 0]);
