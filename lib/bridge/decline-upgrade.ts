@@ -2,7 +2,10 @@ import type { EventEmitter } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 
-/** Hands a request back to its server without its `Upgrade` header, as Node serves it when nobody listens for upgrades. */
+/**
+ * Hands a request back to its server without its `Upgrade` header, as Node serves it when nobody
+ * listens for upgrades.
+ */
 export function declineUpgrade(
   server: EventEmitter,
   request: IncomingMessage,

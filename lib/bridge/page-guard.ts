@@ -8,7 +8,10 @@ const parse = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url
 const isLocal = (url: URL | undefined): boolean =>
   url !== undefined && (isLoopback(url.hostname) || url.hostname.endsWith('.localhost'));
 
-/** Makes the check that keeps other websites and other machines out. The check gives its reason to refuse, if any. */
+/**
+ * Makes the check that keeps other websites and other machines out. The check gives its reason to
+ * refuse, if any.
+ */
 export function pageGuard(
   allowedOrigins: readonly string[],
 ): (request: IncomingMessage) => string | undefined {

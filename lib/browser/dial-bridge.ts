@@ -38,8 +38,8 @@ export function dialBridge$(
     wasRefused = true;
     return EMPTY;
   };
-  // Only every other retry asks why, since another maker's bridge may not take the query.
-  const nextAddress = (): string => (failures % 2 === 1 && !wasRefused ? askingWhy : address);
+  // Only every third try asks why, since another maker's bridge may not take the query.
+  const nextAddress = (): string => (failures % 3 === 2 && !wasRefused ? askingWhy : address);
   // The timer lets a subscription that ends in its own tick, as in strict modes, open no socket.
   return defer(() => timer(retryDelay(failures))).pipe(
     mergeMap(() => pageLink$(nextAddress(), DEFAULT_LIMITS, onError)),

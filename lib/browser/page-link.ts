@@ -1,4 +1,4 @@
-import { finalize, noop, Observable, Subject } from 'rxjs';
+import { finalize, Observable, Subject } from 'rxjs';
 import { REFUSED_CLOSE_CODE } from '../protocol/addresses.js';
 import type { OnError } from '../protocol/errors.js';
 import type { Limits } from '../protocol/limits.js';
@@ -28,8 +28,7 @@ export function pageLink$(url: string, limits: Limits, onError: OnError): Observ
       });
     socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) =>
       frames$.next(parseFrame(data));
-    // Every failure ends in a close, but Node's `ws` throws an error that nobody listens for.
-    socket.onerror = noop;
+    socket.onerror = close;
     socket.onclose = (event?: CloseEvent) =>
       event?.code === REFUSED_CLOSE_CODE ? subscriber.error(refusal(event.reason)) : close();
     return () => {

@@ -1,7 +1,10 @@
 import type { CredentialStore } from '../host/handshake.js';
 import { credentials, type Credentials } from '../protocol/shapes.js';
 
-/** Credentials that outlive a reload. Storage may be blocked, full or corrupt: then the tab just gets a fresh code. */
+/**
+ * Credentials that outlive a reload. Storage may be blocked, full or corrupt: then the tab just
+ * gets a fresh code.
+ */
 export function sessionStore(key: string): CredentialStore {
   return {
     get credentials(): Credentials | undefined {

@@ -8,7 +8,13 @@ import {
   type Observable,
   type OperatorFunction,
 } from 'rxjs';
-import { ErrorCode, hasCode, TesseronError, tooLate, UnreadableAnswer } from '../protocol/errors.js';
+import {
+  ErrorCode,
+  hasCode,
+  TesseronError,
+  tooLate,
+  UnreadableAnswer,
+} from '../protocol/errors.js';
 import type { Hello, Params } from '../protocol/methods.js';
 import {
   isCompatibleVersion,

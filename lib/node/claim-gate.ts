@@ -47,7 +47,10 @@ export const REFUSALS = {
 /** An older spent code is refused as a wrong one. */
 const SPENT_CODES_KEPT = 256;
 
-/** Decides who gets in, for every binding: one gateway at a time, and with the code if the host minted one. */
+/**
+ * Decides who gets in, for every binding: one gateway at a time, and with the code if the host
+ * minted one.
+ */
 export class ClaimGate {
   readonly #lockout = new Lockout();
   #spent: string[] = [];

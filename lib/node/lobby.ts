@@ -4,7 +4,10 @@ import { after } from '../util/deadline.js';
 
 const MOST_WAITING = 128;
 
-/** The connections that have not been let in yet. The oldest makes room, so idle ones cannot keep the real gateway out. */
+/**
+ * The connections that have not been let in yet. The oldest makes room, so idle ones cannot keep
+ * the real gateway out.
+ */
 export class Lobby extends Subscription {
   readonly #waiting = new Map<Socket, Subscription>();
 

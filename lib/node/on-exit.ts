@@ -5,7 +5,10 @@ import type { OnError } from '../protocol/errors.js';
 const cleanups = new Set<Subscription>();
 const runAll = (): void => cleanups.forEach((cleanup) => cleanup.unsubscribe());
 
-/** Runs `clean` once: on unsubscribe, or when the process exits. All share one listener, so Node sees no leak. */
+/**
+ * Runs `clean` once: on unsubscribe, or when the process exits. All share one listener, so Node
+ * sees no leak.
+ */
 export function cleanUpOnExit(clean: () => void, onError: OnError): Subscription {
   const cleanup = new Subscription(() => {
     cleanups.delete(cleanup);

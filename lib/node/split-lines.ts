@@ -6,8 +6,9 @@ const isBlank = (line: Buffer): boolean =>
   line.every((byte) => byte === 0x20 || byte === 0x09 || byte === 0x0d);
 
 /**
- * Cuts chunks into lines, and skips the blank ones. It reads each byte once, and decodes nothing, so a character
- * may span chunks. `assertFits` may throw as soon as a line, ended or not, is too long.
+ * Cuts chunks into lines, and skips the blank ones. It reads each byte once, and decodes nothing,
+ * so a character may span chunks. `assertFits` may throw as soon as a line, ended or not, is too
+ * long.
  */
 export function splitLines(assertFits: (bytes: number) => void): OperatorFunction<Buffer, Buffer> {
   return (chunks$) =>

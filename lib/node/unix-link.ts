@@ -40,6 +40,6 @@ export function unixLink(
       setTimeout(() => socket.destroy(), CLOSE_GRACE_MS).unref();
     },
   };
-  const { inbound$, send } = socketLink(socket, format, settings);
-  return { inbound$: inbound$.pipe(share()), send };
+  const link = socketLink(socket, format, settings);
+  return { ...link, inbound$: link.inbound$.pipe(share()) };
 }

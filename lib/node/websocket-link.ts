@@ -8,7 +8,9 @@ import { CLOSE_GRACE_MS, socketLink, type LinkSettings, type SocketFormat } from
 
 const GOING_AWAY = 1001;
 
-/** The settings of `ws` at both ends. It closes with 1009 past `maxPayload`, where 0 means no limit. */
+/**
+ * The settings of `ws` at both ends. It closes with 1009 past `maxPayload`, where 0 means no limit.
+ */
 export const webSocketSettings = ({
   frameBytes,
 }: Limits): { maxPayload: number; perMessageDeflate: false; closeTimeout: number } => ({

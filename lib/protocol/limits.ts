@@ -17,7 +17,7 @@ export interface Limits {
   heldFrames: number;
   /** The wait for a bind, and for a welcome. Default: 10,000 ms. */
   handshakeMs: number;
-  /** Unsent bytes past which only the newest progress, values and lists are kept. Default: 8 MiB. */
+  /** Unsent bytes past which only the newest progress, values and lists wait. Default: 8 MiB. */
   unsentBytes: number;
   /** Unsent bytes past which 10 s with nothing read close the connection. Default: 64 MiB. */
   unsentBytesHard: number;

@@ -1,6 +1,5 @@
-import { BehaviorSubject, Subscription } from 'rxjs';
+import { BehaviorSubject, elementAt, interval, Subscription } from 'rxjs';
 import { DEFAULT_LIMITS, MIB, overLimit, type Limits } from '../protocol/limits.js';
-import { after } from '../util/deadline.js';
 import type { Outlet } from './outlet.js';
 import { WaitingLine, type WaitingRule } from './waiting-line.js';
 
@@ -14,7 +13,8 @@ export interface BacklogOptions<T> {
   readonly onStalled?: (reason: Error) => void;
 }
 
-const STALL_MS = 10_000;
+/** Counted in ticks, so that a time when this process itself was blocked is only one of them. */
+const stalled$ = interval(1000).pipe(elementAt(9));
 /** What may pile up past the hard limit, from work that was under way when it was reached. */
 const HEADROOM_BYTES = 256 * MIB;
 
@@ -87,8 +87,7 @@ export class Backlog<T> extends Subscription {
   }
 
   #onRead(): void {
-    this.#stall?.unsubscribe();
-    this.#stall = undefined;
+    this.#endStall();
     this.#writeWhile(() => this.outlet.hasRoom());
     if (this.#line.isEmpty && this.outlet.hasRoom()) this.#onCaughtUp();
     this.#watchHardLimit();
@@ -107,9 +106,16 @@ export class Backlog<T> extends Subscription {
       !this.closed && !this.outlet.hasRoom() && this.#unsentBytes() > this.#limits.unsentBytesHard;
     if (isOverfull) {
       this.#awaitReads();
-      if (this.options.onStalled) this.#stall ??= after(STALL_MS, () => this.#giveUp());
+      if (this.options.onStalled) this.#stall ??= stalled$.subscribe(() => this.#giveUp());
+    } else {
+      this.#endStall();
     }
     if (isOverfull !== this.isOverfull$.value) this.isOverfull$.next(isOverfull);
+  }
+
+  #endStall(): void {
+    this.#stall?.unsubscribe();
+    this.#stall = undefined;
   }
 
   #giveUp(): void {

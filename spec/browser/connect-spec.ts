@@ -96,7 +96,10 @@ describe('connect', () => {
     await until(app.events$, ({ type }) => type === 'settled');
     expect(send.args.filter(([text]) => text.includes('percent'))).to.be.empty;
     buffered.restore();
-    expect([await gateway.next(), await gateway.next()]).to.deep.equal([progress({ percent: 5 }), result('done')]);
+    expect([await gateway.next(), await gateway.next()]).to.deep.equal([
+      progress({ percent: 5 }),
+      result('done'),
+    ]);
   });
 
   it('holds the last value and counts dropped logs while full, and then runs no timer', async () => {

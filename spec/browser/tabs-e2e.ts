@@ -28,7 +28,7 @@ const MAIN = `
   }
   app.register(
     action({ name: 'where', handler: () => ({ at: location.pathname, restored: !!window.restored }) }),
-    action({ name: 'churn', handler: churn }),
+    action({ name: 'churn', description: 'Long. '.repeat(20_000), handler: churn }),
     resource({ name: 'store', source: store }),
   );
   addEventListener('pageshow', (event) => (window.restored = event.persisted));
@@ -36,7 +36,8 @@ const MAIN = `
   state$.subscribe((state) => (window.state = state));
   state$.subscribe((state) => (document.title = state.standby ? 'standby' : state.status));`;
 
-const APP = '<a href="/second">Second</a> <a href="/elsewhere">Elsewhere</a><script src="/main.js"></script>';
+const APP =
+  '<a href="/second">Second</a> <a href="/elsewhere">Elsewhere</a><script src="/main.js"></script>';
 
 /** Playwright turns that cache off by default. */
 function launchWithBackForwardCache(flags) {
@@ -70,7 +71,9 @@ describe('tabs in Chromium', () => {
       response.end({ '/main.js': script, '/elsewhere': '<title>elsewhere</title>' }[url] ?? APP);
     });
     await new Promise((resolve) =>
-      owned(listening$(server, { host: '127.0.0.1', port: 0 }, expect.fail as any).subscribe(resolve)),
+      owned(
+        listening$(server, { host: '127.0.0.1', port: 0 }, expect.fail as any).subscribe(resolve),
+      ),
     );
     port = (server.address() as any).port;
     bridgeErrors$ = new ReplaySubject();
@@ -98,7 +101,8 @@ describe('tabs in Chromium', () => {
       page,
       run,
       until,
-      shows: (title, at = path) => until(`document.title === '${title}' && location.pathname === '${at}'`),
+      shows: (title, at = path) =>
+        until(`document.title === '${title}' && location.pathname === '${at}'`),
       follow: (href) => run(`document.querySelector('[href="${href}"]').click()`),
     };
   }
@@ -127,7 +131,10 @@ describe('tabs in Chromium', () => {
     await tab.follow('/second');
     await tab.shows('claimed', '/second');
     expect(await where()).to.deep.equal({ at: '/second', restored: false });
-    for (const [move, at] of [['back', '/first'], ['forward', '/second']]) {
+    for (const [move, at] of [
+      ['back', '/first'],
+      ['forward', '/second'],
+    ]) {
       await tab.run(`history.${move}()`);
       await tab.shows('claimed', at);
       expect(await where()).to.deep.equal({ at, restored: true });
@@ -152,7 +159,10 @@ describe('tabs in Chromium', () => {
   it('deliver the last value of a store that changes 1,500 times in one task', async () => {
     const tab = await open('/first');
     const claimCode = await tab.until('window.state?.claimCode');
-    const gateway = await attach({ endpoint: manifestsIn(agent.manifestDir)[0].transport, claimCode });
+    const gateway = await attach({
+      endpoint: manifestsIn(agent.manifestDir)[0].transport,
+      claimCode,
+    });
     gateway.send(subscribe('store', { id: 's' }), invoke('churn'));
     let [logs, lastStep, isAnswered] = [0, 0, false];
     await gateway.find(({ id, method, params }) => {

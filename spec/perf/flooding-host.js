@@ -21,7 +21,12 @@ async function flood({ values, perMs, bytes }) {
   const burst = () => {
     for (let sent = 0; sent < perMs && left > 0; sent++) source.next({ left: --left, padding });
   };
-  await lastValueFrom(interval(1).pipe(tap(burst), takeWhile(() => left > 0, true)));
+  await lastValueFrom(
+    interval(1).pipe(
+      tap(burst),
+      takeWhile(() => left > 0, true),
+    ),
+  );
   return heldBytes() - before;
 }
 

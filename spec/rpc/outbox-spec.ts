@@ -61,6 +61,20 @@ describe('an outbox whose reader is slow', () => {
     expect(abort.firstCall.args[0].message).to.include('The peer is not reading');
   });
 
+  it('keeps one that a shorter value has brought back under the hard limit', () => {
+    const { send, abort } = slowOutbox({ unsentBytes: MIB, unsentBytesHard: 2 * MIB });
+    send(value('x'.repeat(2 * MIB)), value(''));
+    clock.tick(60_000);
+    expect(abort.called).to.be.false;
+  });
+
+  it('does not hold against it the time that this process was blocked', () => {
+    const { send, abort } = slowOutbox({ unsentBytesHard: MIB });
+    send(answer(1));
+    clock.jump(60_000);
+    expect(abort.called).to.be.false;
+  });
+
   it('waits for good under the hard limit, with no timer', () => {
     const { send, readAll } = slowOutbox();
     send(answer(1));
