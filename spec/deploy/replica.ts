@@ -1,0 +1,46 @@
+// One replica, served by the code in docs/deploying.md. It prints its calls' events.
+import { firstValueFrom, fromEvent, map, NEVER, take, timer } from 'rxjs';
+import { action, createApp, resource } from 'tesseron-rx';
+import * as z from 'zod';
+
+const [name, docCode] = process.argv.slice(2);
+const { serve } = await import(docCode);
+
+/** The test sends this signal to let calls go on. */
+const released$ = fromEvent(process, 'SIGUSR2').pipe(map(() => name));
+// With no listener, it would end the process.
+released$.subscribe();
+
+const app = createApp({ id: 'replica', name });
+app.register(
+  action({ name: 'where', handler: () => name }),
+  action({ name: 'hold', concurrency: 'exhaust', handler: () => released$.pipe(take(1)) }),
+  action({
+    name: 'report',
+    handler(_, ctx) {
+      ctx.progress({ percent: 50 });
+      return firstValueFrom(released$);
+    },
+  }),
+  action({
+    name: 'silent',
+    input: z.object({ ms: z.number() }),
+    handler: ({ ms }) => timer(ms).pipe(map(() => name)),
+  }),
+  action({
+    name: 'ask',
+    handler: async (_, ctx) => ((await ctx.confirm('Go on?')) ? name : 'declined'),
+  }),
+  action({
+    name: 'measure',
+    input: z.object({ text: z.string() }),
+    handler: ({ text }) => text.length,
+  }),
+  resource({ name: 'releases', uri: 'replica://releases', source: released$, read: () => name }),
+);
+app.events$.subscribe((event) => console.log(JSON.stringify(event)));
+
+serve(app, (request) => {
+  const [, id] = /^Bearer ([a-z]+)/.exec(request.headers.get('authorization')) ?? [];
+  return id === 'stalled' ? NEVER : id && { id };
+});
