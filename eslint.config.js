@@ -1,7 +1,10 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, relative, resolve } from 'node:path';
 import js from '@eslint/js';
 import rxjs from 'eslint-plugin-rxjs-x';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
+import ts from 'typescript';
 import typescript from 'typescript-eslint';
 
 // A folder of lib/ imports only from the rows below its own.
@@ -42,6 +45,44 @@ const layout = rows.flatMap((row, index) =>
   }),
 );
 
+const sourceFile = (importer, specifier) =>
+  resolve(dirname(importer), specifier.replace(/\.js$/, '.ts'));
+
+const knownImports = new Map();
+
+/** The files that a file imports, types included, which the usual plugins leave out. */
+function importsOf(file) {
+  if (!knownImports.has(file)) {
+    const { importedFiles } = ts.preProcessFile(existsSync(file) ? readFileSync(file, 'utf8') : '');
+    const own = importedFiles.filter(({ fileName }) => fileName.startsWith('.'));
+    knownImports.set(
+      file,
+      own.map(({ fileName }) => sourceFile(file, fileName)),
+    );
+  }
+  return knownImports.get(file);
+}
+
+function chainOfImports(from, to, seen = new Set()) {
+  if (from === to) return [to];
+  if (seen.has(from)) return undefined;
+  seen.add(from);
+  for (const next of importsOf(from)) {
+    const rest = chainOfImports(next, to, seen);
+    if (rest) return [from, ...rest];
+  }
+}
+
+const noCircles = {
+  create: ({ filename, report }) => ({
+    '[source.value=/^\\./]'(node) {
+      const chain = chainOfImports(sourceFile(filename, node.source.value), filename);
+      const names = chain?.map((file) => relative(dirname(filename), file));
+      if (names) report({ node, message: `This import comes back here: ${names.join(' → ')}` });
+    },
+  }),
+};
+
 export default defineConfig(
   { ignores: ['**/dist', '**/.angular', '.cache'] },
   js.configs.recommended,
@@ -70,5 +111,19 @@ export default defineConfig(
     },
   },
   { files: ['spec/**/*.js'], languageOptions: { globals: globals.node } },
+  {
+    files: ['lib/**/*.ts'],
+    plugins: { layout: { rules: { 'no-circles': noCircles } } },
+    rules: {
+      'layout/no-circles': 'error',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: '[superClass.name="Subscriber"]',
+          message: 'It fails beside a second copy of RxJS.',
+        },
+      ],
+    },
+  },
   layout,
 );

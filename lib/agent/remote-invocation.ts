@@ -1,5 +1,5 @@
-import { map, mergeWith, noop, Observable, Subject } from 'rxjs';
-import { CallReport } from '../core/call-report.js';
+import { mergeWith, noop, Observable, Subject } from 'rxjs';
+import { asItCame, CallReport } from '../core/call-report.js';
 import type { Caller, CallRequest } from '../core/caller.js';
 import type { CallEvent, CancellationReason } from '../core/events.js';
 import { newInvocationId } from '../core/ids.js';
@@ -101,19 +101,23 @@ function receive(
       const { invocationId, ...entry } = params;
       return report.log(entry);
     }
-    case 'sampling/request':
-      return report
-        .question$('sample', params, () => {
-          if (!caller.sample$) throw cannotSample();
-          return caller.sample$(params);
-        })
-        .pipe(map((content) => ({ content: content ?? null })));
-    case 'elicitation/request':
-      return report.question$('elicit', params, () => {
+    case 'sampling/request': {
+      const ask = (): Observable<unknown> => {
+        if (!caller.sample$) throw cannotSample();
+        return caller.sample$(params);
+      };
+      return report.question$('sample', params, ask, {
+        ofAnswer: (content) => ({ content: content ?? null }),
+      });
+    }
+    case 'elicitation/request': {
+      const ask = (): Observable<unknown> => {
         const { schema } = params;
         if (!caller.elicit$) throw cannotElicit();
         assertForm(schema);
         return caller.elicit$({ ...params, schema }, 'raw');
-      });
+      };
+      return report.question$('elicit', params, ask, asItCame);
+    }
   }
 }

@@ -53,7 +53,9 @@ type OutputOf<S extends Schema, Strict> = S extends StandardSchemaV1
     : StandardSchemaV1.InferOutput<S>
   : unknown;
 
-type Literal = '' | 0 | boolean | Literal[] | { [key: string]: Literal };
+/** It also takes any value, because TypeScript may infer it for a handler's generic operator. */
+type Literal = '' | 0 | boolean | Literal[] | { [key: string]: Literal } | AnyValue;
+type AnyValue = NonNullable<unknown> | null | undefined;
 
 /** Always `never` in the end. While `T` is inferred, it keeps a handler's `'on'` from widening. */
 type KeepLiterals<T> = [T] extends [never] ? HandlerResult<Literal> : never;

@@ -1,20 +1,26 @@
-import { defer, Subject, tap, type Observable } from 'rxjs';
+import { defer, Observable, Subject } from 'rxjs';
 import type { LogEntry, ProgressUpdate } from '../protocol/host-shapes.js';
 import type { Agent } from '../protocol/shapes.js';
 import { now } from '../util/clock.js';
-import { drainQueue } from '../util/drain-queue.js';
 import type { CallEvent, Settlement } from './events.js';
 import { progressCeiling } from './progress-ceiling.js';
 
 type QuestionKind = 'sample' | 'elicit';
 
+/** What an answer means to whoever asked. An error that means nothing fails the question. */
+export interface Reading<Answer, T> {
+  readonly ofAnswer: (answer: Answer) => T;
+  readonly ofError?: (error: unknown) => T | undefined;
+}
+
+export const asItCame = { ofAnswer: <T>(answer: T): T => answer };
+
 /** Writes one call's events, for a local and a remote call alike. Nothing follows `settled`. */
 export class CallReport {
   isSettled = false;
   readonly #startedAt = now();
-  // A listener may end the call while it hears an event, before the next listener has heard it.
-  readonly #inOrder = drainQueue().enqueue;
   readonly #unanswered = { sample: 0, elicit: 0 };
+  #undelivered?: CallEvent[];
   #progress$?: Subject<ProgressUpdate>;
   #questions = 0;
 
@@ -46,35 +52,51 @@ export class CallReport {
     this.#emit({ actionName, invocationId, type: 'log', ...entry });
   }
 
-  /** Reports a question, asks it, and reports its answer. */
-  question$<T>(kind: QuestionKind, request: unknown, ask: () => Observable<T>): Observable<T> {
-    const { invocationId } = this;
-    const questionId = `${invocationId}.${++this.#questions}`;
-    const ids = { invocationId, questionId };
-    return defer(ask).pipe(
-      tap({
-        subscribe: () => {
-          this.#unanswered[kind]++;
-          this.#emit({ type: 'question', ...ids, kind, request });
+  /** Reports a question, asks it, reports its answer, and gives what that answer means. */
+  question$<Answer, T>(
+    kind: QuestionKind,
+    request: unknown,
+    ask: () => Observable<Answer>,
+    reading: Reading<Answer, T>,
+  ): Observable<T> {
+    return new Observable((subscriber) => {
+      const { invocationId } = this;
+      const questionId = `${invocationId}.${++this.#questions}`;
+      this.#emit({ type: 'question', invocationId, questionId, kind, request });
+      this.#unanswered[kind]++;
+      subscriber.add(() => this.#unanswered[kind]--);
+      const give = (meaning: T): void => {
+        subscriber.next(meaning);
+        subscriber.complete();
+      };
+      if (subscriber.closed) return undefined;
+      return defer(ask).subscribe({
+        next: (answer) => {
+          this.#emit({ type: 'answer', invocationId, questionId, answer });
+          give(reading.ofAnswer(answer));
         },
-        next: (answer) => this.#emit({ type: 'answer', ...ids, answer }),
-        error: (error: unknown) => this.#emit({ type: 'answer', ...ids, error }),
-        finalize: () => this.#unanswered[kind]--,
-      }),
-    );
+        error: (error: unknown) => {
+          this.#emit({ type: 'answer', invocationId, questionId, error });
+          const meaning = reading.ofError?.(error);
+          if (meaning === undefined) subscriber.error(error);
+          else give(meaning);
+        },
+      });
+    });
   }
 
   settled(settlement: Settlement & { thrown?: unknown }): void {
-    if (this.isSettled) return;
-    this.isSettled = true;
     const { actionName, invocationId, elapsedMs: durationMs } = this;
-    this.#inOrder(() =>
-      this.deliver({ actionName, invocationId, type: 'settled', durationMs, ...settlement }),
-    );
+    this.#emit({ actionName, invocationId, type: 'settled', durationMs, ...settlement });
   }
 
+  /** A listener may end the call on one event. Its `settled` then waits until all have heard that. */
   #emit(event: CallEvent): void {
-    if (!this.isSettled) this.#inOrder(() => this.deliver(event));
+    if (this.isSettled) return;
+    this.isSettled = event.type === 'settled';
+    if (this.#undelivered) return void this.#undelivered.push(event);
+    for (const next of (this.#undelivered = [event])) this.deliver(next);
+    this.#undelivered = undefined;
   }
 
   #openProgress(): Subject<ProgressUpdate> {

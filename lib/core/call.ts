@@ -61,6 +61,7 @@ export function call$(
     // success. Its questions and its own subscribers come next, and the teardown last.
     cancellation$.listen({
       next({ reason, error }) {
+        if (call.context) call.context.cancelled = true;
         report.settled({ outcome: reason, error });
         call.abortController?.abort(error);
       },

@@ -5,7 +5,7 @@ import { withoutUndefined } from '../protocol/json-values.js';
 import { attempt, contained } from '../util/contain.js';
 import { ignoreRejection } from '../util/ignore-rejection.js';
 import type { ActionContext } from './action-context.js';
-import { canAskUser, confirm$, elicit$, elicitAs$ } from './elicitation.js';
+import { confirm$, elicit$, elicitAs$ } from './elicitation.js';
 import { toJsonValue } from './json-value.js';
 import { isOpen, type Cancellation, type OpenCall } from './open-call.js';
 import { sample$, sampleAs$ } from './sampling.js';
@@ -13,37 +13,28 @@ import { sample$, sampleAs$ } from './sampling.js';
 const CALL = Symbol('call');
 
 /** One getter for all contexts, and enumerable, so that a spread reads it. */
-const live = (read: (call: OpenCall) => unknown): PropertyDescriptor => ({
+const SIGNAL: PropertyDescriptor = {
   enumerable: true,
-  get(this: { [CALL]: () => OpenCall }) {
-    return read(this[CALL]());
-  },
-});
-
-const LIVE_MEMBERS = Object.entries({
-  agent: live(({ caller }) => caller.agent),
-  agentCapabilities: live((call) => {
-    const { capabilities } = call.caller;
-    const elicitation = canAskUser(call);
-    return elicitation === capabilities.elicitation
-      ? capabilities
-      : { ...capabilities, elicitation };
-  }),
-  cancelled: live(({ cancellation$ }) => cancellation$.value !== undefined),
-  signal: live((call) => {
+  get(this: { [CALL]: () => OpenCall }): AbortSignal {
+    const call = this[CALL]();
     call.abortController ??= new AbortController();
     if (call.cancellation$.value) call.abortController.abort(call.cancellation$.value.error);
     return call.abortController.signal;
-  }),
-});
+  },
+};
 
 /** A handler's second argument. Every member is its own, so `{ ...ctx }` has them all. */
 export function createContext(call: OpenCall): ActionContext {
-  const { report, settings } = call;
-  const ctx: Partial<ActionContext> & { [CALL]: () => OpenCall } = {
-    [CALL]: () => call,
+  const { report, settings, caller } = call;
+  const { agent, capabilities } = caller;
+  const ctx: Omit<ActionContext, 'signal'> & { [CALL]: () => OpenCall } = {
     actionName: report.actionName,
     invocationId: report.invocationId,
+    agent,
+    agentCapabilities: settings.dialogs.isAnyLive
+      ? { ...capabilities, elicitation: true }
+      : capabilities,
+    cancelled: false,
     origin: settings.info.origin,
     route: call.route,
     principal: settings.principal,
@@ -72,9 +63,10 @@ export function createContext(call: OpenCall): ActionContext {
     confirm: (...args) => ask(call, () => confirm$(call, ...args)),
     elicit: (...args) => ask(call, () => elicit$(call, ...args)),
     elicitAs: (...args) => ask(call, () => elicitAs$(call, ...args)),
+    [CALL]: () => call,
   };
-  for (const [name, getter] of LIVE_MEMBERS) Object.defineProperty(ctx, name, getter);
-  return ctx as ActionContext;
+  call.context = ctx;
+  return Object.defineProperty(ctx, 'signal', SIGNAL) as typeof ctx & ActionContext;
 }
 
 const toReason = map(({ reason }: Cancellation) => reason);

@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { catchError, map, of, switchMap, type Observable } from 'rxjs';
+import { of, switchMap, type Observable } from 'rxjs';
 import { cannotElicit, ErrorCode, hasCode, UnreadableAnswer } from '../protocol/errors.js';
 import {
   assertForm,
@@ -10,6 +10,7 @@ import {
 import type { JsonSchema } from '../protocol/shapes.js';
 import { toRenderableForm } from '../schema/form.js';
 import type { ConfirmOptions, ElicitOptions } from './action-context.js';
+import type { Reading } from './call-report.js';
 import type { ElicitAnswer, FormSource } from './caller.js';
 import type { OpenCall } from './open-call.js';
 import { decode$, describeAnswer } from './validation.js';
@@ -19,36 +20,50 @@ const isAccepted = ({ action }: ElicitAnswer): boolean => action === 'accept';
 const isTicked = (answer: ElicitAnswer): boolean =>
   isAccepted(answer) && (answer.value as { confirmed?: unknown } | undefined)?.confirmed === true;
 
-const valueOrNull = (answer: ElicitAnswer): unknown =>
-  isAccepted(answer) ? (answer.value ?? {}) : null;
+const FILLED_IN: Reading<ElicitAnswer, unknown> = {
+  ofAnswer: (answer) => (isAccepted(answer) ? (answer.value ?? {}) : null),
+};
+
+/** A confirmation's form is always valid, so -32602 says that the user's answer did not fit it. */
+const unconfirmed = (error: unknown): false | undefined =>
+  error instanceof UnreadableAnswer ||
+  hasCode(error, ErrorCode.InvalidParams) ||
+  hasCode(error, ErrorCode.ElicitationNotAvailable)
+    ? false
+    : undefined;
+
+const CONFIRMED = { ofAnswer: isAccepted, ofError: unconfirmed };
+const STRICTLY_CONFIRMED = { ofAnswer: isTicked, ofError: unconfirmed };
 
 /** Whether the agent, or else a dialog of the app's, can ask the user. */
-export const canAskUser = ({ caller, settings }: OpenCall): boolean =>
+const canAskUser = ({ caller, settings }: OpenCall): boolean =>
   caller.capabilities.elicitation || settings.dialogs.isAnyLive;
 
-function askUser$(
+function askUser$<T>(
   call: OpenCall,
   question: string,
   schema: JsonSchema,
   source: FormSource,
-): Observable<ElicitAnswer> {
+  reading: Reading<ElicitAnswer, T>,
+): Observable<T> {
   const { caller, report, settings } = call;
   if (!canAskUser(call)) throw cannotElicit();
   assertForm(schema);
   const request = { invocationId: report.invocationId, question, schema };
-  return report.question$('elicit', request, () => {
+  const ask = (): Observable<ElicitAnswer> => {
     if (settings.dialogs.alwaysAsks || !caller.capabilities.elicitation)
       return settings.dialogs.ask$(request, source, report.actionName, settings);
     if (!caller.elicit$) throw cannotElicit();
     return caller.elicit$(request, source);
-  });
+  };
+  return report.question$('elicit', request, ask, reading);
 }
 
 export const elicit$ = (
   call: OpenCall,
   question: string,
   { jsonSchema = TEXT_FORM }: ElicitOptions = {},
-): Observable<unknown> => askUser$(call, question, jsonSchema, 'raw').pipe(map(valueOrNull));
+): Observable<unknown> => askUser$(call, question, jsonSchema, 'raw', FILLED_IN);
 
 export function elicitAs$<T>(
   call: OpenCall,
@@ -57,8 +72,7 @@ export function elicitAs$<T>(
 ): Observable<T | null> {
   const form = toRenderableForm(describeAnswer(schema));
   const misfit = 'The answer does not fit its form';
-  return askUser$(call, question, form.schema, 'derived').pipe(
-    map(valueOrNull),
+  return askUser$(call, question, form.schema, 'derived', FILLED_IN).pipe(
     switchMap((raw) =>
       raw === null ? of(null) : decode$(schema, form.complete(raw), call.settings, misfit, { raw }),
     ),
@@ -71,16 +85,7 @@ export function confirm$(
   options?: ConfirmOptions,
 ): Observable<boolean> {
   if (!canAskUser(call)) return of(false);
-  const [schema, isConfirmed] = options?.strict
-    ? [STRICT_CONFIRM_FORM, isTicked]
-    : [CONFIRM_FORM, isAccepted];
-  return askUser$(call, question, schema, 'confirm').pipe(map(isConfirmed), catchError(refused$));
-}
-
-function refused$(error: unknown): Observable<boolean> {
-  // The form is always valid, so -32602 says that the user's answer did not fit it.
-  const isAboutTheAnswer =
-    error instanceof UnreadableAnswer || hasCode(error, ErrorCode.InvalidParams);
-  if (isAboutTheAnswer || hasCode(error, ErrorCode.ElicitationNotAvailable)) return of(false);
-  throw error;
+  return options?.strict
+    ? askUser$(call, question, STRICT_CONFIRM_FORM, 'confirm', STRICTLY_CONFIRMED)
+    : askUser$(call, question, CONFIRM_FORM, 'confirm', CONFIRMED);
 }

@@ -5,6 +5,7 @@ import { withoutUndefined } from '../protocol/json-values.js';
 import { parseModelJson } from '../schema/model-json.js';
 import { validValue } from '../schema/validate.js';
 import type { SampleOptions } from './action-context.js';
+import { asItCame } from './call-report.js';
 import type { OpenCall } from './open-call.js';
 import { decode$, describeAnswer } from './validation.js';
 
@@ -23,7 +24,7 @@ export function sample$(
     schema: options?.jsonSchema,
     maxTokens: options?.maxTokens,
   });
-  return report.question$('sample', request, () => ask$.call(caller, request));
+  return report.question$('sample', request, () => ask$.call(caller, request), asItCame);
 }
 
 export function sampleAs$<T>(

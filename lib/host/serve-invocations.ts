@@ -1,4 +1,4 @@
-import { filter, map, type Observable, type OperatorFunction } from 'rxjs';
+import { filter, pipe, type OperatorFunction } from 'rxjs';
 import type { AppHandle } from '../core/app-handle.js';
 import type { Caller } from '../core/caller.js';
 import type { CallEvent } from '../core/events.js';
@@ -17,37 +17,34 @@ import type { Peer } from '../rpc/peer.js';
 
 export type InvocationCall = CallOf<'actions/invoke' | 'actions/cancel'>;
 
-const byInvocationId = ({ params }: InvocationCall): string => params.invocationId;
-
-/** From invokes and cancels to the frames of their calls. */
+/** From invokes and cancels to the frames of their calls, demultiplexed by invocation id. */
 export function serveInvocations(
   app: AppHandle,
   caller: Caller,
   peer: Peer,
 ): OperatorFunction<InvocationCall, Frame> {
-  /** An invoke whose id is taken is refused, and leaves the first untouched. */
-  function isCancel({ id, method, params }: InvocationCall): boolean {
-    if (method === 'actions/invoke') peer.refuse(id, alreadyRunning(params.invocationId));
-    return method === 'actions/cancel';
-  }
-
-  function open(
-    { id, method, params }: InvocationCall,
-    later$: Observable<InvocationCall>,
-    openCalls: number,
-  ): Observable<Frame | undefined> | undefined {
-    if (method === 'actions/cancel') return undefined;
-    if (openCalls >= peer.limits.invocations)
-      return void peer.refuse(id, overLimit(peer.limits, 'invocations'));
-    const { name, invocationId, input, client } = params;
-    const route = client?.route ?? undefined;
-    const cancel$ = later$.pipe(filter(isCancel));
-    return app
-      .call$({ name, invocationId, input, route, cancel$ }, caller)
-      .pipe(map((event) => toFrame(event, id, caller)));
-  }
-
-  return (calls$) => calls$.pipe(demultiplex(byInvocationId, open), filter(Boolean));
+  const { limits } = peer;
+  return pipe(
+    demultiplex({
+      keyOf: ({ params }: InvocationCall) => params.invocationId,
+      opens: (call) => call.method === 'actions/invoke',
+      limit: limits.invocations,
+      refuse: ({ id, params }, reason) =>
+        peer.refuse(
+          id,
+          reason === 'taken'
+            ? alreadyRunning(params.invocationId)
+            : overLimit(limits, 'invocations'),
+        ),
+      open: ({ params: { name, invocationId, input, client } }, cancel$) =>
+        app.call$(
+          { name, invocationId, input, route: client?.route ?? undefined, cancel$ },
+          caller,
+        ),
+      project: (event, invoke) => toFrame(event, invoke.id, caller),
+    }),
+    filter(Boolean),
+  );
 }
 
 /** A question is a request of its own, so it has no frame here. */

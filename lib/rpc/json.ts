@@ -26,7 +26,10 @@ function fitsJson(value: unknown, levelsLeft: number): boolean {
   const json: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
   if (typeof json !== 'object' || json === null) return typeof json !== 'bigint';
   if (levelsLeft === 0) return false;
-  return Object.values(json).every((item) => fitsJson(item, levelsLeft - 1));
+  if (Array.isArray(json)) return json.every((item) => fitsJson(item, levelsLeft - 1));
+  for (const key of Object.keys(json))
+    if (!fitsJson(json[key as never], levelsLeft - 1)) return false;
+  return true;
 }
 
 /** Why a frame cannot travel as JSON, if it cannot. */

@@ -16,7 +16,13 @@ export class Reply {
   ) {}
 }
 
-/** The agent calls an action. */
+/**
+ * The agent calls an action.
+ *
+ * ```ts
+ * hot('i', { i: invoke('ship', { orders: [7] }) });
+ * ```
+ */
 export const invoke = (
   name: string,
   input: unknown = {},
@@ -29,23 +35,53 @@ export const invoke = (
     ...(route !== undefined && { client: { route } }),
   });
 
-/** The agent cancels a call. */
+/**
+ * The agent cancels a call.
+ *
+ * ```ts
+ * hot('i-c', { i: invoke('ship'), c: cancel() });
+ * ```
+ */
 export const cancel = ({ id = DEFAULT_ID }: Addressed = {}): Frame =>
   notificationFrame('actions/cancel', { invocationId: id });
 
-/** The agent reads a resource. */
+/**
+ * The agent reads a resource.
+ *
+ * ```ts
+ * hot('r', { r: read('cart') });
+ * ```
+ */
 export const read = (name: string, { id = DEFAULT_ID }: Addressed = {}): Frame =>
   requestFrame(id, 'resources/read', { name });
 
-/** The agent subscribes to a resource. */
+/**
+ * The agent subscribes to a resource.
+ *
+ * ```ts
+ * hot('s', { s: subscribe('cart') });
+ * ```
+ */
 export const subscribe = (name: string, { id = DEFAULT_ID }: Addressed = {}): Frame =>
   requestFrame(id, 'resources/subscribe', { name, subscriptionId: id });
 
-/** The agent ends a subscription. */
+/**
+ * The agent ends a subscription.
+ *
+ * ```ts
+ * hot('s-u', { s: subscribe('cart'), u: unsubscribe() });
+ * ```
+ */
 export const unsubscribe = ({ id = DEFAULT_ID }: Addressed = {}): Frame =>
   requestFrame(id, 'resources/unsubscribe', { subscriptionId: id });
 
-/** An agent claims the session. */
+/**
+ * An agent claims the session.
+ *
+ * ```ts
+ * hot('c', { c: claimed({ id: 'a', name: 'A' }, { sampling: false }) });
+ * ```
+ */
 export const claimed = (agent: Agent = TEST_AGENT, capabilities?: Partial<Capabilities>): Frame =>
   notificationFrame('tesseron/claimed', {
     agent,
@@ -53,7 +89,13 @@ export const claimed = (agent: Agent = TEST_AGENT, capabilities?: Partial<Capabi
     ...(capabilities && { agentCapabilities: { ...ALL_CAPABILITIES, ...capabilities } }),
   });
 
-/** The gateway answers the hello. Only for a session with `handshake: true`. */
+/**
+ * The gateway answers the hello. Only for a session with `handshake: true`.
+ *
+ * ```ts
+ * hot('-w', { w: welcome({ claimCode: 'AB3X-7K' }) });
+ * ```
+ */
 export const welcome = (fields: Partial<Welcome> = {}): Reply =>
   new Reply({
     result: {
@@ -65,23 +107,54 @@ export const welcome = (fields: Partial<Welcome> = {}): Reply =>
     },
   });
 
-/** The model answers the oldest open question, or the oldest of invocation `id`. */
+/**
+ * The model answers the oldest open question, or the oldest of invocation `id`.
+ *
+ * ```ts
+ * hot('i-a', { i: invoke('tag'), a: sampled('["urgent"]') });
+ * ```
+ */
 export const sampled = (content: unknown, { id }: Addressed = {}): Reply =>
   new Reply({ result: { content } }, id);
 
-/** The user confirms, or submits a form with `value`. A strict confirmation needs `{ confirmed: true }`. */
+/**
+ * The user confirms, or submits a form with `value`. A strict confirmation needs `{ confirmed:
+ * true }`.
+ *
+ * ```ts
+ * hot('i-a', { i: invoke('rename'), a: accept({ text: 'Milk' }) });
+ * ```
+ */
 export const accept = (value?: unknown, { id }: Addressed = {}): Reply =>
   new Reply({ result: { action: 'accept', value } }, id);
 
-/** The user says no. */
+/**
+ * The user says no.
+ *
+ * ```ts
+ * hot('i-n', { i: invoke('refund'), n: decline() });
+ * ```
+ */
 export const decline = ({ id }: Addressed = {}): Reply =>
   new Reply({ result: { action: 'decline' } }, id);
 
-/** The user closes the question without an answer. */
+/**
+ * The user closes the question without an answer.
+ *
+ * ```ts
+ * hot('i-x', { i: invoke('refund'), x: dismiss() });
+ * ```
+ */
 export const dismiss = ({ id }: Addressed = {}): Reply =>
   new Reply({ result: { action: 'cancel' } }, id);
 
-/** The agent answers a question with an error. */
+/**
+ * The agent answers a question with an error.
+ *
+ * ```ts
+ * hot('i-x', { i: invoke('tag'), x: refuse(ErrorCode.SamplingNotAvailable) });
+ * ```
+ */
 export const refuse = (
   code: number,
   { message = 'Refused', data, id }: Addressed & { message?: string; data?: unknown } = {},

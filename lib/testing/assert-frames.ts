@@ -40,8 +40,12 @@ const isSameEvent = (
   matches(actual.error, expected.error);
 
 /**
- * The comparison for `new TestScheduler(assertFrames)`. It fails with the expected and the actual marbles, one over
- * the other, and a legend of the frames that differ.
+ * The comparison for `new TestScheduler(assertFrames)`. It fails with the expected and the actual
+ * marbles, one over the other, and a legend of the frames that differ.
+ *
+ * ```ts
+ * new TestScheduler(assertFrames).run(({ hot, expectObservable }) => {});
+ * ```
  */
 export function assertFrames(actual: unknown, expected: unknown): void {
   const [got, wanted] = [actual, expected] as [Recorded[], Recorded[]];

@@ -24,7 +24,13 @@ const NO_PROMISES =
 
 /**
  * An app's outbound frames, for the agent's side as marbles. `|` is the transport closing.
- * Questions come out with no request id, and an answer such as `accept()` goes to the oldest open one.
+ * Questions come out with no request id, and an answer such as `accept()` goes to the oldest open
+ * one.
+ *
+ * ```ts
+ * const agent$ = hot('i', { i: invoke('ping') });
+ * expectObservable(marbleSession(app, agent$)).toBe('r', { r: result('pong') });
+ * ```
  */
 export function marbleSession(
   app: App,

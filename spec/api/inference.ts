@@ -1,8 +1,19 @@
 // Compiled by types-spec.ts, and never run.
+import type { HttpClient, HttpEvent } from '@angular/common/http';
 import { toStandardJsonSchema } from '@valibot/to-json-schema';
 import { type } from 'arktype';
-import { map, of, type Observable } from 'rxjs';
-import { action, ActionContext, createApp, resource } from 'tesseron-rx';
+import { map, NEVER, of, Subscription, type Observable, type OperatorFunction } from 'rxjs';
+import {
+  action,
+  ActionContext,
+  createApp,
+  prompt,
+  resource,
+  type Action,
+  type App,
+  type Middleware,
+  type Resource,
+} from 'tesseron-rx';
 import { fromZod3 } from 'tesseron-rx/zod3';
 import * as v from 'valibot';
 import * as z from 'zod';
@@ -102,3 +113,95 @@ createApp({ id: 'a', name: 'A' }).register(
   resource({ name: 'r', source: of(1) }),
   action({ name: 'inline', input: zod4, handler: ({ n }) => is<number>()(n) }),
 );
+
+// An overloaded function and a generic operator.
+declare const http: HttpClient;
+declare function body<T>(): OperatorFunction<HttpEvent<T>, T>;
+declare function track<T>(ctx: ActionContext): OperatorFunction<HttpEvent<T>, T>;
+const events = { observe: 'events' } as const;
+
+action({ name: 'a', handler: () => http.post('/', {}, { observe: 'events' }).pipe(body()) });
+action({
+  name: 'a',
+  input: zod4,
+  handler: (input, ctx) => http.post('/', input, { observe: 'events' }).pipe(track(ctx)),
+});
+action({
+  name: 'a',
+  handler: () => http.post<{ id: number; at: Date }>('/', {}, events).pipe(body()),
+});
+action({
+  name: 'a',
+  output: zod4,
+  handler: () => http.post<{ n: number }>('/', {}, events).pipe(body()),
+});
+action({
+  name: 'a',
+  output: zod4,
+  handler: (_, ctx) => http.post<{ n: number }>('/', {}, events).pipe(track(ctx)),
+});
+action({ name: 'a', handler: () => http.post<unknown>('/', {}, events).pipe(body()) });
+interface Lamp {
+  state: 'on' | 'off';
+  tags: string[];
+}
+action({ name: 'a', output, handler: () => http.post<Lamp>('/', {}, events).pipe(body()) });
+action({
+  name: 'a',
+  output,
+  handler: (_, ctx) => http.post<Lamp>('/', {}, events).pipe(track(ctx)),
+});
+// @ts-expect-error There is no such state.
+action({ name: 'a', output, handler: () => of(1).pipe(map(() => ({ state: 'dim', tags: [] }))) });
+
+// Streams that are pulled.
+action({
+  name: 'a',
+  output: zod4,
+  async *handler() {
+    yield { n: 1 };
+  },
+});
+action({ name: 'a', output: zod4, handler: () => new ReadableStream<{ n: number }>() });
+declare function texts(): AsyncGenerator<{ n: string }>;
+// @ts-expect-error The output does not fit.
+action({ name: 'a', output: zod4, handler: texts });
+
+action({
+  name: 'a',
+  input: { type: 'object', properties: { n: { type: 'number' } } },
+  use: [undefined, null, false, (_, next) => next()],
+  handler: (input) => is<Record<string, unknown>>()(input),
+});
+action({
+  name: 'a',
+  input: zod4,
+  concurrency: 'concat',
+  concurrencyKey: ({ n }) => String(is<number>()(n)),
+  handler: () => 1,
+});
+prompt({
+  name: 'a',
+  input: zod4,
+  handler: ({ n }) => [{ role: 'user', content: String(is<number>()(n)) }],
+});
+
+// A user's own objects need none of the newer members.
+export const ownApp: App = {
+  id: 'a',
+  name: 'A',
+  events$: NEVER,
+  register: (..._offers: (Action | Resource)[]) => new Subscription(),
+  use: (_middleware: Middleware) => new Subscription(),
+};
+
+declare module 'tesseron-rx' {
+  interface Principal {
+    tenant?: string;
+  }
+}
+action({
+  name: 'a',
+  allow: ({ tenant }) => tenant === 'a',
+  handler: (_, { principal }) => is<string | undefined>()(principal?.tenant),
+});

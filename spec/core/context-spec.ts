@@ -227,3 +227,24 @@ describe('ActionContext.detached', () => {
     expect(ctx).to.include({ cancelled: false }).and.to.have.nested.property('agent.id', 'pending');
   });
 });
+
+describe('a copy of the context', () => {
+  it('has every member, and all but cancelled stay live', async () => {
+    let ctx, copy;
+    const app = appWith((_, context) => {
+      [ctx, copy] = [context, { ...context }];
+      copy.progress({ percent: 5 });
+      return NEVER;
+    });
+    const call = testAgent(app, { onSample: () => 'yes' }).call('run');
+    expect(copy).to.include.keys(Object.keys(ActionContext.detached('x')));
+    expect(Object.keys(copy)).to.have.length(23);
+    expect([await copy.sample('?'), call.progress]).to.deep.equal(['yes', [{ percent: 5 }]]);
+    call.cancel();
+    expect([await lastValueFrom(copy.cancellation$), copy.signal.aborted]).to.deep.equal([
+      'cancelled',
+      true,
+    ]);
+    expect([ctx.cancelled, copy.cancelled]).to.deep.equal([true, false]);
+  });
+});

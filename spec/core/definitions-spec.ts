@@ -3,7 +3,7 @@ import sinon from 'sinon';
 import { action, createApp, resource, session } from 'tesseron-rx';
 import { testAgent } from 'tesseron-rx/testing';
 import { afterTest } from '../support/cleanup.js';
-import { appOf } from '../support/apps.js';
+import { appOf, failureOf } from '../support/apps.js';
 
 const handler = () => 1;
 
@@ -72,5 +72,20 @@ describe('definitions', () => {
     expect(
       testAgent(appOf(action({ name: 'a', timeoutMs: Infinity, handler }))).actions[0].timeoutMs,
     ).to.equal(2_000_000_000);
+  });
+});
+
+describe('a plain JSON Schema as an input', () => {
+  it('is published unchanged, and enforced', async () => {
+    const input = { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] };
+    const agent = testAgent(appOf(action({ name: 'a', input, handler: ({ n }) => n })));
+    expect([agent.actions[0].inputSchema, await agent.call('a', { n: 1 })]).to.deep.equal([
+      input,
+      1,
+    ]);
+    expect(await failureOf(agent.call('a', { n: 1.5 }))).to.nested.include({
+      code: -32004,
+      'data[0].path[0]': 'n',
+    });
   });
 });

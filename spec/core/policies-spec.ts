@@ -1,7 +1,9 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { expect } from 'chai';
 import {
   catchError,
   defer,
+  filter,
   map,
   NEVER,
   of,
@@ -13,7 +15,7 @@ import {
   timer,
 } from 'rxjs';
 import sinon from 'sinon';
-import { ErrorCode } from 'tesseron-rx';
+import { action, ErrorCode } from 'tesseron-rx';
 import {
   cancel,
   elicitation,
@@ -34,6 +36,7 @@ import {
   openSession,
   validator,
 } from '../support/apps.js';
+import { fakeClock } from '../support/cleanup.js';
 
 const [a, b, c] = ['a', 'b', 'c'].map((id) => invoke('run', {}, { id }));
 const [A, B, C] = ['a', 'b', 'c'].map((id) => result('x', { id }));
@@ -269,4 +272,48 @@ describe('app.events$', () => {
         .and.to.have.nested.property('error.code', code);
     });
   }
+});
+
+describe('a queued call', () => {
+  it("runs in its own caller's AsyncLocalStorage store", async () => {
+    const users = new AsyncLocalStorage();
+    const slowly = validator(async (value) => ({ value }));
+    for (const input of [undefined, slowly]) {
+      const handler = () => new Promise(setImmediate).then(() => users.getStore());
+      const agent = testAgent(appWith(handler, { concurrency: 'concat', input }));
+      const calls = ['a', 'b', 'c'].map((user) => users.run(user, () => agent.call('run')));
+      expect(await Promise.all(calls)).to.deep.equal(['a', 'b', 'c']);
+    }
+  });
+
+  it('waits for a call of the same name that was registered earlier', () => {
+    marbles(({ cold, hot, expectObservable }) => {
+      const settings = { concurrency: 'concat', handler: () => cold('---(x|)') } as const;
+      const app = appWith(settings.handler, settings);
+      hot('-x').subscribe(() => app.register(action({ name: 'run', ...settings })));
+      const answers$ = marbleSession(app, hot('a-b', { a, b })).pipe(
+        filter((frame) => 'id' in frame),
+      );
+      expectObservable(answers$).toBe('---A--B', { A, B });
+    });
+  });
+
+  it('keeps its deadline and its duration when the clock jumps', () => {
+    for (const jumpMs of [3_600_000, -3_600_000]) {
+      const clock = fakeClock();
+      const app = appWith(() => timer(10), { concurrency: 'concat' });
+      const ends = [];
+      app.events$.subscribe(
+        (event) => event.type === 'settled' && ends.push([event.outcome, event.durationMs]),
+      );
+      openSession(app).send(a, b);
+      clock.setSystemTime(Date.now() + jumpMs);
+      clock.tick(20);
+      clock.restore();
+      expect(ends).to.deep.equal([
+        ['succeeded', 10],
+        ['succeeded', 20],
+      ]);
+    }
+  });
 });

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { forkJoin } from 'rxjs';
+import sinon from 'sinon';
 import { ErrorCode } from 'tesseron-rx';
 import {
   accept,
@@ -17,6 +18,7 @@ import {
 import * as z from 'zod';
 import { appWith, expectFrames, failureOf } from '../support/apps.js';
 
+const { match } = sinon;
 const i = invoke('run');
 const answer = (body) => ({ jsonrpc: '2.0', id: 2, ...body });
 
@@ -304,5 +306,40 @@ describe('elicitAs', () => {
       'e',
       { i, e: error(ErrorCode.InvalidParams) },
     );
+  });
+});
+
+describe('a multiple choice', () => {
+  const app = appWith((_, ctx) =>
+    ctx.elicitAs$(z.object({ tags: z.array(z.enum(['a', 'b'])) }), '?'),
+  );
+
+  it('crosses a session as a checkbox for each choice, and takes those or the array', () => {
+    const checkbox = (title) => match({ type: 'boolean', title });
+    const properties = { 'tags.0': checkbox('a'), 'tags.1': checkbox('b') };
+    const q = elicitation('?', { jsonSchema: match({ properties: match(properties) }) as any });
+    for (const value of [{ 'tags.0': false, 'tags.1': true }, { tags: ['b'] }])
+      expectFrames(app, 'ia', 'qr', { i, q, a: accept(value), r: result({ tags: ['b'] }) });
+  });
+
+  it('is refused by a session if it is raw', () => {
+    const tags = { type: 'array', items: { type: 'string', enum: ['a'] } };
+    const raw = appWith((_, ctx) =>
+      ctx.elicit$('?', { jsonSchema: { type: 'object', properties: { tags } } }),
+    );
+    expectFrames(raw, 'i', 'e', { i, e: error(ErrorCode.InvalidParams) });
+  });
+});
+
+describe('a deadline that passes while a question is open', () => {
+  it('says who had not answered, and names timeoutMs', () => {
+    for (const [who, ask, q] of [
+      ['user', 'confirm$', elicitation('?')],
+      ['model', 'sample$', sampling('?')],
+    ] as any) {
+      const message = `run timed out after 2 ms: the ${who} had not answered; timeoutMs sets the wait`;
+      const app = appWith((_, ctx) => ctx[ask]('?'), { timeoutMs: 2 });
+      expectFrames(app, 'i', 'q-e', { i, q, e: error(ErrorCode.Timeout, { message }) });
+    }
   });
 });

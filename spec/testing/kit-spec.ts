@@ -1,5 +1,7 @@
 import { expect } from 'chai';
 import { BehaviorSubject, firstValueFrom, interval, NEVER, take, timer, toArray } from 'rxjs';
+import { expect as jestExpect } from 'expect';
+import sinon from 'sinon';
 import { TestScheduler } from 'rxjs/testing';
 import { action, ErrorCode, resource } from 'tesseron-rx';
 import {
@@ -203,4 +205,30 @@ describe('testAgent', () => {
     agent.close();
     expect(await failureOf(watched)).to.include({ code: ErrorCode.TransportClosed });
   });
+});
+
+describe('a matcher inside an expected frame', () => {
+  for (const [library, anyNumber] of [
+    ['Jest', jestExpect.any(Number)],
+    ['Sinon', sinon.match.number],
+  ] as any) {
+    it(`of ${library} matches, and fails when it should`, () => {
+      const frames = { i, r: result({ at: [anyNumber] }) };
+      expectFrames(
+        appWith(() => ({ at: [7] })),
+        'i',
+        'r',
+        frames,
+      );
+      for (const at of [['7'], []])
+        expect(() =>
+          expectFrames(
+            appWith(() => ({ at })),
+            'i',
+            'r',
+            frames,
+          ),
+        ).to.throw(/"<.*number.*>"/i);
+    });
+  }
 });
