@@ -2,7 +2,7 @@ import { closeSync, fchmodSync, fstatSync, openSync, writeFileSync } from 'node:
 import { finalize, Subject, tap } from 'rxjs';
 import type { TraceEntry } from '../core/events.js';
 import { toRecording } from '../core/recording.js';
-import { messageOf } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import { warn } from './terminal.js';
 
 const OWNER_ONLY = 0o600;

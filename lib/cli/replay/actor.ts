@@ -1,0 +1,67 @@
+import { AsyncSubject, Subject, throwError, type Observable } from 'rxjs';
+import type { AppHandle } from '../../core/app-handle.js';
+import type { Caller, ElicitAnswer } from '../../core/caller.js';
+import type { TraceDetail } from '../../core/events.js';
+import { ErrorCode, TesseronError } from '../../protocol/errors.js';
+import type { AgentProfile } from '../../protocol/shapes.js';
+import type { EntryOf } from '../recording/entry.js';
+import type { Exchange } from '../recording/read-recording.js';
+import { promptOf, type Beat } from './scenes.js';
+
+export interface Stage extends AgentProfile {
+  readonly handle: AppHandle;
+  readonly close: () => void;
+}
+
+/** Makes the agent's moves in one recorded call or read, and tells what the app gives. */
+export class Actor {
+  readonly #cancel$ = new Subject<void>();
+  /** By the id of each recorded question, in the order in which they were asked. */
+  readonly #answers = new Map<string, AsyncSubject<unknown>>();
+
+  constructor(
+    private readonly exchange: Exchange,
+    private readonly stage: Stage,
+    private readonly hear: (detail: TraceDetail) => void,
+  ) {
+    for (const entry of exchange.entries)
+      if (entry.type === 'question') this.#answers.set(entry.questionId, new AsyncSubject());
+  }
+
+  play({ entry, move }: Beat): void {
+    if (entry.type === 'started') this.#call(entry);
+    else if (entry.type === 'read') this.#read(entry.resourceName);
+    else if (entry.type === 'answer') this.#answer(entry);
+    else if (move?.kind === 'cancel') this.#cancel$.next();
+    else this.stage.close();
+  }
+
+  #call({ actionName, input, route }: EntryOf<'started'>): void {
+    const { handle, agent, capabilities } = this.stage;
+    const answers = this.#answers.values();
+    const ask$ = (): Observable<unknown> =>
+      answers.next().value ?? throwError(() => new Error('The recording has no such question'));
+    const elicit$ = ask$ as () => Observable<ElicitAnswer>;
+    const caller: Caller = { agent, capabilities, sample$: ask$, elicit$ };
+    const prompt = promptOf(this.exchange);
+    const request = { name: prompt ?? actionName, input, route, cancel$: this.#cancel$ };
+    handle[prompt === undefined ? 'call$' : 'prompt$'](request, caller).subscribe(this.hear);
+  }
+
+  #read(resourceName: string): void {
+    this.stage.handle.read$(resourceName).subscribe({
+      next: (value) => this.hear({ type: 'read', resourceName, value }),
+      error: (error: unknown) => this.hear({ type: 'read', resourceName, error }),
+    });
+  }
+
+  #answer({ questionId, answer, error }: EntryOf<'answer'>): void {
+    const answer$ = this.#answers.get(questionId);
+    if (error) {
+      const { code = ErrorCode.HandlerError, message = '', data } = error;
+      return answer$?.error(new TesseronError(code, message, data));
+    }
+    answer$?.next(answer);
+    answer$?.complete();
+  }
+}

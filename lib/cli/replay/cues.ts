@@ -1,0 +1,96 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isRecord } from '../../protocol/json-values.js';
+import { markOf, summaryOf } from '../drawing/marks.js';
+import type { Entry, RecordedError } from '../recording/entry.js';
+import type { Exchange } from '../recording/read-recording.js';
+import { holdsUnknown, isUnknown } from './literal.js';
+import type { Moment, Run } from './run-scene.js';
+import type { Beat, Scene } from './scenes.js';
+
+/** One line of a test: a recorded beat, at the time that it had in the run. */
+export interface Cue extends Beat, Moment {
+  /** Why its line is marked. It holds the app's text. */
+  readonly difference?: string;
+}
+
+function fits(recorded: unknown, actual: unknown): boolean {
+  if (isUnknown(recorded)) return true;
+  if (Array.isArray(recorded) && Array.isArray(actual))
+    return (
+      recorded.length === actual.length && recorded.every((item, at) => fits(item, actual[at]))
+    );
+  if (!isRecord(recorded) || !isRecord(actual)) return isDeepStrictEqual(recorded, actual);
+  return Object.keys({ ...recorded, ...actual }).every((name) =>
+    fits(recorded[name], actual[name]),
+  );
+}
+
+/** The part of an entry that its test checks. Of an error, that is what `expected` has. */
+function contentOf(entry: Entry, expected?: RecordedError): unknown {
+  const { code, message, data } = ('error' in entry && entry.error) || {};
+  const error = expected && {
+    code: expected.code && code,
+    message: expected.message && message,
+    data: expected.data === undefined ? undefined : data,
+  };
+  switch (entry.type) {
+    case 'progress':
+      return [entry.percent, entry.message, entry.data];
+    case 'log':
+      return [entry.level, entry.message, entry.meta];
+    case 'question':
+      return [entry.kind, entry.request];
+    case 'settled':
+      return entry.outcome === 'closed' ? 'closed' : [entry.output, error];
+    case 'read':
+      return [entry.value, error];
+    default:
+      return undefined;
+  }
+}
+
+function agree(recorded: Entry, actual: Entry): boolean {
+  const expected = 'error' in recorded ? (recorded.error as RecordedError) : undefined;
+  return fits(contentOf(recorded, expected), contentOf(actual, expected));
+}
+
+function described(entry: Entry): string {
+  const schema = entry.type === 'question' && entry.request?.schema;
+  const kind = entry.type === 'settled' || entry.type === 'read' ? '' : markOf(entry).meaning;
+  return [kind, summaryOf(entry), schema && JSON.stringify(schema)].filter(Boolean).join(' ');
+}
+
+function moveDifference({ entry }: Beat): string | undefined {
+  const sent = entry.type === 'started' ? entry.input : entry.type === 'answer' && entry.answer;
+  return holdsUnknown(sent) ? 'the recording lacks a part of this, so fill it in' : undefined;
+}
+
+/** The recorded beats in the order of the run. Within one call they keep the recorded order. */
+export function cuesOf({ beats }: Scene, { moments, heard, extras }: Run): Cue[] {
+  const latest = new Map<Exchange, Moment>();
+
+  function cueOf(beat: Beat): Cue {
+    const { entry, exchange, move } = beat;
+    if (move) return { ...beat, ...moments.get(beat)!, difference: moveDifference(beat) };
+    const actual = heard.get(beat);
+    const before = latest.get(exchange);
+    const isEarly = actual && before && actual.order < before.order;
+    const [extra] = entry.type === 'settled' ? extras.get(exchange)! : [];
+    const differences = [
+      !actual && 'the run did not give this',
+      actual && !agree(entry, actual.entry) && `the run gave ${described(actual.entry)}`,
+      isEarly && 'the run gave this earlier',
+      extra && `the run also gave ${described(extra)}`,
+    ];
+    const { ms, order } = isEarly || !actual ? (before ?? moments.get(beat)!) : actual;
+    return { ...beat, ms, order, difference: differences.filter(Boolean).join('; ') || undefined };
+  }
+
+  const cues = beats.map((beat) => {
+    const cue = cueOf(beat);
+    // What the app gives may overtake an answer, but never the move that began its call.
+    if (!beat.move || !latest.has(beat.exchange)) latest.set(beat.exchange, cue);
+    return cue;
+  });
+  return cues.sort((left, right) => left.order - right.order);
+}

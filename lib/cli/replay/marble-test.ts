@@ -1,0 +1,93 @@
+import type { Exchange } from '../recording/read-recording.js';
+import type { Cue } from './cues.js';
+import { diagrams, letters, type Marble } from './diagram.js';
+import { frameCode } from './frame-code.js';
+import { indented } from './literal.js';
+import { promptOf } from './scenes.js';
+import { grouped, marked, numbered, type Script } from './test-parts.js';
+
+const WIDEST_EXPECTATION = 94;
+
+/** In marbles an answer goes to its call's oldest open question. */
+function answersInOrder({ entries }: Exchange): boolean {
+  const open: string[] = [];
+  return entries.every((entry) => {
+    if (entry.type === 'question') open.push(entry.questionId);
+    return entry.type !== 'answer' || open.shift() === entry.questionId;
+  });
+}
+
+export const fitsMarbles = ({ run, connections }: Script): boolean =>
+  run.isVirtual &&
+  [...connections.keys()].every(
+    (exchange) => promptOf(exchange) === undefined && answersInOrder(exchange),
+  );
+
+const isClosing = ({ entry }: Cue): boolean =>
+  entry.type === 'settled' && entry.outcome === 'closed';
+
+/** The body of a test that runs in virtual time. */
+export function marbleTest({ cues, connections, run, nameOf }: Script): string {
+  const sessions = grouped(cues, ({ exchange }) => connections.get(exchange)!);
+  const ids = new Map<Exchange, string | undefined>();
+  for (const { exchanges } of sessions.keys())
+    for (const [exchange, id] of numbered('', exchanges)) ids.set(exchange, id || undefined);
+
+  const unused = letters();
+  const frames = new Map<string, string>();
+  const symbols = new Map<Cue, string>();
+  for (const cue of cues.filter((cue) => !isClosing(cue))) {
+    const line = marked(`${frameCode(cue, ids.get(cue.exchange))},`, cue);
+    if (!frames.has(line)) frames.set(line, unused.next().value);
+    symbols.set(cue, frames.get(line)!);
+  }
+
+  /** One side of a session. Its calls all close at one `|`, which ends both sides. */
+  function marblesOf(ofSession: Cue[], isAgents: boolean): Marble[] {
+    const closing = ofSession.find(({ move }) => move?.kind === 'close');
+    return ofSession
+      .filter((cue) => cue === closing || (!isClosing(cue) && !!cue.move === isAgents))
+      .map((cue) => ({ ms: cue.ms, symbol: symbols.get(cue) ?? '|' }));
+  }
+  const rows = diagrams(
+    [...sessions.values()].flatMap((own) => [marblesOf(own, true), marblesOf(own, false)]),
+  );
+
+  const lines = [...numbered('', [...sessions])].map(([[{ options }, own], number], index) => {
+    const [agent, host] = [`agent${number}`, `app${number}Gives`];
+    const [agentRows, hostRows] = [rows[2 * index]!, rows[2 * index + 1]!];
+    const agent$ = agentRows.length > 1 ? merged(agent, 'hot') : `hot(${agent}, frames)`;
+    const session = `marbleSession(${['app', agent$, nameOf(options)].filter(Boolean).join(', ')})`;
+    const actual = `expectObservable(${session}${run.changesLists ? '.pipe(withoutLists)' : ''})`;
+    const check =
+      hostRows.length > 1 ? `.toEqual(${merged(host, 'cold')});` : `.toBe(${host}, frames);`;
+    const space = actual.length + check.length > WIDEST_EXPECTATION ? '\n  ' : '';
+    return {
+      constants: [constant(agent, agentRows, host.length), constant(host, hostRows, host.length)],
+      expectation: marked(actual + space + check, ...own.filter(isClosing)),
+    };
+  });
+  const cold = rows.some((ofSide, index) => index % 2 === 1 && ofSide.length > 1) ? 'cold, ' : '';
+  return [
+    `new TestScheduler(assertFrames).run(({ ${cold}hot, expectObservable }) => {`,
+    indented([
+      'const frames = {',
+      indented([...frames].map(([line, symbol]) => `${symbol}: ${line}`)),
+      '};',
+      ...lines.flatMap(({ constants }) => constants),
+      ...lines.map(({ expectation }) => expectation),
+    ]),
+    '});',
+  ].join('\n');
+}
+
+const merged = (name: string, maker: string): string =>
+  `merge(...${name}.map((row) => ${maker}(row, frames)))`;
+
+/** Marbles ignore spaces, which line up the rows of constants whose names differ in length. */
+function constant(name: string, rows: string[], longestName: number): string {
+  if (rows.length === 1)
+    return `const ${name} = '${' '.repeat(longestName - name.length)}${rows[0]}';`;
+  const margin = ' '.repeat(longestName + 'const = '.length - 1);
+  return [`const ${name} = [`, indented(rows.map((row) => `'${margin}${row}',`)), '];'].join('\n');
+}

@@ -1,0 +1,75 @@
+import { localHandle, type App } from '../../core/app.js';
+import { notRecorded } from '../../core/recorded-value.js';
+import { isRecord } from '../../protocol/json-values.js';
+import { asCheckboxes } from '../../schema/checkboxes.js';
+import type { Entry, RecordedError } from '../recording/entry.js';
+import {
+  isUnfinished,
+  type Exchange,
+  type Recording,
+  type Step,
+} from '../recording/read-recording.js';
+
+function obstacleTo({ name, entries: [first] }: Exchange, app: App): string | undefined {
+  if (first?.type === 'started') return undefined;
+  if (first?.type !== 'read') return 'it began before the recording';
+  const isTemplate = localHandle(app, { principal: first.principal }).templates.get(name);
+  return isTemplate && "a recording does not hold a template's parameters";
+}
+
+const REMOVED = notRecorded('removed');
+
+/** A test masks no errors, so it sees what was thrown. */
+const unmasked = (error: RecordedError, thrown?: RecordedError): RecordedError =>
+  error.message?.startsWith('Internal error. Its id is ')
+    ? { ...error, message: thrown?.message }
+    : error;
+
+/** An entry as a test would see it, whichever way in it was recorded on. */
+function overTheWire(entry: Entry): Entry {
+  switch (entry.type) {
+    case 'log':
+      return { ...entry, level: entry.level ?? 'info', message: entry.message ?? REMOVED };
+    case 'question': {
+      const { schema, prompt = REMOVED, question = REMOVED, maxTokens } = entry.request ?? {};
+      if (entry.kind === 'sample') return { ...entry, request: { prompt, schema, maxTokens } };
+      const form = isRecord(schema) ? asCheckboxes(schema).schema : REMOVED;
+      return { ...entry, request: { question, schema: form } };
+    }
+    case 'settled':
+      if (entry.outcome !== 'succeeded')
+        return { ...entry, error: unmasked(entry.error ?? {}, entry.thrown) };
+      return entry.output === undefined ? { ...entry, output: REMOVED } : entry;
+    case 'read':
+      if (entry.error) return { ...entry, error: unmasked(entry.error) };
+      return entry.value === undefined ? { ...entry, value: REMOVED } : entry;
+    default:
+      return entry;
+  }
+}
+
+/** One app's steps, as far as a test can replay them. A call that has no outcome is closed. */
+export function replayableSteps(
+  { steps, exchanges }: Recording,
+  app: App,
+  warn: (exchange: Exchange, message: string) => void,
+): Step[] {
+  const kept = new Set<Exchange>();
+  for (const exchange of exchanges.filter(({ appId }) => appId === app.id)) {
+    const obstacle = obstacleTo(exchange, app);
+    if (obstacle) warn(exchange, `it is left out, since ${obstacle}`);
+    else kept.add(exchange);
+  }
+  if (kept.size === 0) {
+    const ids = [...new Set(exchanges.map(({ appId }) => appId))].join(', ') || 'none';
+    throw new Error(`The recording holds no whole call of the app "${app.id}". Its apps: ${ids}`);
+  }
+  return steps.flatMap(({ entry, exchange }) => {
+    if (!kept.has(exchange)) return [];
+    const step = { exchange, entry: overTheWire(entry) };
+    if (entry !== exchange.entries.at(-1) || !isUnfinished(exchange)) return [step];
+    warn(exchange, 'it has no outcome, so its test closes the connection after its last entry');
+    const closed = { ...entry, type: 'settled', outcome: 'closed', error: {} } as Entry;
+    return [step, { exchange, entry: closed }];
+  });
+}

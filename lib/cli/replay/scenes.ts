@@ -1,0 +1,71 @@
+import { cancelledByAgent } from '../../protocol/errors.js';
+import type { Entry } from '../recording/entry.js';
+import type { Exchange, Step } from '../recording/read-recording.js';
+
+/** What the agent did. A `cancel`, a `close` and a `read` are known only by their outcome's entry. */
+export type MoveKind = 'invoke' | 'read' | 'answer' | 'cancel' | 'close';
+
+export interface Move {
+  readonly kind: MoveKind;
+  /** Since the beat before it. */
+  readonly delayMs: number;
+  /** Whether the app only waited for the agent meanwhile, which real time need not repeat. */
+  readonly wasAwaited: boolean;
+}
+
+/** A move of the agent, or else something that the app gave. */
+export interface Beat extends Step {
+  readonly move?: Move;
+}
+
+/** Calls that overlap, and so make one test. */
+export interface Scene {
+  readonly exchanges: Exchange[];
+  readonly beats: Beat[];
+}
+
+export const promptOf = ({ name, entries: [first] }: Exchange): string | undefined =>
+  first?.type === 'started' ? /^prompt:(.*)$/s.exec(name)?.[1] : undefined;
+
+function moveKindOf(entry: Entry): MoveKind | undefined {
+  if (entry.type === 'started') return 'invoke';
+  if (entry.type === 'read' || entry.type === 'answer') return entry.type;
+  if (entry.type !== 'settled') return undefined;
+  if (entry.outcome === 'closed') return 'close';
+  // The app itself cancels a call that a newer one supersedes, and says so.
+  const { message } = cancelledByAgent();
+  const isByAgent = entry.outcome === 'cancelled' && (entry.error?.message ?? message) === message;
+  return isByAgent ? 'cancel' : undefined;
+}
+
+function delayOf(kind: MoveKind, pauseMs: number): number {
+  // Real timers run late, so after the whole pause the app might have gone a step further.
+  const ms = kind === 'cancel' || kind === 'close' ? pauseMs / 2 : pauseMs;
+  const unit = 10 ** Math.max(0, Math.floor(Math.log10(ms)) - 1);
+  const shortest = kind === 'invoke' || kind === 'read' ? 0 : 1;
+  return Math.max(shortest, Math.floor(ms / unit) * unit);
+}
+
+/** Cuts steps into scenes. Each exchange must be whole, from its start to its outcome. */
+export function scenesOf(steps: readonly Step[]): Scene[] {
+  const scenes: Scene[] = [];
+  const [open, waiting] = [new Set<Exchange>(), new Set<Exchange>()];
+  for (const { entry, exchange } of steps) {
+    if (open.size === 0) scenes.push({ exchanges: [], beats: [] });
+    const { exchanges, beats } = scenes.at(-1)!;
+    const kind = moveKindOf(entry);
+    if (kind) {
+      const pauseMs = Math.max(0, entry.at - (beats.at(-1)?.entry ?? entry).at);
+      const wasAwaited = waiting.size === open.size;
+      beats.push({ entry, exchange, move: { kind, delayMs: delayOf(kind, pauseMs), wasAwaited } });
+    }
+    if (kind !== 'invoke' && kind !== 'answer') beats.push({ entry, exchange });
+    if (kind === 'invoke' || kind === 'read') exchanges.push(exchange);
+
+    if (entry.type === 'started') open.add(exchange);
+    else if (entry.type === 'settled') open.delete(exchange);
+    if (entry.type === 'question') waiting.add(exchange);
+    else waiting.delete(exchange);
+  }
+  return scenes;
+}

@@ -1,0 +1,210 @@
+import { execFile } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect } from 'chai';
+import { lastValueFrom, of } from 'rxjs';
+import { record } from 'tesseron-rx';
+import { testAgent } from 'tesseron-rx/testing';
+import { localHandle } from '../../lib/core/app.js';
+import { ALL_CAPABILITIES } from '../../lib/protocol/shapes.js';
+import { afterTest } from '../support/cleanup.js';
+import { CLI, startAgent } from '../support/mcp-clients.js';
+import { createShop } from './recorded/shop.js';
+import { visit } from './recorded/visit.js';
+import { createTodoApp } from '../../samples/todo/app.js';
+import { terminal } from './terminal.js';
+
+const SHOP = resolve('spec/cli/recorded/shop.ts');
+const MOCHA = fileURLToPath(import.meta.resolve('mocha/bin/mocha.js'));
+
+describe('marbles --test', function () {
+  this.timeout(120_000);
+  const { host, run } = terminal();
+  // Inside the project, so that its packages resolve.
+  mkdirSync('.cache', { recursive: true });
+  const folder = mkdtempSync(resolve('.cache', 'replay-'));
+  after(() => rmSync(folder, { recursive: true }));
+  const file = join(folder, 'recording.jsonl');
+
+  const node = (args, env = {}) =>
+    new Promise<any>((done) =>
+      execFile(
+        process.execPath,
+        args,
+        { env: { ...process.env, ...env } },
+        (error, stdout, stderr) => done({ code: error?.code ?? 0, stdout, stderr }),
+      ),
+    );
+  const generate = (env = {}, module = SHOP) =>
+    node([...CLI, 'marbles', file, '--test', module], env);
+
+  async function mocha(spec, env = {}) {
+    const [path, report] = [join(folder, 'replay.spec.js'), join(folder, 'report.json')];
+    writeFileSync(path, spec);
+    const reporter = ['-R', 'json', '-O', `output=${report}`];
+    await node(['--import', 'tsx', MOCHA, '--no-config', ...reporter, path], env);
+    const { passes, failures } = JSON.parse(readFileSync(report, 'utf8'));
+    const shown = ({ title, err }) => `${title}: ${err.message}`;
+    return { passed: passes.map(({ title }) => title), failed: failures.map(shown) };
+  }
+
+  async function recordShop(act, options = {}) {
+    const [app, lines] = [createShop(), []];
+    record(app, options).subscribe((line) => lines.push(line));
+    await act(app);
+    writeFileSync(file, lines.join('\n'));
+  }
+
+  async function expectToPass(tests, warnings = /^$/) {
+    const { code, stdout, stderr } = await generate();
+    expect(stderr).to.match(warnings);
+    expect(code).to.equal(0);
+    const { passed, failed } = await mocha(stdout);
+    expect(failed).to.eql([]);
+    expect(passed).to.have.length(tests);
+    return stdout;
+  }
+
+  describe('for a long visit', () => {
+    const TESTS = 43;
+    let generated, runs;
+    before(async () => {
+      await recordShop(async (app) => {
+        await visit(app);
+        await testAgent(app).call('addAsync', { item: 'cake' });
+        await visit(app, 'Later');
+        await testAgent(app).prompt('greet');
+        await testAgent(app).call('refund');
+      });
+      generated = await generate({ RUNS: join(folder, 'runs') });
+      runs = readFileSync(join(folder, 'runs'), 'utf8');
+    });
+    const testOf = (title) =>
+      generated.stdout
+        .split('\n  it(')
+        .find((test) => test.match(/^'\d+\. (.*?)',/)?.[1] === title);
+
+    it("runs each call once, and keeps the app's own output out of the spec", () => {
+      expect(runs).to.equal('tea\ncake\nteaLater\n');
+      expect(generated.stderr).to.match(/^(The app adds \w+\n){3}$/);
+      expect(generated.stdout).not.to.include('The app adds');
+    });
+
+    it('takes the times of marbles from the run, and gives a call with Promises a test agent', () => {
+      expect(testOf('ship')).to.include("'20ms b 19ms (cd)'");
+      expect(testOf('hang (timed out)')).to.include("'b 149ms c'");
+      for (const title of ['addAsync', 'shipLater'])
+        expect(testOf(title)).to.include('agent.call(');
+    });
+
+    it('writes no character that could drive a terminal', () => {
+      expect(generated.stdout.replaceAll('\n', '')).not.to.match(/[\p{Cc}\u202e\u2028\ufffd]/u);
+    });
+
+    it('writes a spec that passes on the unchanged app', async () => {
+      const { passed, failed } = await mocha(generated.stdout);
+      expect(failed).to.eql([]);
+      expect(passed).to.have.length(TESTS);
+    });
+
+    it('writes a spec that shows each changed output, figure, log and question', async () => {
+      const { passed, failed } = await mocha(generated.stdout, { CHANGED: '1' });
+      // This agent could not be asked, so it never saw the question that changed.
+      expect(passed).to.eql([`${TESTS}. refund`]);
+      const failureOf = (title) => failed.find((failure) => failure.includes(`. ${title}: `));
+      for (const suffix of ['', 'Later']) {
+        expect(failureOf(`ship${suffix}`)).to.match(/percent"?: ?49/);
+        expect(failureOf(`refund${suffix}`))
+          .to.include('Refund it?')
+          .and.include('Pay it back?');
+        expect(failureOf(`login${suffix}`))
+          .to.include('ada')
+          .and.include('bob');
+      }
+    });
+
+    it('expects the recorded values where the run differs, marks those lines, and warns', async () => {
+      const { code, stdout, stderr } = await generate({ CHANGED: '1' });
+      expect(code).to.equal(0);
+      expect(stderr).to.include('warning add, from line 2: the run gave {"count":2}.');
+      expect(stdout)
+        .to.include('result({ count: 1 }), // DIFFERS: the run gave {"count":2}\n')
+        .and.include('{ percent: 50 }, // DIFFERS: the run gave progress 49%\n');
+      expect((await mocha(stdout, { CHANGED: '1' })).failed).to.have.length(TESTS - 1);
+    });
+  });
+
+  it('replays what the terminal recorded, where a confirmation could not be asked', async () => {
+    await host(createShop());
+    await run('call', 'shop', 'refund', '--record', file);
+    expect(await expectToPass(1)).to.include('elicitation: false');
+  });
+
+  it("keeps one app's calls of what the gateway recorded", async () => {
+    const agent = await startAgent(undefined, { args: ['--record', file] });
+    afterTest(() => agent.client.close());
+    agent.onElicit = () => ({ action: 'accept', content: { 'with.0': true } });
+    agent.onSample = () => 'A fine tea';
+    await agent.pair(createShop());
+    await agent.pair(createTodoApp());
+    await Promise.all([agent.call('todo__listTodos'), agent.call('shop__ship', { orders: 2 })]);
+    for (const name of ['wrap', 'describeLater', 'fail']) await agent.call(`shop__${name}`);
+    await agent.client.readResource({ uri: 'tesseron://shop/items' });
+    expect(await expectToPass(5)).not.to.include('listTodos');
+  });
+
+  it('replays masked errors and multiple choices, as MCP has them', async () => {
+    const caller = {
+      agent: { id: 'mcp', name: 'MCP' },
+      capabilities: ALL_CAPABILITIES,
+      elicit$: () => of({ action: 'accept', value: { with: ['bow'] } } as const),
+    };
+    await recordShop(async (app) => {
+      const handle = localHandle(app, { maskErrors: true });
+      for (const name of ['crash', 'wrap']) await lastValueFrom(handle.call$({ name }, caller));
+    });
+    expect(await expectToPass(2)).to.include('No database');
+  });
+
+  it('replays what is left of a call that lacks its start, its outcome or its output', async () => {
+    const redact = (entry) =>
+      (entry.actionName === 'fail' && entry.type === 'started') ||
+      (entry.actionName === 'hang' && entry.type === 'settled')
+        ? undefined
+        : { ...entry, output: undefined };
+    await recordShop(
+      async (app) => {
+        for (const name of ['fail', 'hang', 'login']) await testAgent(app).call(name).catch(String);
+      },
+      { redact },
+    );
+    await expectToPass(2, /fail.*began before the recording\n.*hang.*has no outcome/);
+  });
+
+  it('has letters for a call with many different reports', async () => {
+    await recordShop((app) => testAgent(app).call('ship', { orders: 60 }));
+    expect(await expectToPass(1)).to.include('À: progress(');
+  });
+
+  it('names what is wrong with the module, and says in its help that calls run', async () => {
+    writeFileSync(file, readFileSync('spec/core/recording-v1.jsonl'));
+    const [missing, noApp, otherApp, help] = await Promise.all([
+      generate({}, './none.js'),
+      generate({}, 'samples/todo/app.ts'),
+      generate(),
+      run('marbles', '--help'),
+    ]);
+    for (const [{ code, stdout, stderr }, cause] of [
+      [missing, 'Cannot load ./none.js'],
+      [noApp, 'must export an `app` made by createApp(). It exports createTodoApp'],
+      [otherApp, 'no whole call of the app "shop". Its apps: orders'],
+    ]) {
+      expect([code, stdout]).to.eql([1, '']);
+      expect(stderr).to.include(cause);
+    }
+    expect(help.stdout.replace(/\s+/g, ' ')).to.include(
+      "keeps that app's calls and runs each once",
+    );
+  });
+});
