@@ -1,100 +1,107 @@
-import { confirm, isCancel, log, select, text } from '@clack/prompts';
-import type { ElicitAnswer, ElicitRequest } from '../agent/remote-call.js';
+import { confirm, isCancel, log, multiselect, select, text } from '@clack/prompts';
+import type { ElicitAnswer, ElicitRequest } from '../core/caller.js';
 import { assertForm } from '../protocol/form-rules.js';
+import { isRecord } from '../protocol/json-values.js';
+import type { JsonSchema } from '../protocol/shapes.js';
+import { checkField } from '../schema/check-answer.js';
+import { optionsOf } from '../schema/choices.js';
 import { toRenderableForm } from '../schema/form.js';
 import { printable } from './terminal.js';
 
 interface Field {
-  type: string;
-  title?: unknown;
-  description?: unknown;
-  default?: string | number | boolean;
-  enum?: string[];
-  minLength?: number;
-  maxLength?: number;
-  minimum?: number;
-  maximum?: number;
+  /** As `toRenderableForm` made it. */
+  readonly schema: JsonSchema;
+  readonly isRequired: boolean;
+  readonly problemWith: (value: unknown) => string | undefined;
 }
 
 interface PromptSettings {
   readonly output: NodeJS.WriteStream;
   readonly signal: AbortSignal;
+  readonly message: string;
 }
+
+const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /** Asks a confirmation, or a form field by field. Ctrl-C, or the signal, gives `cancel`. */
 export async function askInTerminal(
-  { question, schema }: ElicitRequest,
+  { question, schema: original }: ElicitRequest,
   signal: AbortSignal,
 ): Promise<ElicitAnswer> {
-  assertForm(schema);
-  const settings = { output: process.stderr, signal };
-  const form = toRenderableForm(schema);
+  assertForm(original);
+  const settings = { output: process.stderr, signal, message: printable(question) };
+  const form = toRenderableForm(original);
   const { properties, required } = form.schema as {
-    properties: Record<string, Field>;
+    properties: Record<string, JsonSchema>;
     required: string[];
   };
   if (Object.keys(properties).length === 0) {
-    const agreed = await confirm({
-      ...settings,
-      message: printable(question),
-      initialValue: false,
-    });
+    const agreed = await confirm({ ...settings, initialValue: false });
     return { action: isCancel(agreed) ? 'cancel' : agreed ? 'accept' : 'decline' };
   }
-  log.step(printable(question), settings);
+  log.step(settings.message, settings);
   const answers: [string, unknown][] = [];
-  for (const [name, field] of Object.entries(properties)) {
-    const answer = await askField(name, field, required.includes(name), settings);
+  for (const [name, schema] of Object.entries(properties)) {
+    const isRequired = required.includes(name);
+    // The original keeps the rules that cannot be shown, such as a pattern.
+    const rules = [schema, (original.properties as JsonSchema)[name]].filter(isRecord);
+    const problemWith = (value: unknown): string | undefined =>
+      rules.map((rule) => printable(checkField(rule, value) ?? '')).find(Boolean);
+    const label = [schema.title ?? name, schema.description].filter(Boolean).map(String).join(': ');
+    const message = printable(isRequired ? label : `${label} (optional)`);
+    const answer = await askField({ schema, isRequired, problemWith }, { ...settings, message });
     if (isCancel(answer)) return { action: 'cancel' };
     if (answer !== undefined) answers.push([name, answer]);
   }
   return { action: 'accept', value: form.complete(Object.fromEntries(answers)) };
 }
 
-async function askField(
-  name: string,
-  field: Field,
-  isRequired: boolean,
-  settings: PromptSettings,
-): Promise<unknown> {
-  const label = [field.title ?? name, field.description].filter(Boolean).map(String).join(': ');
-  const message = printable(isRequired ? label : `${label} (optional)`);
-  if (field.type === 'boolean')
-    return confirm({ ...settings, message, initialValue: field.default === true });
-  if (field.enum) {
-    const options = [
-      ...field.enum.map((value) => ({ value, label: printable(value) })),
-      ...(isRequired ? [] : [{ value: undefined, label: '(none)' }]),
-    ];
-    return select<unknown>({ ...settings, message, options, initialValue: field.default });
+async function askField(field: Field, settings: PromptSettings): Promise<unknown> {
+  if (field.schema.type !== 'boolean' && !optionsOf(field.schema)) return askText(field, settings);
+  for (;;) {
+    const picked = await askChoice(field, settings);
+    const problem = picked !== undefined && !isCancel(picked) && field.problemWith(picked);
+    if (!problem) return picked;
+    log.warn(problem, settings);
   }
-  const typed = await text({
-    ...settings,
-    message,
-    initialValue: field.default === undefined ? undefined : printable(String(field.default)),
-    validate: (value = '') =>
-      value.trim() === ''
-        ? isRequired
-          ? 'This field is required'
-          : undefined
-        : problemWith(value, field),
-  });
-  if (isCancel(typed)) return typed;
-  if (typed.trim() === '') return undefined;
-  return field.type === 'string' ? typed : Number(typed);
 }
 
-function problemWith(
-  typed: string,
-  { type, minLength = 0, maxLength = Infinity, minimum = -Infinity, maximum = Infinity }: Field,
-): string | undefined {
-  if (type === 'string') {
-    if (typed.length < minLength) return `At least ${Number(minLength)} characters`;
-    return typed.length > maxLength ? `At most ${Number(maxLength)} characters` : undefined;
+async function askChoice(
+  { schema, isRequired }: Field,
+  settings: PromptSettings,
+): Promise<unknown> {
+  const options = optionsOf(schema)?.map(({ value, title }) => ({
+    value,
+    label: printable(String(title)),
+  }));
+  if (!options) return confirm({ ...settings, initialValue: schema.default === true });
+  if (schema.type !== 'array')
+    return select<unknown>({
+      ...settings,
+      options: isRequired ? options : [...options, { value: undefined, label: '(none)' }],
+      initialValue: schema.default,
+    });
+  const initialValues = [schema.default ?? []].flat() as string[];
+  const picked = await multiselect({ ...settings, options, initialValues, required: false });
+  return !isRequired && Array.isArray(picked) && picked.length === 0 ? undefined : picked;
+}
+
+async function askText(
+  { schema, isRequired, problemWith }: Field,
+  settings: PromptSettings,
+): Promise<unknown> {
+  const { type, default: initial } = schema as { type: string; default?: string | number };
+  function validate(typed = ''): string | undefined {
+    if (typed.trim() === '') return isRequired ? 'This field is required' : undefined;
+    if (type === 'string') return problemWith(typed);
+    if (!DECIMAL.test(typed.trim()) || !Number.isFinite(Number(typed)))
+      return 'A number, such as 12 or 3.5';
+    if (type === 'integer' && !Number.isInteger(Number(typed))) return 'A whole number';
+    return problemWith(Number(typed));
   }
-  const number = Number(typed);
-  if (!Number.isFinite(number)) return 'A number, such as 12 or 3.5';
-  if (type === 'integer' && !Number.isInteger(number)) return 'A whole number';
-  if (number < minimum) return `At least ${Number(minimum)}`;
-  return number > maximum ? `At most ${Number(maximum)}` : undefined;
+  const initialValue = initial === undefined ? undefined : printable(String(initial));
+  const typed = await text({ ...settings, initialValue, validate });
+  if (isCancel(typed)) return typed;
+  if (typed.trim() === '') return undefined;
+  return type === 'string' ? typed : Number(typed);
 }

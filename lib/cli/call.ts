@@ -1,49 +1,31 @@
 import { firstValueFrom, fromEvent, merge, mergeMap, Observable, Subject, take, tap } from 'rxjs';
-import type { Caller, ElicitAnswer, ElicitRequest } from '../agent/remote-call.js';
-import { messageOf } from '../protocol/errors.js';
-import { isRecord } from '../protocol/json-values.js';
+import type { Caller, ElicitAnswer, ElicitRequest } from '../core/caller.js';
+import { toOutput } from '../core/outcome.js';
+import { traced } from '../core/trace.js';
 import { takingTurns } from '../util/taking-turns.js';
 import { askInTerminal } from './ask-in-terminal.js';
-import { claimApp$, meantName } from './running-app.js';
+import { FROM_STDIN, readArguments } from './call-input.js';
+import { frameLine } from './frame-line.js';
+import { meantName } from './meant-name.js';
+import { recordToFile } from './record-to-file.js';
+import { claimApp$, terminalProfile } from './running-app.js';
 import { StatusLine } from './status-line.js';
-import { colors, print, printable, printableJson } from './terminal.js';
+import { print, printableJson } from './terminal.js';
 
 const INTERRUPTED = 130;
 
-function parseInput(json: string): unknown {
-  try {
-    return JSON.parse(json.trim() || '{}');
-  } catch (cause) {
-    throw new Error(
-      `The input is not JSON (${messageOf(cause)}). Quote it for your shell, as in '{"text":"Buy milk"}'`,
-      { cause },
-    );
-  }
-}
-
-function frameLine(frame: unknown, isInbound: boolean, ms: number): string {
-  const { id, method, params, result, error } = isRecord(frame)
-    ? frame
-    : ({ method: 'unreadable' } as Record<string, unknown>);
-  const name = typeof method === 'string' ? method : error ? 'error' : 'result';
-  const label = printable(id === undefined ? name : `${name} #${JSON.stringify(id)}`);
-  // A welcome holds the session's resume token, and a hello every schema.
-  const hidden = name.startsWith('tesseron/')
-    ? ['resumeToken', 'actions', 'resources']
-    : ['resumeToken'];
-  const body = JSON.stringify(params ?? error ?? result ?? null, (key, value: unknown) =>
-    hidden.includes(key) ? '…' : value,
-  );
-  return `${colors.dim(`${ms.toFixed(1).padStart(8)} ms`)} ${isInbound ? colors.green('←') : colors.cyan('→')} ${label} ${colors.dim(printable(body))}`;
+export interface CallOptions {
+  readonly frames?: boolean;
+  readonly record?: string;
 }
 
 export async function call(
   appName: string,
   actionName: string,
-  json = '',
-  { frames = false } = {},
+  args: string[],
+  { frames = false, record }: CallOptions,
 ): Promise<void> {
-  const input = parseInput(json);
+  const inputFor = await readArguments(args);
   const status = new StatusLine();
   const inTurn = takingTurns();
   // A prompt reads Ctrl-C as a key, so there is no signal then.
@@ -56,34 +38,42 @@ export async function call(
       subscriber.add(() => withdrawal.abort());
       subscriber.add(status.pause());
       askInTerminal(request, withdrawal.signal).then(
-        (answer) =>
-          answer.action === 'cancel' ? promptAbandoned$.next() : subscriber.next(answer),
+        (answer) => {
+          if (answer.action === 'cancel') return promptAbandoned$.next();
+          subscriber.next(answer);
+          subscriber.complete();
+        },
         (error) => subscriber.error(error),
       );
     });
-  const hasTerminal = process.stdin.isTTY === true && process.stderr.isTTY === true;
+  const canAsk = !!process.stdin.isTTY && !!process.stderr.isTTY && !args.includes(FROM_STDIN);
   const caller: Caller = {
-    // Only the first Ctrl-C is taken, so a second one ends the process as usual.
-    cancel$: merge(fromEvent(process, 'SIGINT'), promptAbandoned$).pipe(
-      take(1),
-      tap(() => (process.exitCode = INTERRUPTED)),
-    ),
-    onProgress: (update) => status.progress(update),
-    onLog: (entry) => status.log(entry),
-    elicit$: hasTerminal ? (request) => inTurn(prompt$(request)) : undefined,
+    ...terminalProfile(canAsk),
+    elicit$: canAsk ? (request) => inTurn(prompt$(request)) : undefined,
   };
+  // Only the first Ctrl-C is taken, so a second one ends the process as usual.
+  const cancel$ = merge(fromEvent(process, 'SIGINT'), promptAbandoned$).pipe(
+    take(1),
+    tap(() => (process.exitCode = INTERRUPTED)),
+  );
   const onFrame = (frame: unknown, isInbound: boolean): void => {
     const now = performance.now();
     status.line(frameLine(frame, isInbound, now - (startedAt ??= now)));
   };
 
-  const output$ = claimApp$(appName, {
-    elicitation: hasTerminal,
-    onFrame: frames ? onFrame : undefined,
-  }).pipe(
-    mergeMap((app) =>
-      app.invoke$(meantName(actionName, app.actions$.value.keys(), 'action'), input, caller),
-    ),
+  const output$ = claimApp$(appName, { canAsk, onFrame: frames ? onFrame : undefined }).pipe(
+    mergeMap((app) => {
+      const name = meantName(actionName, app.actions.current.keys(), 'action');
+      const input = inputFor(app.actions.get(name)!.inputSchema);
+      // Opened last, so that a mistyped command leaves an earlier recording as it was.
+      const handle = record === undefined ? app : traced(app, recordToFile(record));
+      return handle.call$({ name, input, cancel$ }, caller);
+    }),
+    tap((event) => {
+      if (event.type === 'progress') status.progress(event);
+      else if (event.type === 'log') status.log(event);
+    }),
+    toOutput(),
   );
   const output = await firstValueFrom(output$).finally(() => status.finish());
   print(printableJson(output, process.stdout.isTTY ? 2 : undefined));

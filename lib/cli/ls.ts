@@ -15,8 +15,8 @@ function stateOf({ hostMintedClaim: claim }: Manifest): string {
   return claim.boundAgent ? `claimed by ${claim.boundAgent.name}` : 'unclaimed';
 }
 
-export function listApps(): void {
-  const apps = runningApps();
+export async function listApps(): Promise<void> {
+  const apps = await runningApps();
   if (apps.length === 0) return tell('No app is running.');
   const rows = [
     ['APP', 'NAME', 'STATE', 'PID', 'INSTANCE'],
@@ -38,12 +38,12 @@ export function listApps(): void {
 }
 
 export async function listOffers(appName: string): Promise<void> {
-  const { info, actions$, resources$ } = await firstValueFrom(claimApp$(appName));
+  const { info, actions, resources } = await firstValueFrom(claimApp$(appName));
   const described = (description: string | undefined): string =>
     description ? `  ${dim(printable(description))}` : '';
   print(`${bold(printable(info.name))} (${info.id})${described(info.description)}`);
-  print(`\n${bold('Actions')}${actions$.value.size > 0 ? '' : dim('  none')}`);
-  for (const action of actions$.value.values()) {
+  print(`\n${bold('Actions')}${actions.current.size > 0 ? '' : dim('  none')}`);
+  for (const action of actions.current.values()) {
     print(`  ${cyan(printable(action.name))}${hintsOf(action)}${described(action.description)}`);
     const { properties, required } = action.inputSchema;
     for (const [name, field] of Object.entries(isRecord(properties) ? properties : {})) {
@@ -54,8 +54,8 @@ export async function listOffers(appName: string): Promise<void> {
       );
     }
   }
-  print(`\n${bold('Resources')}${resources$.value.size > 0 ? '' : dim('  none')}`);
-  for (const { name, subscribable, description } of resources$.value.values()) {
+  print(`\n${bold('Resources')}${resources.current.size > 0 ? '' : dim('  none')}`);
+  for (const { name, subscribable, description } of resources.current.values()) {
     print(
       `  ${cyan(printable(name))}${subscribable ? yellow(' [live]') : ''}${described(description)}`,
     );

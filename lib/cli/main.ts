@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { Command, InvalidArgumentError } from 'commander';
 import { VERSION } from '../node/version.js';
-import { isAppId } from '../protocol/shapes.js';
+import { isAppId } from '../protocol/app-id.js';
+import type { CallOptions } from './call.js';
+import type { MarblesOptions } from './marbles.js';
 import { tellError } from './terminal.js';
 
 function appIds(typed: string, earlier: string[] = []): string[] {
@@ -24,7 +26,7 @@ const program = new Command('tesseron-rx')
   .version(VERSION)
   .showHelpAfterError();
 
-// Each command loads only its own code, so that `call` does not wait for the MCP SDK.
+// Each command loads only its own code, so that none waits for another's libraries.
 program
   .command('gateway')
   .description('serve the running apps to an MCP client, on stdio')
@@ -52,11 +54,11 @@ program
   .description('call an action, and print its output as JSON')
   .argument('<app>', "the app's id, name or instance id")
   .argument('<action>', "the action's name")
-  .argument('[json]', 'the input (default: {})')
+  .argument('[input...]', 'key=value fields, or one JSON text, or - for JSON on stdin')
   .option('--frames', 'print each frame, with its time')
-  .action(
-    async (app: string, action: string, json: string | undefined, options: { frames?: boolean }) =>
-      (await import('./call.js')).call(app, action, json, options),
+  .option('--record <file>', 'write a recording of the call')
+  .action(async (app: string, action: string, input: string[], options: CallOptions) =>
+    (await import('./call.js')).call(app, action, input, options),
   );
 
 program
@@ -66,6 +68,19 @@ program
   .argument('<resource>', "the resource's name")
   .action(async (app: string, resource: string) =>
     (await import('./watch.js')).watch(app, resource),
+  );
+
+program
+  .command('marbles')
+  .description('draw a recording, or print a test that replays it')
+  .argument('<file>', 'a recording, from --record or record()')
+  .option(
+    '--test <module>',
+    "print a mocha spec for this module's `app`. To write it, the command keeps that app's " +
+      'calls and runs each once, so their side effects happen',
+  )
+  .action(async (file: string, options: MarblesOptions) =>
+    (await import('./marbles.js')).marbles(file, options),
   );
 
 program
@@ -85,6 +100,9 @@ program
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>
   process.exit(error.code === 'EPIPE' ? 0 : 1),
 );
+
+// Nobody is left to tell, and the command's own work does not need stderr.
+process.stderr.on('error', () => undefined);
 
 program.parseAsync().catch((error: unknown) => {
   tellError(error);

@@ -1,35 +1,26 @@
 import { defer, mergeMap, tap, throwIfEmpty, type Observable } from 'rxjs';
-import { claimAtOnce$ } from '../agent/claim-at-once.js';
-import type { RemoteApp } from '../agent/remote-app.js';
+import { claimHost$ } from '../agent/claim-host.js';
+import type { AppHandle } from '../core/app-handle.js';
 import { dial$, DialRefused } from '../node/dial.js';
-import { readManifests } from '../node/discovery.js';
+import { runningHosts } from '../node/discovery.js';
 import { defaultManifestDir, type Manifest } from '../node/manifest.js';
 import { fromHost } from '../protocol/from-host.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
-import { ALL_CAPABILITIES } from '../protocol/shapes.js';
+import { ALL_CAPABILITIES, type AgentProfile } from '../protocol/shapes.js';
 import { createPeer, type Link } from '../rpc/peer.js';
 import { warn } from './terminal.js';
 
 const TERMINAL_AGENT = { id: 'tesseron-rx-cli', name: 'Terminal' };
 
-export const runningApps = (): Manifest[] => readManifests(defaultManifestDir(), warn);
+export const terminalProfile = (canAsk: boolean): AgentProfile => ({
+  agent: TERMINAL_AGENT,
+  capabilities: { ...ALL_CAPABILITIES, sampling: false, elicitation: canAsk },
+});
 
-/** The one of `known` that a person means: the exact name, or else the only one that differs just in case and spaces. */
-export function meantName(typed: string, known: Iterable<string>, kind: string): string {
-  const names = [...known];
-  const alike = names.filter((name) => name.trim().toLowerCase() === typed.trim().toLowerCase());
-  const meant = names.includes(typed) ? typed : alike.length === 1 ? alike[0] : undefined;
-  if (meant !== undefined) return meant;
-  if (alike.length > 1)
-    throw new Error(
-      `"${typed}" could be ${alike.join(' or ')}: give the ${kind} in its own letter case`,
-    );
-  throw new Error(`There is no ${kind} "${typed}". The app offers: ${names.join(', ') || 'none'}`);
-}
+export const runningApps = (): Promise<Manifest[]> => runningHosts(defaultManifestDir(), warn);
 
 /** By id, name or instance id. Of several, the newest that no agent holds. */
-function findManifest(typed: string): Manifest {
-  const running = runningApps();
+function findManifest(typed: string, running: Manifest[]): Manifest {
   const wanted = typed.trim().toLowerCase();
   const byId = running.filter(
     ({ appId, instanceId }) => appId === wanted || instanceId.toLowerCase() === wanted,
@@ -58,7 +49,8 @@ function findManifest(typed: string): Manifest {
 }
 
 export interface ClaimOptions {
-  readonly elicitation?: boolean;
+  /** Whether someone is there to answer questions. */
+  readonly canAsk?: boolean;
   /** Sees each frame, with whether it came from the app. */
   readonly onFrame?: (frame: unknown, isInbound: boolean) => void;
 }
@@ -66,8 +58,8 @@ export interface ClaimOptions {
 /** Claims a running app with the code in its manifest, which only the same user can read. */
 export function claimApp$(
   typed: string,
-  { elicitation = false, onFrame }: ClaimOptions = {},
-): Observable<RemoteApp> {
+  { canAsk = false, onFrame }: ClaimOptions = {},
+): Observable<AppHandle> {
   const observed = (link: Link): Link => ({
     inbound$: link.inbound$.pipe(tap((frame) => onFrame?.(frame, true))),
     send(frame) {
@@ -75,19 +67,21 @@ export function claimApp$(
       link.send(frame);
     },
   });
-  return defer(() => {
-    const manifest = findManifest(typed);
-    const capabilities = { ...ALL_CAPABILITIES, sampling: false, elicitation };
-    return dial$(manifest, DEFAULT_LIMITS, warn).pipe(
-      mergeMap((link) =>
-        claimAtOnce$(
-          createPeer(observed(link), fromHost, DEFAULT_LIMITS, warn),
-          TERMINAL_AGENT,
-          capabilities,
-          manifest.hostMintedClaim,
+  return defer(runningApps).pipe(
+    mergeMap((running) => {
+      const manifest = findManifest(typed, running);
+      const { agent, capabilities } = terminalProfile(canAsk);
+      return dial$(manifest, DEFAULT_LIMITS, warn).pipe(
+        mergeMap((link) =>
+          claimHost$(
+            createPeer(observed(link), fromHost, DEFAULT_LIMITS, warn),
+            agent,
+            capabilities,
+            manifest.hostMintedClaim,
+          ),
         ),
-      ),
-      throwIfEmpty(() => new DialRefused()),
-    );
-  });
+        throwIfEmpty(() => new DialRefused()),
+      );
+    }),
+  );
 }

@@ -1,5 +1,3 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { BehaviorSubject, NEVER, of } from 'rxjs';
@@ -7,43 +5,12 @@ import { action, createApp, resource } from 'tesseron-rx';
 import { createTodoApp } from '../../samples/todo/app.js';
 import { TodoStore } from '../../samples/todo/store.js';
 import { appOf, appWith, request, until } from '../support/apps.js';
-import { afterTest, scratchDir } from '../support/cleanup.js';
-import { CLI, instancesIn } from '../support/mcp-clients.js';
-import { attach, manifestsIn, startHost, upgrade } from '../support/sockets.js';
+import { instancesIn } from '../support/mcp-clients.js';
+import { attach, manifestsIn, upgrade } from '../support/sockets.js';
+import { terminal } from './terminal.js';
 
 describe('the terminal client', () => {
-  let home;
-  beforeEach(() => (home = scratchDir()));
-
-  const host = (app, options = {}) =>
-    startHost(app, { manifestDir: instancesIn(home), ...options });
-
-  function start(args, { preload = [], env = {} } = {}) {
-    const child = spawn(process.execPath, [...preload, ...CLI, ...args], {
-      env: { HOME: home, USERPROFILE: home, ...env },
-    });
-    afterTest(() => child.kill());
-    const [stdout$, stderr$] = [child.stdout, child.stderr].map((stream) => {
-      const text$ = new BehaviorSubject('');
-      stream.setEncoding('utf8').on('data', (text) => text$.next(text$.value + text));
-      return text$;
-    });
-    const done = once(child, 'close').then(([code]) => ({
-      code,
-      stdout: stdout$.value,
-      stderr: stderr$.value,
-    }));
-    return {
-      child,
-      done,
-      prints: (text) => until(stdout$, (all) => all.includes(text)),
-      shows: (text) => until(stderr$, (all) => all.includes(text)) as Promise<string>,
-    };
-  }
-  const run = (...args) => start(args).done;
-  const asTerminal =
-    'data:text/javascript,process.stdin.isTTY=process.stderr.isTTY=true;process.stderr.columns=80;process.stdin.setRawMode=()=>{}';
-  const inTerminal = (args, env = {}) => start(args, { preload: ['--import', asTerminal], env });
+  const { home, host, start, run, inTerminal } = terminal();
 
   it('has help and a version', async () => {
     const [help, version] = await Promise.all([run('--help'), run('--version')]);
@@ -214,9 +181,9 @@ describe('the terminal client', () => {
       request(1, 'tesseron/hello', { protocolVersion: '1.2.0', app: { id: 'page', name: 'Page' } }),
     );
     expect((await page.next()).result.claimCode).to.equal(
-      manifestsIn(instancesIn(home))[0].hostMintedClaim.code,
+      manifestsIn(instancesIn(home()))[0].hostMintedClaim.code,
     );
     bridge.child.kill('SIGINT');
-    expect([(await bridge.done).code, manifestsIn(instancesIn(home))]).to.deep.equal([0, []]);
+    expect([(await bridge.done).code, manifestsIn(instancesIn(home()))]).to.deep.equal([0, []]);
   });
 });

@@ -1,0 +1,19 @@
+import { isRecord } from '../protocol/json-values.js';
+import { colors, printable } from './terminal.js';
+
+/** A frame as `--frames` shows it. */
+export function frameLine(frame: unknown, isInbound: boolean, ms: number): string {
+  const { id, method, params, result, error } = isRecord(frame)
+    ? frame
+    : ({ method: 'unreadable' } as Record<string, unknown>);
+  const name = typeof method === 'string' ? method : error ? 'error' : 'result';
+  const label = printable(id === undefined ? name : `${name} #${JSON.stringify(id)}`);
+  // A welcome holds the session's resume token, and a hello every schema.
+  const hidden = name.startsWith('tesseron/')
+    ? ['resumeToken', 'actions', 'resources']
+    : ['resumeToken'];
+  const body = JSON.stringify(params ?? error ?? result ?? null, (key, value: unknown) =>
+    hidden.includes(key) ? '…' : value,
+  );
+  return `${colors.dim(`${ms.toFixed(1).padStart(8)} ms`)} ${isInbound ? colors.green('←') : colors.cyan('→')} ${label} ${colors.dim(printable(body))}`;
+}
