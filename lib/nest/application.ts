@@ -1,0 +1,78 @@
+import {
+  Logger,
+  type BeforeApplicationShutdown,
+  type OnApplicationBootstrap,
+  type OnModuleInit,
+} from '@nestjs/common';
+import type {
+  ApplicationConfig,
+  ExternalContextCreator,
+  HttpAdapterHost,
+  ModulesContainer,
+} from '@nestjs/core';
+import { createApp, internalsOf, type App } from '../core/app.js';
+import type { FailureSettings } from '../core/failures.js';
+import { resolveOptions } from '../mcp/http/options.js';
+import { DEFAULT_LIMITS } from '../protocol/limits.js';
+import { messageOf } from '../protocol/message-of.js';
+import { reportUnknownOptions } from '../util/unknown-options.js';
+import { ensureEnhancersRun, markedMethodsIn } from './discovery.js';
+import { showErrorsAsNest } from './failures.js';
+import { LocalHost } from './local-host.js';
+import { McpRoute } from './mcp-route.js';
+import { offersOf } from './offers.js';
+import { OPTION_NAMES, wayIn, type TesseronModuleOptions } from './options.js';
+
+function logError(error: unknown): void {
+  const origin = (error as Error | undefined)?.cause ?? error;
+  Logger.error(messageOf(error), (origin as Error | undefined)?.stack, 'Tesseron');
+}
+
+/** The app of one Nest application, and its ways in. */
+export class Application
+  implements OnModuleInit, OnApplicationBootstrap, BeforeApplicationShutdown
+{
+  readonly app: Required<App>;
+  readonly #failures: FailureSettings;
+  readonly #drainMs: number;
+  readonly #route: McpRoute | undefined;
+  readonly #localHost: LocalHost | undefined;
+
+  constructor(
+    options: TesseronModuleOptions,
+    adapterHost: HttpAdapterHost,
+    private readonly modules: ModulesContainer,
+    private readonly config: ApplicationConfig,
+    private readonly nest: ExternalContextCreator,
+  ) {
+    const app = (this.app = createApp({ ...options, onError: options.onError ?? logError }));
+    const { onError } = internalsOf(app);
+    reportUnknownOptions('TesseronModule', options, OPTION_NAMES, onError);
+    const [http, listen] = [wayIn('http', options.http), wayIn('listen', options.listen)];
+    const maskErrors = http?.maskErrors ?? true;
+    this.#failures = { onError, maskErrors, nesting: DEFAULT_LIMITS.nesting };
+    this.#drainMs = resolveOptions({ drainMs: http?.drainMs }).drainMs;
+    this.#route = http && new McpRoute(app, { ...http, maskErrors }, adapterHost);
+    this.#localHost = listen && new LocalHost(app, listen);
+    app.use(({ action }, next) => next().pipe(showErrorsAsNest(action.name, this.#failures)));
+  }
+
+  onModuleInit(): void {
+    const methods = markedMethodsIn(this.modules);
+    for (const method of methods) ensureEnhancersRun(method, this.config);
+    this.app.register(...offersOf(methods, this.nest, this.#failures));
+    this.#route?.mount();
+  }
+
+  async onApplicationBootstrap(): Promise<void> {
+    await this.#localHost?.start();
+  }
+
+  beforeApplicationShutdown(): void {
+    this.#route?.release();
+  }
+
+  async drain(): Promise<void> {
+    await Promise.all([this.#route?.drain(), this.#localHost?.drain(this.#drainMs)]);
+  }
+}

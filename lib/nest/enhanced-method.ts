@@ -1,0 +1,135 @@
+import type { ExternalContextCreator, ExternalContextOptions } from '@nestjs/core';
+import { catchError, concatMap, defer, noop, Observable, of, switchMap } from 'rxjs';
+import { cancelledByAgent, isAnswer } from '../protocol/errors.js';
+import { fromPullStream, isPullStream } from '../util/pull-streams.js';
+import { result$, type RunSettings } from '../util/result.js';
+import type { MarkedMethod, Method } from './discovery.js';
+import { returnedByFilter, thrownByFilter } from './failures.js';
+import {
+  declareParameters,
+  PARAMETERS,
+  parameterValues,
+  type CallArguments,
+} from './parameters.js';
+import { currentRequest } from './platform-request.js';
+import { receiverFor, type Receiver } from './request-scope.js';
+
+const CONTEXT_TYPE = 'tesseron';
+
+/** Gives a method's plain arguments, from the input as the pipes left it. */
+type ToArguments = (input: unknown) => unknown[];
+
+/** A method under its guards, pipes, interceptors and exception filters. */
+export class EnhancedMethod {
+  readonly #decoratedPositions: Set<number>;
+
+  constructor(
+    private readonly marked: MarkedMethod,
+    private readonly nest: ExternalContextCreator,
+    private readonly settings: RunSettings,
+  ) {
+    this.#decoratedPositions = declareParameters(marked);
+  }
+
+  /** Emits all that the method emits. Unsubscribing reaches its interceptors and its Observable. */
+  call$(input: unknown, ctx: unknown, toArguments: ToArguments): Observable<unknown> {
+    return this.#serve$(input, ctx, (receiver, args) =>
+      this.#invoke$(receiver, args, toArguments).pipe(
+        // An interceptor passes an async generator on as a value.
+        concatMap((value) =>
+          isPullStream(value) ? fromPullStream(value, this.settings.onError) : of(value),
+        ),
+      ),
+    );
+  }
+
+  /** Runs something else of the method's, such as a completion, if its guards let the caller in. */
+  guard$(input: unknown, ctx: unknown, run: () => unknown): Observable<unknown> {
+    return this.#serve$(input, ctx, (receiver, args) =>
+      defer(() => this.#inPlaceOfMethod(noop, receiver, args, { guards: true })).pipe(
+        switchMap(() => result$(run, this.settings)),
+      ),
+    );
+  }
+
+  #serve$(
+    input: unknown,
+    ctx: unknown,
+    serve$: (receiver: Receiver, args: CallArguments) => Observable<unknown>,
+  ): Observable<unknown> {
+    const { provider } = this.marked;
+    return defer(() => {
+      const args: CallArguments = [currentRequest(), undefined, input, ctx];
+      let receiver: Receiver = { instance: provider.instance as object };
+      return defer(() => receiverFor(provider, args[0])).pipe(
+        switchMap((resolved) => serve$((receiver = resolved), args)),
+        catchError(async (exception: unknown) => {
+          throw isAnswer(exception) ? exception : await this.#filter(exception, receiver, args);
+        }),
+      );
+    });
+  }
+
+  #invoke$(receiver: Receiver, args: CallArguments, toArguments: ToArguments): Observable<unknown> {
+    const { method, key, provider } = this.marked;
+    return new Observable((subscriber) => {
+      const creator = Object.create(this.nest) as ExternalContextCreator;
+      // Nest's own ends in `lastValueFrom`, which nothing can unsubscribe.
+      creator.transformToResult = (result) => Promise.resolve(result);
+      // The context is added after the pipes, which have no business with it.
+      creator.createPipesFn = (pipes, parameters) => async (values) => {
+        await this.nest.createPipesFn(pipes, parameters)!(values, ...args);
+        if (subscriber.closed) throw cancelledByAgent();
+        toArguments(values[0]).forEach((value, position) => {
+          if (!this.#decoratedPositions.has(position)) values[position] = value;
+        });
+      };
+      const run = creator.create(
+        receiver.instance,
+        method,
+        key,
+        PARAMETERS,
+        parameterValues,
+        receiver.contextId,
+        provider.id,
+        { guards: true, interceptors: true, filters: false },
+        CONTEXT_TYPE,
+      );
+      return result$(() => run(...args), this.settings).subscribe(subscriber);
+    });
+  }
+
+  /** Gives the call's error. Filters run apart, or what one returns would look like a success. */
+  #filter(exception: unknown, receiver: Receiver, args: CallArguments): Promise<unknown> {
+    const rethrow = (): never => {
+      throw exception;
+    };
+    return this.#inPlaceOfMethod(rethrow, receiver, args, { filters: true }).then(
+      (value) => returnedByFilter(value, exception),
+      (thrown) => thrownByFilter(thrown, exception),
+    );
+  }
+
+  #inPlaceOfMethod(
+    run: () => unknown,
+    { instance, contextId }: Receiver,
+    args: CallArguments,
+    enhancers: ExternalContextOptions,
+  ): Promise<unknown> {
+    const { method, key, provider } = this.marked;
+    // It inherits the method's metadata, which is how Nest finds the guards and filters.
+    const standIn = Object.setPrototypeOf(() => run(), method) as Method;
+    Object.defineProperty(standIn, 'name', { value: method.name });
+    return this.nest.create(
+      instance,
+      standIn,
+      `${key} (no parameters)`,
+      undefined,
+      undefined,
+      contextId,
+      provider.id,
+      enhancers,
+      CONTEXT_TYPE,
+    )(...args);
+  }
+}

@@ -1,0 +1,24 @@
+import { ENTRY_PROVIDER_WATERMARK } from '@nestjs/common/constants.js';
+
+/** What a decorator says of a method. */
+export interface Mark {
+  readonly kind: 'action' | 'resource' | 'prompt';
+  readonly options: object;
+}
+
+// On the function, as Nest's guards are, so that an override cannot keep one and lose the other.
+const MARKS = Symbol.for('tesseron-rx.nest.marks');
+
+export const marksOf = (method: object): readonly Mark[] =>
+  (Reflect.getMetadata(MARKS, method) as Mark[] | undefined) ?? [];
+
+export const marking =
+  (kind: Mark['kind'], options: object) =>
+  (prototype: object, key: string, descriptor?: { value?: unknown }): void => {
+    const method = descriptor?.value;
+    if (typeof method !== 'function' || typeof prototype === 'function')
+      throw new TypeError(`${String(key)}: only a method of an instance can be an agent's ${kind}`);
+    Reflect.defineMetadata(MARKS, [...marksOf(method), { kind, options }], method);
+    // Nest builds a request-scoped global guard only for controllers and for such providers.
+    Reflect.defineMetadata(ENTRY_PROVIDER_WATERMARK, true, prototype.constructor);
+  };
