@@ -9,6 +9,7 @@ import { dial$ } from '../../lib/node/dial.js';
 import { folderChanges$, readManifests, runningHosts } from '../../lib/node/discovery.js';
 import { DEFAULT_LIMITS } from '../../lib/protocol/limits.js';
 import { appOf, failureOf, until } from '../support/apps.js';
+import { startBridge } from '../support/bridges.js';
 import { afterTest, scratchDir } from '../support/cleanup.js';
 import { startHost } from '../support/sockets.js';
 
@@ -136,6 +137,18 @@ describe('dialling', () => {
       'ws://[::1]:1/',
     ])
       expect(await dialled(url), url).to.be.true;
+  });
+
+  it('names this gateway the same way on each connection', async () => {
+    const bridge = await startBridge();
+    const ids = [];
+    bridge.server.on('upgrade', ({ headers }) => ids.push(headers['tesseron-gateway-id']));
+    const dial = () =>
+      firstValueFrom(
+        dial$(manifest({ transport: { kind: 'ws', url: bridge.url } }), DEFAULT_LIMITS, noop),
+      );
+    for (const link of [await dial(), await dial()]) link.inbound$.subscribe().unsubscribe();
+    expect(ids[0]).to.match(/^gw_/).and.equal(ids[1]);
   });
 
   it('reaches nothing else', async () => {
