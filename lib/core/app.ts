@@ -88,7 +88,7 @@ function warningsAbout({ name, input, inputSchema }: Action, appId: string): Err
   const toolName = `${appId}__${name}`;
   return [
     toolName.length > SAFE_TOOL_NAME_LENGTH &&
-      `its tool name ${toolName} passes ${SAFE_TOOL_NAME_LENGTH} characters, which some clients refuse`,
+      `through the gateway, its tool name ${toolName} passes ${SAFE_TOOL_NAME_LENGTH} characters, which some clients refuse`,
     input && !inputSchema && 'its input has no JSON Schema, so agents will not see its fields',
   ].flatMap((warning) => (warning ? [new Error(`Action "${name}": ${warning}`)] : []));
 }

@@ -33,7 +33,7 @@ export const readInput = (
   definition: InputDefinition,
 ): { input?: StandardSchemaV1; inputSchema?: JsonSchema } =>
   readPart(label, 'input', () => {
-    const input = definition && toValidator(definition as JsonSchema);
+    const input = definition && toValidator(definition);
     return { input, inputSchema: input && asPlainJson(toInputSchema(input)) };
   });
 

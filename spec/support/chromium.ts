@@ -5,7 +5,7 @@ import { chromium } from 'playwright-core';
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 
 /** The system's Chromium: `CHROMIUM`, or the first on the PATH. */
-export function launchChromium(flags = []) {
+export function launchChromium(flags = [], options = {}) {
   const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
     NAMES.map((name) => join(folder, name)),
   );
@@ -14,6 +14,7 @@ export function launchChromium(flags = []) {
     throw new Error('No Chromium is on the PATH: install it, or set CHROMIUM to its executable');
   return chromium.launch({
     executablePath,
+    ...options,
     args: [
       '--disable-quic',
       '--disable-background-networking',
