@@ -104,9 +104,13 @@ function ownResult$(
 const cutting = ({ service: { cutResults }, visitor }: ServedRequest): ResultOptions =>
   cutResults ? { cut: cutResults.cuttingFor(visitor.owner) } : {};
 
-const scopeOf = ({ service, visitor }: ServedRequest): OwnToolScope => ({
+const scopeOf = ({ service, visitor, reportsHandled }: ServedRequest): OwnToolScope => ({
   toolsOf: (app) => service.tools.list(visitor.apps).filter((entry) => entry.app === app),
   resourcesOf: listedResources,
-  // Two waits, so that `ms` still follows the notice if the process stalls in between.
-  afterToolsAnnounced: (ms) => delay(LIST_CHANGES_MERGED_MS).then(() => delay(ms)),
+  async afterToolsAnnounced(ms) {
+    await delay(LIST_CHANGES_MERGED_MS);
+    // A client that is busy would read the notice and the result together, however far apart.
+    await reportsHandled?.();
+    await delay(ms);
+  },
 });

@@ -118,6 +118,27 @@ describe('MCP on stdio', () => {
     });
   });
 
+  it("holds an own tool's result until the client has handled the change that it made", async () => {
+    const app = appOf();
+    async function run(_, { afterToolsAnnounced }) {
+      app.register(action({ name: 'late', handler: () => 1 }));
+      await afterToolsAnnounced(0);
+      return { output: 'done' };
+    }
+    const ownTools = [{ tool: { name: 'own', inputSchema: { type: 'object' } }, run }];
+    const { initialize, request, find, send, received } = openStdio(app, { ownTools });
+    await initialize();
+    const call = request('tools/call', { name: 'own' });
+    const { id } = await find(({ method, id }) => method === 'ping' && id > 0);
+    send({ id, result: {} });
+    await call;
+    expect(received.slice(-3).map(({ method }) => method)).to.deep.equal([
+      'notifications/tools/list_changed',
+      'ping',
+      undefined,
+    ]);
+  });
+
   it('answers other calls amid a flood of changes, of which it tells twice', async () => {
     const values$ = new Subject();
     const flood = () => {
