@@ -28,7 +28,7 @@ const expectNoFaults = () => expect(faults.splice(0).join('\n')).to.equal('');
 
 /** A tab in a fresh profile. */
 async function openTab(browser, url) {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 720 } });
+  const context = await browser.newContext({ viewport: { width: 1500, height: 660 } });
   context.on('weberror', (fault) => faults.push(fault.error().stack));
   afterTest(() => context.close());
   const page = await context.newPage();
@@ -83,8 +83,13 @@ describe('the Angular sample, driven by a real MCP client', () => {
 
   it('shows an import in the list and the panel as it runs, and stops it on a cancel', async () => {
     const percents = [];
+    await page.locator('.badge').getByText('Connected to Spec agent').waitFor();
     await page.getByTitle(/^Inspect/).click();
-    await agent.output('todo__addTodo', { text: 'Book the train', priority: 'high' });
+    await agent.output('todo__addTodo', {
+      text: 'Book the train',
+      priority: 'high',
+      due: '2031-05-14',
+    });
     await agent.output(
       'todo__importTodos',
       { items: ['Water the plants', 'Find the passports'] },
@@ -95,6 +100,8 @@ describe('the Angular sample, driven by a real MCP client', () => {
     expect(await agent.failure('todo__addTodo', { text: ' book the TRAIN' })).to.include(
       'is already on the list',
     );
+    await agent.output('todo__backUp');
+    await agent.output('todo__draftTodo', { text: 'Call the hotel', due: '2031-05-16' });
 
     const cancel = new AbortController();
     const items = ['Pack a bag', 'Charge the camera', 'Print the tickets', 'Buy snacks'];
@@ -102,11 +109,11 @@ describe('the Angular sample, driven by a real MCP client', () => {
     const importing = failureOf(
       agent.call('todo__importTodos', { items }, { signal: cancel.signal }),
     );
-    await page.locator('[role=option][data-kind=running]').click();
     await inList(page, 'Buy snacks');
+    await page.getByRole('region', { name: 'Details' }).getByText('/30 imported').first().waitFor();
     await shoot('sample');
     cancel.abort();
-    await Promise.all([importing, page.locator('[data-kind=cancelled]').first().waitFor()]);
+    await Promise.all([importing, page.locator('.call[data-kind=cancelled]').waitFor()]);
     expect((await todosOn(page)).length).to.be.within(7, 32);
     expect(await agent.output('todo__addTodo', { text: 'Lock up' })).to.include({
       text: 'Lock up',
@@ -114,6 +121,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
   });
 
   it('fills in the form, and leaves adding to the user', async () => {
+    expect(await page.getByLabel('Priority').inputValue()).to.equal('normal');
     const draft = { text: 'Milk', priority: 'high', due: '2031-12-24' };
     expect(await agent.output('todo__draftTodo', draft)).to.deep.equal(draft);
     expect([await page.getByLabel('New todo').inputValue(), await todosOn(page)]).to.deep.equal([

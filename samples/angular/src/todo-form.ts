@@ -24,11 +24,11 @@ const isNotBlank: ValidatorFn = ({ value }) =>
       <input formControlName="text" aria-label="New todo" placeholder="What needs doing?" />
       <select formControlName="priority" aria-label="Priority">
         @for (priority of priorities; track priority) {
-          <option>{{ priority }}</option>
+          <option [value]="priority">{{ priority }}</option>
         }
       </select>
       <input formControlName="due" type="date" aria-label="Due" />
-      <button [disabled]="!form.valid">Add</button>
+      <button [disabled]="form.invalid">Add</button>
       @if (form.controls.text.hasError('alreadyListed')) {
         <p role="alert">That is on the list already.</p>
       }
