@@ -1,5 +1,5 @@
 import type { ExternalContextCreator, ExternalContextOptions } from '@nestjs/core';
-import { catchError, concatMap, defer, noop, Observable, of, switchMap } from 'rxjs';
+import { catchError, concatMap, defer, lastValueFrom, noop, Observable, of, switchMap } from 'rxjs';
 import { cancelledByAgent, isAnswer } from '../protocol/errors.js';
 import { fromPullStream, isPullStream } from '../util/pull-streams.js';
 import { result$, type RunSettings } from '../util/result.js';
@@ -104,7 +104,9 @@ export class EnhancedMethod {
     const rethrow = (): never => {
       throw exception;
     };
-    return this.#inPlaceOfMethod(rethrow, receiver, args, { filters: true }).then(
+    const runFilters = (): unknown =>
+      this.#inPlaceOfMethod(rethrow, receiver, args, { filters: true });
+    return lastValueFrom(result$(runFilters, this.settings), { defaultValue: undefined }).then(
       (value) => returnedByFilter(value, exception),
       (thrown) => thrownByFilter(thrown, exception),
     );

@@ -1,12 +1,12 @@
 import type { ExternalContextCreator } from '@nestjs/core';
-import type { Observable } from 'rxjs';
+import type { MonoTypeOperatorFunction, Observable } from 'rxjs';
 import type { ActionContext } from '../core/action-context.js';
 import { action } from '../core/action.js';
 import type { Offer } from '../core/app.js';
 import type { Completions } from '../core/completion.js';
 import { ensureOptionalFunctions, readPart } from '../core/definition.js';
 import type { FailureSettings } from '../core/failures.js';
-import { prompt } from '../core/prompt.js';
+import { prompt, type PromptMessage } from '../core/prompt.js';
 import { resource } from '../core/resource.js';
 import { ensure } from '../protocol/errors.js';
 import type { MarkedMethod } from './discovery.js';
@@ -40,39 +40,42 @@ function toOffer(
   method: EnhancedMethod,
   settings: FailureSettings,
 ): Offer {
-  const {
-    name = key,
-    complete,
-    ...rest
-  } = mark.options as { name?: string; complete?: Completions };
-  const options = { ...rest, name };
+  const given = mark.options as { name?: string; complete?: Completions };
+  const name = given.name ?? key;
   const call$ = (input: unknown, ctx: ActionContext): Observable<unknown> =>
     method.call$(input, ctx, (piped) => [piped, ctx]);
   // An action's errors are converted outside its middleware, which is to see them as they are.
-  if (mark.kind === 'action') return action({ ...options, handler: call$ });
+  if (mark.kind === 'action') return action({ ...given, name, handler: call$ });
 
-  const shown$ = <T>(source$: Observable<unknown>): Observable<T> =>
-    (source$ as Observable<T>).pipe(showErrorsAsNest(name, settings));
-  const guarded = ([argument, suggest]: [string, Completions[string]]): [
-    string,
-    typeof suggest,
-  ] => [
-    argument,
-    (typed, asked) => shown$(method.guard$(asked.args, asked, () => suggest(typed, asked))),
-  ];
-  ensureOptionalFunctions('complete', { ...complete });
-  const completions = complete && Object.fromEntries(Object.entries(complete).map(guarded));
-
+  const showErrors = showErrorsAsNest(name, settings);
+  const complete = given.complete && underGuards(given.complete, method, showErrors);
+  const options = { ...given, name, complete };
   if (mark.kind === 'prompt')
     return prompt({
       ...options,
-      complete: completions,
-      handler: (input, ctx) => shown$<string>(call$(input, ctx)),
+      handler: (input, ctx) => call$(input, ctx).pipe(showErrors) as Observable<PromptMessage[]>,
     });
   return resource({
     ...options,
-    complete: completions,
     sourceFor: (reader) =>
-      shown$(method.call$(reader.params, reader, (params) => [{ ...reader, params }])),
+      method.call$(reader.params, reader, (params) => [{ ...reader, params }]).pipe(showErrors),
   });
+}
+
+/** Suggestions can give away as much as the method does. */
+function underGuards(
+  completions: Completions,
+  method: EnhancedMethod,
+  showErrors: MonoTypeOperatorFunction<unknown>,
+): Completions {
+  ensureOptionalFunctions('complete', completions);
+  const guarded =
+    (suggest: Completions[string]): Completions[string] =>
+    (typed, asked) =>
+      method.guard$(asked.args, asked, () => suggest(typed, asked)).pipe(showErrors) as Observable<
+        string[]
+      >;
+  return Object.fromEntries(
+    Object.entries(completions).map(([argument, suggest]) => [argument, guarded(suggest)]),
+  );
 }

@@ -15,9 +15,9 @@ import {
 } from '@nestjs/common';
 import { APP_GUARD, BaseExceptionFilter, REQUEST } from '@nestjs/core';
 import { expect } from 'chai';
-import { BehaviorSubject, NEVER, noop, Subject, take } from 'rxjs';
+import { BehaviorSubject, NEVER, noop, ReplaySubject, Subject, take } from 'rxjs';
 import { resource } from 'tesseron-rx';
-import { AgentAction, AgentPrompt, AgentResource, TESSERON_APP } from 'tesseron-rx/nest';
+import { AgentAction, AgentPrompt, AgentResource } from 'tesseron-rx/nest';
 import {
   as,
   authenticate,
@@ -31,7 +31,7 @@ import {
   send,
   started,
 } from '../mcp/support.js';
-import { boom, failureOf } from '../support/apps.js';
+import { boom, failureOf, until } from '../support/apps.js';
 import { afterTest } from '../support/cleanup.js';
 import { classOf, parameter, PLATFORMS, requestOf, start } from './support.js';
 
@@ -151,27 +151,20 @@ for (const [platform, Adapter] of Object.entries(PLATFORMS)) {
       await secret$.has(1);
     });
 
-    it("never retries a refused watch with another user's request", async () => {
-      const secret$ = counted(new BehaviorSubject('secret'));
-      const Orders = classOf(
+    it("guards a watch with its own request, though another user's call sets it going", async () => {
+      const tokens$ = new ReplaySubject();
+      const guard = { canActivate: (context) => (tokens$.next(tokenOf(requestOf(context))), true) };
+      const { url, app } = await serve(
         {
-          order: [AgentResource({ uri: 'order://1' }), UseGuards(adaOnly), () => secret$],
-          add: [
-            AgentAction(),
-            function () {
-              this.app.register(resource({ name: 'new', read: () => 1 }));
-            },
-          ],
+          order: [AgentResource({ uri: 'order://1' }), UseGuards(guard), () => NEVER],
+          reveal: [AgentAction(), () => cover.unsubscribe()],
         },
-        { inject: { app: TESSERON_APP } },
+        { authenticate },
       );
-      const options = { http: { authenticate } };
-      const { url } = await start(Adapter, { providers: [Orders], options });
-      const bob = await connect(MODERN, url, { token: 'bob' });
-      await bob.subscribe('order://1');
-      await exchange(url, callOf('add', {}, as('ada')));
-      await bob.toolNames();
-      expect(secret$.count$.value).to.equal(0);
+      const cover = app.register(resource({ name: 'order', uri: 'order://1', read: () => 1 }));
+      await (await connect(MODERN, url, { token: 'bob' })).subscribe('order://1');
+      await exchange(url, callOf('reveal', {}, as('ada')));
+      expect(await until(tokens$)).to.equal('bob');
     });
 
     it("hands on the platform's own request, after the application's middleware", async () => {
