@@ -24,7 +24,7 @@ export function callsView(
       places = placeSteps(history.calls);
       return history.calls.toReversed();
     },
-    rowOf: (call) => laneOf(call)(places),
+    rowOf: (call, isNearby) => laneOf(call)(isNearby ? places : undefined),
     detailOf: (call) => detailOf(call)(),
     // A call that has left the history can still be read to the end.
     successorOf: identity,

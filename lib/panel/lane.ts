@@ -2,39 +2,45 @@ import { h } from './dom.js';
 import type { Call, Step } from './history.js';
 import { marbleKind, statusOf } from './wording.js';
 
+type Places = ReadonlyMap<Step, number>;
+
 export const marble = ({ entry }: Step): HTMLElement =>
   h('span', { class: 'marble', 'data-kind': marbleKind(entry), 'aria-hidden': 'true' });
 
-/** A call's row in the list. The function redraws it, if anything that it shows has changed. */
-export function lane(call: Call): (places: ReadonlyMap<Step, number>) => HTMLElement {
+/** A call's row in the list. The function brings it up to date; its marbles, if given places. */
+export function lane(call: Call): (places: Places | undefined) => HTMLElement {
   const marbles = h('span', { class: 'lane' });
   const status = h('span');
   const name = h('code', { class: 'clipped' }, call.name);
   const row = h('div', { class: 'call' }, name, marbles, status);
-  let drawn = '';
+  let described: Step | undefined;
+  let drawn: string | undefined;
 
   return (places) => {
-    const lefts = call.steps.map((step) => places.get(step)!);
-    const drawing = `${call.steps.at(-1)!.order} ${lefts.join()}`;
-    if (drawing === drawn) return row;
+    const last = call.steps.at(-1)!;
+    if (last !== described) {
+      const { kind, brief } = statusOf(call);
+      row.dataset.kind = kind;
+      status.textContent = brief;
+      described = last;
+    }
+    if (!places) return row;
+    const drawing = `${last.order} ${call.steps.map((step) => places.get(step)).join()}`;
+    if (drawing !== drawn) marbles.replaceChildren(...marblesOf(call, places));
     drawn = drawing;
-
-    const { kind, brief } = statusOf(call);
-    row.dataset.kind = kind;
-    status.textContent = brief;
-    const thread = h('span', { class: 'thread' });
-    const future = h('span', { class: 'thread open', hidden: !call.isOpen });
-    // Of the marbles of one kind on one spot, only the last would be seen.
-    const unhidden = new Map(
-      call.steps.map((step, index) => [`${step.entry.type} ${lefts[index]}`, step]),
-    );
-    marbles.replaceChildren(
-      placed(thread, lefts[0]!, lefts.at(-1)),
-      placed(future, lefts.at(-1)!, 100),
-      ...[...unhidden.values()].map((step) => placed(marble(step), places.get(step)!)),
-    );
     return row;
   };
+}
+
+function marblesOf({ steps, isOpen }: Call, places: Places): HTMLElement[] {
+  const [start, end] = [places.get(steps[0])!, places.get(steps.at(-1)!)!];
+  // Of the marbles of one kind on one spot, only the last would be seen.
+  const unhidden = new Map(steps.map((step) => [`${step.entry.type} ${places.get(step)}`, step]));
+  return [
+    placed(h('span', { class: 'thread' }), start, end),
+    ...(isOpen ? [placed(h('span', { class: 'thread open' }), end, 100)] : []),
+    ...Array.from(unhidden.values(), (step) => placed(marble(step), places.get(step)!)),
+  ];
 }
 
 /** Through `style`, since a Content Security Policy would refuse the attribute. */

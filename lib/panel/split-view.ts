@@ -1,9 +1,12 @@
-import { auditTime, defer, tap, type Observable } from 'rxjs';
+import { auditTime, defer, fromEvent, merge, tap, type Observable } from 'rxjs';
 import { memoize } from '../util/memoize.js';
 import { h, setChildren, uniqueId, type View } from './dom.js';
 
 /** A burst of changes is drawn once, and no timer runs between bursts. */
 const REDRAW_MS = 80;
+
+/** Rows further than this from the top of what is in view need not be drawn in full. */
+const NEARBY_ROWS = 32;
 
 const MOVES: Record<string, number> = {
   ArrowUp: -1,
@@ -21,7 +24,7 @@ export interface SplitViewParts<Item> {
   readonly changed$: Observable<unknown>;
   /** These three are asked on every redraw, so the last two remember what they made. */
   readonly items: () => readonly Item[];
-  readonly rowOf: (item: Item) => HTMLElement;
+  readonly rowOf: (item: Item, isNearby: boolean) => HTMLElement;
   readonly detailOf: (item: Item) => HTMLElement;
   /** What has become of the item that the user chose, if it is still to be shown. */
   readonly successorOf: (chosen: Item) => Item | undefined;
@@ -52,9 +55,10 @@ export function splitView<Item extends object>(parts: SplitViewParts<Item>): Spl
     const [hadFocus, before] = [element.matches(':focus-within'), shown];
     items = parts.items();
     shown = (chosen && parts.successorOf(chosen)) ?? items[0];
-    for (const item of items) {
+    const topRow = (list.scrollTop / list.scrollHeight) * list.childElementCount || 0;
+    for (const [index, item] of items.entries()) {
       optionOf(item).ariaSelected = String(item === shown);
-      setChildren(optionOf(item), [parts.rowOf(item)]);
+      setChildren(optionOf(item), [parts.rowOf(item, Math.abs(index - topRow) < NEARBY_ROWS)]);
     }
     if (shown !== before) detail.scrollTop = 0;
     setChildren(list, items.map(optionOf));
@@ -84,7 +88,7 @@ export function splitView<Item extends object>(parts: SplitViewParts<Item>): Spl
 
   const updates$ = defer(() => {
     select(chosen);
-    return parts.changed$.pipe(auditTime(REDRAW_MS), tap(draw));
+    return merge(parts.changed$, fromEvent(list, 'scroll')).pipe(auditTime(REDRAW_MS), tap(draw));
   });
   return { element, updates$, select, focus };
 }

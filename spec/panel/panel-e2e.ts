@@ -345,6 +345,11 @@ describe('the panel', () => {
       await shown(page, 'Cancelled by the agent');
       await rows(page).nth(1).click();
       await shown(page, '"9.999"');
+
+      const distant = rows(page).nth(150);
+      expect(await marblesOf(distant)).to.deep.equal([]);
+      await distant.scrollIntoViewIfNeeded();
+      await distant.locator('.marble[data-kind=succeeded]').waitFor();
     });
 
     it('sets no timer while it is closed or idle, and one for a burst of calls', async () => {
