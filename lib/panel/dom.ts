@@ -11,7 +11,7 @@ export type Child = Node | string | false | undefined;
 
 type Attributes = Record<string, string | number | boolean | undefined | (() => void)>;
 
-/** Makes an element. `onclick` and its like take a listener, and `false` leaves an attribute out. */
+/** Makes an element. `onclick` and its like take a listener; `false` leaves an attribute out. */
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   attributes: Attributes = {},

@@ -4,6 +4,9 @@ import { marbleKind, statusOf } from './wording.js';
 
 type Places = ReadonlyMap<Step, number>;
 
+/** In hundredths of a lane: a little less than the smallest marble. */
+const SPOT_WIDTH = 3;
+
 export const marble = ({ entry }: Step): HTMLElement =>
   h('span', { class: 'marble', 'data-kind': marbleKind(entry), 'aria-hidden': 'true' });
 
@@ -35,7 +38,8 @@ export function lane(call: Call): (places: Places | undefined) => HTMLElement {
 function marblesOf({ steps, isOpen }: Call, places: Places): HTMLElement[] {
   const [start, end] = [places.get(steps[0])!, places.get(steps.at(-1)!)!];
   // Of the marbles of one kind on one spot, only the last would be seen.
-  const unhidden = new Map(steps.map((step) => [`${step.entry.type} ${places.get(step)}`, step]));
+  const spotOf = (step: Step): number => Math.floor(places.get(step)! / SPOT_WIDTH);
+  const unhidden = new Map(steps.map((step) => [`${step.entry.type} ${spotOf(step)}`, step]));
   return [
     placed(h('span', { class: 'thread' }), start, end),
     ...(isOpen ? [placed(h('span', { class: 'thread open' }), end, 100)] : []),

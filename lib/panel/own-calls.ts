@@ -23,7 +23,7 @@ export type OpenQuestion = FormQuestion | ModelQuestion;
 /** Two panels on one app must not use the same ids. */
 let lastCall = 0;
 
-/** The calls that the panel makes as an agent of its own, whose user and model are both a person. */
+/** The panel as an agent of its own, whose user and model are both the person at the page. */
 export class OwnCalls {
   readonly #cancels = new Map<string | undefined, Subject<void>>();
   readonly #questions = new Set<OpenQuestion>();

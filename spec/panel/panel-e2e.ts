@@ -398,6 +398,20 @@ describe('the panel', () => {
       expect(await paper()).to.equal('rgb(27, 29, 35)');
     });
 
+    it("takes none of the page's styles, but those for its parts", async () => {
+      const page = await openPanel();
+      await page.evaluate(() => {
+        const sheet = new CSSStyleSheet();
+        sheet.replaceSync(`* { text-transform: uppercase !important; transform: scale(2) }
+          html, body { transform: none }
+          tesseron-panel::part(badge), tesseron-panel::part(inspector) { right: auto; left: 12px }`);
+        document.adoptedStyleSheets = [sheet];
+      });
+      expect(await page.getByRole('dialog').boundingBox()).to.include({ x: 12, width: 860 });
+      expect(await page.locator('.badge').boundingBox()).to.include({ x: 12 });
+      expect(await page.getByRole('heading').innerText()).to.equal('Shop');
+    });
+
     it("fits a phone's width", async () => {
       const page = await busyPanel(PHONE);
       await page.evaluate('shop.claim({ standby: true, agent: { name: "x".repeat(300) } })');

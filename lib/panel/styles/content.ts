@@ -23,7 +23,9 @@ export const CONTENT = /* css */ `
 .stack { display: grid; grid-template-columns: 100%; gap: 10px; }
 .stack:empty { display: none; }
 .line { display: flex; flex-wrap: wrap; align-items: center; gap: 6px 8px; }
-.detail h3 { min-width: 0; font: var(--mono); font-size: 14px; font-weight: 700; overflow-wrap: anywhere; }
+.detail h3 {
+  min-width: 0; font: var(--mono); font-size: 14px; font-weight: 700; overflow-wrap: anywhere;
+}
 .line h3 ~ button { margin-left: auto; }
 .tag {
   padding: 0 8px; font-size: 12px; color: var(--tone, var(--muted)); border-radius: 10px;

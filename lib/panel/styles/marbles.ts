@@ -15,7 +15,9 @@ export const MARBLES = /* css */ `
 .call[data-kind='succeeded'] > :last-child { color: var(--muted); }
 .lane { position: relative; height: 18px; margin: 0 8px; }
 .lane > * { position: absolute; top: 50%; }
-.thread { margin-top: -1px; border-top: 2px solid color-mix(in srgb, var(--muted) 45%, transparent); }
+.thread {
+  margin-top: -1px; border-top: 2px solid color-mix(in srgb, var(--muted) 45%, transparent);
+}
 .thread.open { border-top: 2px dotted var(--tone); }
 
 .marble {
@@ -23,14 +25,18 @@ export const MARBLES = /* css */ `
   font: 700 10px/16px system-ui, sans-serif; text-align: center;
   color: var(--paper); background: var(--tone); forced-color-adjust: none;
 }
-.marble[data-kind='started'] { width: 10px; height: 10px; background: var(--paper); border: 2px solid var(--tone); }
+.marble[data-kind='started'] {
+  width: 10px; height: 10px; background: var(--paper); border: 2px solid var(--tone);
+}
 .marble[data-kind='progress'] { width: 8px; height: 8px; box-shadow: 0 0 0 1px var(--paper); }
 .marble[data-kind='log'] { width: 4px; height: 12px; border-radius: 1px; }
 .marble[data-kind='answer'] { width: 9px; height: 9px; border-radius: 1px; rotate: 45deg; }
 .marble[data-kind='question']::before { content: '?'; }
 .marble[data-kind='succeeded']::before { content: '✓'; }
 .marble[data-kind='failed']::before { content: '✕'; }
-.marble:is([data-kind='cancelled'], [data-kind='timeout'], [data-kind='closed'])::before { content: '–'; }
+.marble:is([data-kind='cancelled'], [data-kind='timeout'], [data-kind='closed'])::before {
+  content: '–';
+}
 
 .steps { list-style: none; }
 .steps li {
@@ -38,7 +44,8 @@ export const MARBLES = /* css */ `
   gap: 3px 8px; padding: 0 0 9px 25px;
 }
 .steps li:not(:last-child)::before {
-  content: ''; position: absolute; left: 7px; top: 10px; height: 100%; border-left: 2px solid var(--rule);
+  content: ''; position: absolute; left: 7px; top: 10px; height: 100%;
+  border-left: 2px solid var(--rule);
 }
 .steps .marble { position: absolute; left: 8px; top: 10px; }
 .steps b { font-weight: 600; }
