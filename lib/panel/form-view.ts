@@ -18,10 +18,10 @@ export function formView(
     'form',
     { class: 'stack' },
     ...views.map(({ element }) => element),
-    problem,
     h(
       'div',
       { class: 'line buttons' },
+      problem,
       h('button', { class: 'primary' }, submitLabel),
       ...otherButtons,
     ),

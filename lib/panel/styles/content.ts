@@ -54,12 +54,14 @@ input:focus-visible { outline-offset: 2px; }
 [aria-invalid='true'] { border-color: var(--red); }
 .field * { scroll-margin: 32px 0 56px; }
 .buttons { position: sticky; bottom: 0; margin: -6px 0; padding: 6px 0; background: var(--paper); }
+.buttons .problem { width: 100%; }
 .problem { color: var(--red); }
 .asking { padding: 10px 12px; border: 1px solid var(--violet); border-radius: 8px; }
 
 @media (max-width: 640px) {
   .split { grid-template: fit-content(36%) minmax(0, 1fr) / 100%; }
   .detail { border-left: 0; border-top: 1px solid var(--rule); }
+  .buttons { position: static; }
   /* A phone zooms in on a field with smaller text. */
   textarea, textarea.json, select { font-size: 16px; }
 }
