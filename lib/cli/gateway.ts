@@ -1,7 +1,6 @@
 import { lastValueFrom } from 'rxjs';
 import { serveGateway$ } from '../gateway/gateway.js';
 import { readEnvironment } from '../gateway/settings.js';
-import { defaultManifestDir } from '../node/manifest.js';
 import { messageOf, type OnError } from '../protocol/errors.js';
 import { printable, tell, warn } from './terminal.js';
 
@@ -25,7 +24,6 @@ export async function gateway(options: { trust?: string[]; record?: string }): P
   const gateway$ = serveGateway$({
     ...readEnvironment(process.env),
     trusted: trust,
-    manifestDir: defaultManifestDir(),
     trace:
       record === undefined ? undefined : (await import('./record-to-file.js')).recordToFile(record),
     showCode: (appName, code) =>

@@ -10,7 +10,7 @@ import {
   type Observable,
 } from 'rxjs';
 import { folderChanges$, readManifests, runningHosts } from '../node/discovery.js';
-import type { Manifest } from '../node/manifest.js';
+import { defaultManifestDir, type Manifest } from '../node/manifest.js';
 import { FoundHost } from './found-host.js';
 import type { Sessions } from './sessions.js';
 import type { GatewaySettings } from './settings.js';
@@ -19,6 +19,7 @@ const PATIENCE_MS = 1000;
 
 /** Follows the folder of manifests, and keeps a session with each host that needs no code. */
 export class FoundHosts extends Subscription {
+  readonly #folder = defaultManifestDir();
   /** By instance id. */
   readonly #hosts = new Map<string, FoundHost>();
   readonly #underWay$ = new BehaviorSubject(0);
@@ -28,16 +29,15 @@ export class FoundHosts extends Subscription {
     private readonly settings: GatewaySettings,
   ) {
     super();
-    const { manifestDir, warn } = settings;
-    const reread = (): void => this.#update(readManifests(manifestDir, warn));
-    this.add(folderChanges$(manifestDir).subscribe(reread));
+    const reread = (): void => this.#update(readManifests(this.#folder, settings.warn));
+    this.add(folderChanges$(this.#folder).subscribe(reread));
     // A host in a container is known only once its socket has been tried.
     this.add(this.#counted(defer(() => this.scan())).subscribe());
   }
 
   /** Reads the folder now, and gives the hosts, oldest first. */
   async scan(): Promise<FoundHost[]> {
-    this.#update(await runningHosts(this.settings.manifestDir, this.settings.warn));
+    this.#update(await runningHosts(this.#folder, this.settings.warn));
     return [...this.#hosts.values()];
   }
 

@@ -17,7 +17,6 @@ interface Environment {
 export interface GatewaySettings extends Environment {
   /** The ids of the apps to claim without a code. */
   readonly trusted: readonly string[];
-  readonly manifestDir: string;
   /** Hears what the agent does with the claimed apps. */
   readonly trace?: Subject<TraceEntry> | undefined;
   /** Shows the user, and never the agent, a code that this gateway has minted. */
