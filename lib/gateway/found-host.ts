@@ -3,6 +3,7 @@ import {
   BehaviorSubject,
   catchError,
   concatWith,
+  delay,
   filter,
   ignoreElements,
   merge,
@@ -13,9 +14,9 @@ import {
   timer,
   type Observable,
 } from 'rxjs';
-import { DialRefused } from '../node/dial.js';
 import { errorCode } from '../node/error-code.js';
 import type { Manifest } from '../node/manifest.js';
+import { TesseronError } from '../protocol/errors.js';
 import { now } from '../util/clock.js';
 
 const REDIAL_MS = 250;
@@ -87,14 +88,14 @@ export class FoundHost {
   }
 
   #pauseAfter$(error: unknown, dialled: Manifest): Observable<unknown> {
-    const isSilent = nobodyListens(error);
-    const isStale = isSilent && !this.#hasAnswered && ++this.#silences > 1;
+    const isStale = nobodyListens(error) && !this.#hasAnswered && ++this.#silences > 1;
     const usualMs = dialled.hostMintedClaim ? REBIND_AFTER_FAULT_MS : REDIAL_AFTER_FAULT_MS;
     const pause$ = timer(isStale ? REDIAL_STALE_MS : usualMs);
-    if (!isSilent && !(error instanceof DialRefused)) return pause$;
+    // A host that fails its handshake mints a fresh code each time, and would fail again.
+    if (error instanceof TesseronError) return pause$;
     // Such as the fresh code of a host that another gateway has let go.
     const rewritten$ = this.#manifest$.pipe(filter((manifest) => manifest !== dialled));
-    return merge(pause$, rewritten$).pipe(take(1));
+    return merge(pause$, rewritten$.pipe(delay(REDIAL_MS))).pipe(take(1));
   }
 }
 

@@ -80,12 +80,15 @@ export class Sessions extends Subscription {
   open$(manifest: Manifest, approach: Approach): Observable<AppHandle> {
     const warn = (error: unknown): void =>
       this.settings.warn(new Error(`${manifest.appName}: ${messageOf(error)}`));
+    // A Unix socket that nobody listens at shows as a link that fails.
+    let linkFault: unknown;
     return dial$(manifest, DEFAULT_LIMITS, warn).pipe(
       mergeMap((link) => {
-        const peer = createPeer(link, fromHost, DEFAULT_LIMITS, warn);
+        const inbound$ = link.inbound$.pipe(tap({ error: (error) => (linkFault = error) }));
+        const peer = createPeer({ ...link, inbound$ }, fromHost, DEFAULT_LIMITS, warn);
         return acceptHost(peer, (greeting) => of(this.#admit(peer, greeting, manifest, approach)));
       }),
-      throwIfEmpty(() => new DialRefused()),
+      throwIfEmpty(() => linkFault ?? new DialRefused()),
       tap({ error: warn }),
     );
   }

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { NEVER, of, throwError } from 'rxjs';
 import sinon from 'sinon';
+import { TesseronError } from 'tesseron-rx';
 import { FoundHost } from '../../lib/gateway/found-host.js';
 import { DialRefused } from '../../lib/node/dial.js';
 import { fakeClock, owned } from '../support/cleanup.js';
@@ -35,6 +36,7 @@ describe('a found host', () => {
     host.update({ ...plain });
     expect(dial.callCount).to.equal(2);
     host.update({ ...plain, transport: { kind: 'uds' } });
+    clock.tick(250);
     expect(dial.callCount).to.equal(3);
   });
 
@@ -44,20 +46,22 @@ describe('a found host', () => {
     expect(hosts.map(({ dial }) => dial.callCount)).to.deep.equal([12, 11]);
   });
 
-  it('gets a refused code four times a minute, and a fresh one at once', () => {
+  it('gets a refused code four times a minute, and a fresh one soon', () => {
     const { host, dial } = dialled(withCode('AAAA-AA'), refused$);
-    clock.tick(MINUTE - 1);
+    clock.tick(MINUTE - 1000);
     expect(dial.callCount).to.equal(4);
     host.update(withCode('BBBB-BB'));
+    clock.tick(250);
     expect(dial.lastCall.firstArg.hostMintedClaim.code).to.equal('BBBB-BB');
   });
 
   it('waits after a failed session, although each bind makes it mint a fresh code', () => {
     const { host, dial } = dialled(
       withCode('AAAA-AA'),
-      throwError(() => new Error('Bad hello')),
+      throwError(() => new TesseronError(-32000, 'Another version')),
     );
     host.update(withCode('BBBB-BB'));
+    clock.tick(250);
     expect(dial.callCount).to.equal(1);
   });
 

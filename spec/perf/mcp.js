@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { firstValueFrom, Subject, tap } from 'rxjs';
+import { firstValueFrom, from, lastValueFrom, mergeMap, Subject, tap } from 'rxjs';
 import { createApp, resource } from 'tesseron-rx';
 import { listen } from 'tesseron-rx/node';
 import { startHost } from './driver.js';
@@ -124,10 +124,10 @@ async function timeToWatch(count) {
       unheard.delete(params?.uri) && unheard.size === 0 && resolve();
   });
   const ms = await timed(async () => {
-    await Promise.all([
-      firstValueFrom(allSubscribed$),
-      ...[...unheard].map((uri) => client.subscribeResource({ uri })),
-    ]);
+    const subscribing = from([...unheard]).pipe(
+      mergeMap((uri) => client.subscribeResource({ uri }), 64),
+    );
+    await Promise.all([firstValueFrom(allSubscribed$), lastValueFrom(subscribing)]);
     changes$.next(1);
     await allHeard;
   });
