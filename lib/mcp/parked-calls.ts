@@ -11,6 +11,7 @@ import type { Run } from './client.js';
 import { expiry } from './expiry.js';
 import { PerPrincipal } from './per-principal.js';
 import { RoundTripCall } from './round-trip-call.js';
+import type { ServedApps } from './settings.js';
 import { abandoned$, type Visitor } from './visitor.js';
 
 const PARKED_MS = 60 * 60_000;
@@ -26,6 +27,8 @@ export interface Round {
 interface Parked {
   readonly call: RoundTripCall;
   readonly target: string;
+  /** As the sender of its last request saw them. */
+  readonly apps: ServedApps;
   readonly place: Subscription;
 }
 
@@ -37,12 +40,19 @@ export class ParkedCalls {
   readonly #parked = new PerPrincipal<string, Parked>();
 
   start<Result>(round: Round, run: Run<Result>): Promise<Result | InputRequiredResult> {
-    return this.#carry(new RoundTripCall(run), round);
+    return this.#carry(new RoundTripCall(run, round.request), round);
   }
 
-  resume<Result>(round: Round, state: string): Promise<Result | InputRequiredResult> {
+  /** `isOffered` tells whether a view of the apps has the target. */
+  resume<Result>(
+    round: Round,
+    state: string,
+    isOffered: (apps: ServedApps) => boolean,
+  ): Promise<Result | InputRequiredResult> {
     const parked = this.#parked.of(round.visitor.owner).get(state);
     if (parked?.target !== round.target) throw this.#refusal(state);
+    // The principal has lost the right to it. A target that is merely withdrawn is nobody's.
+    if (!isOffered(round.visitor.apps) && isOffered(parked.apps)) throw this.#refusal(state);
     parked.place.unsubscribe();
     return this.#carry(parked.call, round);
   }
@@ -64,11 +74,11 @@ export class ParkedCalls {
     return outcome.result as Result;
   }
 
-  #park(call: RoundTripCall, { visitor: { owner }, target }: Round): string {
+  #park(call: RoundTripCall, { visitor: { owner, apps }, target }: Round): string {
     this.#makeRoom(owner);
     const state = this.#prefix + randomUUID();
     const place = expiry(PARKED_MS, () => call.unsubscribe());
-    this.#parked.set(owner, state, { call, target, place });
+    this.#parked.set(owner, state, { call, target, apps, place });
     place.add(() => this.#parked.delete(owner, state));
     call.add(place);
     return state;

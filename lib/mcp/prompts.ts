@@ -74,7 +74,9 @@ export function getPrompt(
   { name, arguments: args }: GetPromptRequest['params'],
 ): Promise<GetPromptResult | InputRequiredResult> {
   const target = `prompt ${name}`;
-  const resumed = resumeCall<GetPromptResult>(served, target);
+  const resumed = resumeCall<GetPromptResult>(served, target, ({ current }) =>
+    [...current.values()].some(({ prompts }) => prompts.get(name)),
+  );
   if (resumed) return resumed;
   const [app, { inputSchema }] = findPrompt(served, name);
   return runCall(served, target, (callApp) =>

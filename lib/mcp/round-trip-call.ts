@@ -44,8 +44,9 @@ export class RoundTripCall extends Subscription implements ClientLine {
       return () => this.#questions.delete(key);
     });
 
-  constructor(run: Run<unknown>) {
+  constructor(run: Run<unknown>, first: ServerContext) {
     super();
+    this.#request = first;
     const end = (ending: Ending): void => {
       this.#ending = ending;
       this.#changed$.next();

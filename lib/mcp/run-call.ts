@@ -14,6 +14,7 @@ import { legacyCall } from './legacy-call.js';
 import { wantsProgress, withProgress$, type OnProgress } from './progress.js';
 import { askModel$, askUser$ } from './questions.js';
 import type { ServedRequest } from './served-request.js';
+import type { ServedApps } from './settings.js';
 
 /** Makes one call of an app on the client's behalf, and gives its output. */
 export type CallApp = (
@@ -25,10 +26,11 @@ export type CallApp = (
 export function resumeCall<Result>(
   { service, era, request, visitor }: ServedRequest,
   target: string,
+  isOffered: (apps: ServedApps) => boolean,
 ): Promise<Result | InputRequiredResult> | undefined {
   const state = era === 'modern' ? request.mcpReq.requestState<string>() : undefined;
   if (state === undefined) return undefined;
-  return service.parked.resume<Result>({ request, visitor, target }, state);
+  return service.parked.resume<Result>({ request, visitor, target }, state, isOffered);
 }
 
 /** Runs a tool or a prompt, with its reports and questions carried as the client's era has it. */
@@ -72,8 +74,9 @@ function appCaller(served: ServedRequest, line: ClientLine, onProgress: OnProgre
 }
 
 function callerOf(served: ServedRequest, line: ClientLine, closed$: OnceSubject<unknown>): Caller {
-  const { service, era, visitor, client } = served;
-  const counted = service.sampling.begin(visitor.owner, era);
+  const { service, era, request, visitor, client } = served;
+  // A nested call comes back on its own session, and one principal may run many agents.
+  const counted = service.sampling.begin(request.sessionId ?? visitor.owner, era);
   const { sampling, elicitation } = client.capabilities;
   return {
     ...client,

@@ -25,6 +25,8 @@ const WITH_PROMPTS = { ...CAPABILITIES, prompts: { listChanged: true }, completi
 /** What differs between stdio and HTTP. */
 export interface WayIn {
   readonly visitorOf: (request: ServerContext) => Visitor;
+  /** The revisions that it serves, unless the SDK's entry point sets them. */
+  readonly revisions?: string[];
   readonly reportsHandled?: () => Promise<void>;
 }
 
@@ -34,6 +36,7 @@ export function mcpServer(service: Service, era: ProtocolEra, wayIn: WayIn): Ser
   const server = new Server(info, {
     capabilities: servesPrompts ? WITH_PROMPTS : CAPABILITIES,
     openTelemetry,
+    supportedProtocolVersions: wayIn.revisions,
     ...(instructions !== undefined && { instructions }),
   });
   const served = (request: ServerContext): ServedRequest => ({

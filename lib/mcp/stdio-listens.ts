@@ -3,12 +3,11 @@ import {
   type JSONRPCMessage,
   type SubscriptionFilter,
 } from '@modelcontextprotocol/server';
-import { map, noop, Subscription } from 'rxjs';
+import { noop, Subscription } from 'rxjs';
 import type { OnError } from '../protocol/errors.js';
-import { toNotification } from './changes.js';
+import { listened$ } from './listen.js';
 import type { ServedApps } from './settings.js';
 import type { StdioTransport } from './stdio-transport.js';
-import { listened$ } from './watches.js';
 
 const paramsOf = (message: JSONRPCMessage, method: string) =>
   'method' in message && message.method === method ? message.params : undefined;
@@ -27,14 +26,11 @@ export function serveListens(
   }
 
   function begin(id: unknown, wanted: SubscriptionFilter): void {
-    const _meta = { [SUBSCRIPTION_ID_META_KEY]: id };
-    const notices$ = listened$(apps, wanted, warn).pipe(map(toNotification));
+    const notices$ = listened$(apps, { id, wanted }, warn);
     end(id);
     listens.set(
       id,
-      notices$.subscribe(({ method, params }) => {
-        transport.send({ jsonrpc: '2.0', method, params: { ...params, _meta } }).catch(noop);
-      }),
+      notices$.subscribe((notice) => void transport.send(notice).catch(noop)),
     );
   }
 

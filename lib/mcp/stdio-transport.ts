@@ -11,12 +11,11 @@ import {
 import { fromEvent, merge, noop, Subject, Subscription } from 'rxjs';
 import { messageOf, type OnError } from '../protocol/errors.js';
 import { MIB } from '../protocol/limits.js';
-import type { Backlog } from '../rpc/backlog.js';
 import { parseFrame } from '../rpc/json.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../tools/message-size.js';
 import { OnceSubject } from '../util/once-subject.js';
 import { boundedLines, type LongLine } from './bounded-lines.js';
-import { clientBacklog, waitingRuleOf } from './client-backlog.js';
+import { clientBacklog, type ClientBacklog } from './client-backlog.js';
 
 // The id of a message stands before or after its one large member, among short strings.
 const ID = String.raw`"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")\s*`;
@@ -47,15 +46,14 @@ export class StdioTransport implements Transport {
   /** Fires when the client has gone. */
   readonly ended$ = new OnceSubject<void>();
   readonly #reading = new Subscription();
-  readonly #backlog: Backlog<JSONRPCMessage>;
+  readonly #backlog: ClientBacklog;
 
   constructor(
     private readonly input: Readable,
     private readonly output: Writable,
     private readonly warn: OnError,
   ) {
-    const onStalled = (): void => this.ended$.next();
-    this.#backlog = clientBacklog(output, { ruleOf: waitingRuleOf, warn, onStalled });
+    this.#backlog = clientBacklog(output, warn, () => this.ended$.next());
   }
 
   start(): Promise<void> {

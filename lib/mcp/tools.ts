@@ -33,7 +33,11 @@ export async function callTool(
 ): Promise<CallToolResult | InputRequiredResult> {
   const { service, visitor, client } = served;
   const target = `tool ${name}`;
-  const resumed = resumeCall<CallToolResult>(served, target);
+  const resumed = resumeCall<CallToolResult>(
+    served,
+    target,
+    (apps) => !!service.tools.find(apps, name),
+  );
   if (resumed) return resumed;
 
   const { ownTools, hidesActions, onUse } = service.settings;

@@ -1,12 +1,8 @@
-import type { ServerEvent, SubscriptionFilter } from '@modelcontextprotocol/server';
 import {
   asapScheduler,
   auditTime,
   filter,
   finalize,
-  map,
-  merge,
-  Observable,
   Subject,
   Subscription,
   throttleTime,
@@ -15,7 +11,7 @@ import type { AppHandle } from '../core/app-handle.js';
 import { ErrorCode, hasCode, type OnError } from '../protocol/errors.js';
 import { describeError } from '../tools/describe-error.js';
 import { inCurrentAsyncContext } from '../util/async-context.js';
-import { listChanges$, resourcesChanged$ } from './changes.js';
+import { resourcesChanged$ } from './changes.js';
 import { findResource } from './resource-list.js';
 import type { ServedApps } from './settings.js';
 
@@ -87,21 +83,4 @@ export class Watches extends Subscription {
         },
       });
   }
-}
-
-/** What a 2026 client hears on one `subscriptions/listen`. */
-export function listened$(
-  apps: ServedApps,
-  wanted: SubscriptionFilter,
-  warn: OnError,
-): Observable<ServerEvent> {
-  const updated$ = new Observable<string>((subscriber) => {
-    const watches = new Watches(apps, (uri) => subscriber.next(uri), warn);
-    for (const uri of wanted.resourceSubscriptions ?? []) watches.start(uri, apps);
-    return watches;
-  });
-  return merge(
-    listChanges$(apps, wanted),
-    updated$.pipe(map((uri) => ({ kind: 'resource_updated' as const, uri }))),
-  );
 }

@@ -69,6 +69,21 @@ describe("a 2026 client's parked call", () => {
     expect(textOf((await call({ requestState: result.requestState })).result)).to.equal('0');
   });
 
+  it('loses none of the logs with which it starts', async () => {
+    const { request, received } = openStdio(
+      appWith((_, { log }) =>
+        Array(1100)
+          .fill('x')
+          .forEach((line) => log(line)),
+      ),
+    );
+    const _meta = { 'io.modelcontextprotocol/logLevel': 'debug' };
+    await request('tools/call', modernParams({ name: 'run', _meta }));
+    expect(received.filter(({ method }) => method === 'notifications/message')).to.have.length(
+      1100,
+    );
+  });
+
   it('expires after an hour, even if its action has no deadline', async () => {
     const source$ = counted(NEVER);
     const app = appWith((_, ctx) => race(source$, ctx.confirm$('?')), { timeoutMs: 2 ** 30 });

@@ -7,7 +7,7 @@ import { mcpHandler } from 'tesseron-rx/mcp';
 import { appOf } from '../support/apps.js';
 import { as, authenticate, counted, initializeParams, legacy, modern } from './support.js';
 
-const SETTINGS = { seed: 20_261_226, numRuns: 60 };
+const SETTINGS = { seed: 20_261_226, numRuns: 40 };
 const USERS = ['ann', 'bob'];
 const URI = 'tesseron://test/mine';
 

@@ -4,14 +4,16 @@ import { map, NEVER, Subject } from 'rxjs';
 import sinon from 'sinon';
 import { resource } from 'tesseron-rx';
 import { viewOf } from '../../lib/mcp/own-app.js';
-import { listened$ } from '../../lib/mcp/watches.js';
+import { listened$ } from '../../lib/mcp/listen.js';
 import { appOf, marbles } from '../support/apps.js';
 import { owned } from '../support/cleanup.js';
 import { counted } from './support.js';
 
 const URI = 'tesseron://test/live';
 const watch$ = (apps, uris = [URI]) =>
-  listened$(apps, { resourceSubscriptions: uris }, (error) => expect.fail(String(error)));
+  listened$(apps, { id: 1, wanted: { resourceSubscriptions: uris } }, (error) =>
+    expect.fail(String(error)),
+  );
 
 describe('a watch over MCP', () => {
   it('tells of the first change at once, and of a flood once more at its end', () => {

@@ -1,6 +1,6 @@
 import { isLoopback } from '../../node/loopback.js';
 import { ensure } from '../../protocol/errors.js';
-import type { Answer, Exchange } from './exchange.js';
+import type { Answer, Incoming } from './exchange.js';
 import type { McpOptions } from './options.js';
 import { Refusal } from './refusal.js';
 
@@ -12,6 +12,17 @@ const originOf = ({ protocol, host }: URL): string => `${protocol}//${host.toLow
 /** Browsers resolve every name under `.localhost` to loopback by themselves. */
 const isLocal = ({ hostname }: URL): boolean =>
   isLoopback(hostname) || hostname.endsWith('.localhost');
+
+/** The peer, and those whom it says it is a proxy for. Such a claim can only shut a door. */
+function sendersOf({ peer, header }: Incoming): string[] {
+  const forwarded = [...(header('forwarded') ?? '').matchAll(/\bfor="?([^";,]*)/gi)];
+  const named = [
+    ...forwarded.map(([, address]) => address),
+    ...(header('x-forwarded-for')?.split(',') ?? []),
+    header('x-real-ip'),
+  ].map((address) => address?.trim().replace(/^(\[.*\]|[\d.]+):\d+$/, '$1'));
+  return [peer, ...named].filter((address) => address !== undefined);
+}
 
 function parseList(name: string, list: readonly string[], example: string, scheme = ''): URL[] {
   ensure(Array.isArray(list), name, `it must be a list, such as ["${example}"]`);
@@ -38,10 +49,10 @@ export class Access {
   }
 
   /** Gives the host that the request names, unless that or its sender is refused. */
-  admitHost({ request, peer }: Exchange): URL {
-    if (this.#isLocalOnly && peer !== undefined && !isLoopback(peer))
+  admitHost(incoming: Incoming): URL {
+    if (this.#isLocalOnly && !sendersOf(incoming).every(isLoopback))
       throw new Refusal(403, 'Without authenticate, only this machine is served');
-    const host = parse(`http://${request.headers.get('host') ?? new URL(request.url).host}`);
+    const host = parse(`http://${incoming.host ?? ''}`);
     // A website whose name points at 127.0.0.1 passes every other check.
     const passesUnlisted = this.#isLocalOnly ? host && isLocal(host) : !this.#hosts;
     if (host && (passesUnlisted || this.#hosts?.has(host.hostname))) return host;
@@ -49,10 +60,10 @@ export class Access {
   }
 
   /** Gives the CORS headers for the request's website, unless that is refused. */
-  admitOrigin({ request }: Exchange, host: URL): Record<string, string> {
-    const header = request.headers.get('origin');
+  admitOrigin(incoming: Incoming, host: URL): Record<string, string> {
+    const header = incoming.header('origin');
     // A browser always sends its origin, so a request with none is no website.
-    if (header === null) return {};
+    if (header === undefined) return {};
     const origin = parse(header);
     if (origin && this.#origins.has(originOf(origin)))
       return {
@@ -65,17 +76,17 @@ export class Access {
   }
 }
 
-export function assertMethod({ method }: Request): void {
+export function assertMethod({ method }: Incoming): void {
   if (!METHODS.split(', ').includes(method))
     throw new Refusal(405, 'Method not allowed', { headers: { allow: METHODS } });
 }
 
 /** The answer to a browser's `OPTIONS`. It counts only beside `access-control-allow-origin`. */
-export const preflight = ({ headers }: Request): Answer => ({
+export const preflight = ({ header }: Incoming): Answer => ({
   status: 204,
   headers: {
     'access-control-allow-methods': METHODS,
-    'access-control-allow-headers': headers.get('access-control-request-headers') ?? '',
+    'access-control-allow-headers': header('access-control-request-headers') ?? '',
     'access-control-max-age': '600',
   },
 });

@@ -4,9 +4,9 @@ import { firstValueFrom, takeUntil } from 'rxjs';
 import type { Principal } from '../../core/principal.js';
 import { ensure, ErrorCode, hasCode, messageOf, type OnError } from '../../protocol/errors.js';
 import { result$ } from '../../util/result.js';
-import type { Answer, Exchange } from './exchange.js';
+import { jsonAnswer, type Answer, type Exchange } from './exchange.js';
 import type { McpOptions } from './options.js';
-import { jsonAnswer, Refusal } from './refusal.js';
+import { Refusal } from './refusal.js';
 
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';
 
@@ -28,9 +28,10 @@ export class Authentication {
   }
 
   /** `undefined` only where there is no `authenticate`. */
-  async principalOf({ request, dropped$ }: Exchange): Promise<Principal | undefined> {
+  async principalOf({ incoming, dropped$ }: Exchange): Promise<Principal | undefined> {
     const { authenticate } = this.options;
     if (!authenticate) return undefined;
+    const request = incoming.toRequest();
     const principal$ = result$(() => authenticate(request), { onError: this.warn });
     let principal: Principal | undefined;
     try {

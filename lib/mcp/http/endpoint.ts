@@ -1,4 +1,3 @@
-import { isLegacyRequest } from '@modelcontextprotocol/server';
 import { filter, firstValueFrom, Observable, Subscription } from 'rxjs';
 import type { App } from '../../core/app.js';
 import { ErrorCode } from '../../protocol/errors.js';
@@ -8,17 +7,19 @@ import { Service } from '../service.js';
 import { ANYONE } from '../visitor.js';
 import { Access, assertMethod, preflight } from './access.js';
 import { Authentication, METADATA_PATH } from './authentication.js';
-import { relay } from './event-stream.js';
-import type { Answer, Exchange } from './exchange.js';
+import { ACCEPTED, type Answer, type Exchange } from './exchange.js';
 import { readMessage, type Message } from './message.js';
-import { isListen, ModernRequests } from './modern-requests.js';
+import { serveListen } from './modern-listen.js';
+import { serveModern } from './modern-request.js';
 import { resolveOptions, type McpOptions, type ResolvedOptions } from './options.js';
 import { Refusal } from './refusal.js';
+import { routeOf } from './route.js';
 import { Sessions } from './sessions.js';
-import { visitors } from './visitors.js';
 
 /** How long the answers of calls that a shutdown cancelled have to get out. */
 export const LAST_ANSWERS_MS = 1000;
+
+const LISTEN = 'subscriptions/listen';
 
 /** An app's MCP endpoint, on any HTTP server. Unsubscribing stops it at once. */
 export class Endpoint extends Subscription {
@@ -27,7 +28,6 @@ export class Endpoint extends Subscription {
   readonly #authentication: Authentication;
   readonly #service: Service;
   readonly #sessions: Sessions;
-  readonly #modern: ModernRequests;
   #drained?: Promise<void>;
 
   constructor(
@@ -45,22 +45,21 @@ export class Endpoint extends Subscription {
       (this.#service = new Service({ ...settings, limits, resultChars: limits.resultChars })),
     );
     this.add((this.#sessions = new Sessions(this.#service, limits)));
-    this.add((this.#modern = new ModernRequests(this.#service)));
   }
 
   /** It never rejects. */
   async answer(exchange: Exchange): Promise<Answer> {
-    const { request } = exchange;
+    const { incoming } = exchange;
     let cors = {};
     let answer: Answer;
     try {
-      const host = this.#access.admitHost(exchange);
-      const path = new URL(request.url).pathname.replace(/(.)\/$/, '$1');
+      const host = this.#access.admitHost(incoming);
+      const path = incoming.path.replace(/(.)\/$/, '$1');
       const isMetadata = path.startsWith(METADATA_PATH);
       cors = isMetadata
         ? { 'access-control-allow-origin': '*' }
-        : this.#access.admitOrigin(exchange, host);
-      if (request.method === 'OPTIONS') answer = preflight(request);
+        : this.#access.admitOrigin(incoming, host);
+      if (incoming.method === 'OPTIONS') answer = preflight(incoming);
       else if (isMetadata) answer = this.#authentication.metadata(path);
       else if (path === (this.path ?? path)) answer = await this.#serve(exchange);
       else throw new Refusal(404, `MCP is served at ${this.path}`);
@@ -82,27 +81,29 @@ export class Endpoint extends Subscription {
   }
 
   async #serve(exchange: Exchange): Promise<Answer> {
-    const { request, dropped$ } = exchange;
+    const { incoming, dropped$ } = exchange;
+    const { method } = incoming;
     const { limits, maskErrors } = this.#options;
     const principal = await this.#authentication.principalOf(exchange);
-    assertMethod(request);
-    const message = request.method === 'POST' ? await readMessage(exchange, limits) : undefined;
-    const isModern = message !== undefined && !(await isLegacyRequest(request, message));
-    if (this.closed || (this.#drained && isNewWork(request, message, isModern)))
+    assertMethod(incoming);
+    const body = method === 'POST' ? await readMessage(incoming, limits) : undefined;
+    const route = routeOf(incoming, body);
+    if (this.closed || (this.#drained && isNewWork(method, body, route.kind === 'modern')))
       throw new Refusal(503, 'The server is shutting down', {
-        id: message?.id,
+        id: body?.id,
         headers: { 'retry-after': '1' },
       });
     if (exchange.closed) throw new Refusal(499, 'The client has gone');
 
+    const service = this.#service;
     const apps = viewOf(this.app, { principal, maskErrors });
     const visitor = { apps, owner: principal?.id ?? ANYONE, dropped$ };
-    visitors.set(request, visitor);
-    if (message && !isListen(message)) exchange.add(this.#service.hold());
-    const response = isModern
-      ? this.#modern.serve(exchange, visitor, message)
-      : this.#sessions.serve(exchange, visitor, message);
-    return relay(response, exchange, this.#service.settings.warn);
+    if (body && body.method !== LISTEN) exchange.delivery.add(service.hold());
+    if (route.kind === 'legacy') return this.#sessions.serve(exchange, visitor, body);
+    if (route.messageKind === 'notification') return ACCEPTED;
+    return route.message.method === LISTEN
+      ? serveListen(service, exchange, visitor, route.message)
+      : serveModern(service, exchange, visitor, route);
   }
 
   #refusalFor(error: unknown): Refusal {
@@ -124,8 +125,9 @@ export class Endpoint extends Subscription {
 }
 
 /** Answers, cancels and goodbyes are not: the calls that are draining need them. */
-function isNewWork({ method }: Request, body: Message | undefined, isModern: boolean): boolean {
+function isNewWork(method: string, body: Message | undefined, isModern: boolean): boolean {
   if (!body) return method === 'GET';
-  if (isModern && !isListen(body) && typeof body.params?.requestState === 'string') return false;
+  if (isModern && body.method !== LISTEN && typeof body.params?.requestState === 'string')
+    return false;
   return [body].flat().some((message) => message?.method !== undefined && message.id !== undefined);
 }

@@ -27,7 +27,16 @@ function toWeb(stream: Readable): ReadableStream<Uint8Array> {
 }
 
 export async function answerFetch(endpoint: Endpoint, request: Request): Promise<Response> {
-  const exchange = new Exchange(request, (maxBytes) => readBody(request, maxBytes));
+  const { host, pathname } = new URL(request.url);
+  const exchange = new Exchange({
+    method: request.method,
+    path: pathname,
+    host: request.headers.get('host') ?? host,
+    header: (name) => request.headers.get(name) ?? undefined,
+    readBody: (maxBytes) => readBody(request, maxBytes),
+    toRequest: () => request,
+  });
+  exchange.add(exchange.delivery);
   exchange.add(fromEvent(request.signal, 'abort').subscribe(() => exchange.drop()));
   if (request.signal.aborted) exchange.drop();
   const { status, headers, body } = await endpoint.answer(exchange);

@@ -1,20 +1,38 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Endpoint } from './endpoint.js';
-import { Exchange, type Answer } from './exchange.js';
+import { Exchange, type Answer, type Incoming } from './exchange.js';
 import { bodyTooLarge, Refusal } from './refusal.js';
 
 /** With what Express adds. */
 type NodeRequest = IncomingMessage & { originalUrl?: string; body?: unknown };
 
-/** Only the head: web streams cost more than the rest of a call. */
-function toRequest({ method = 'GET', headers, socket, originalUrl, url }: NodeRequest): Request {
-  const scheme = 'encrypted' in socket ? 'https' : 'http';
-  const host = headers.host ?? String(headers[':authority']);
-  const fields = Object.entries(headers).filter(([name]) => !name.startsWith(':'));
-  return new Request(`${scheme}://${host}${originalUrl ?? url}`, {
-    method,
-    headers: fields.map(([name, value]): [string, string] => [name, String(value)]),
-  });
+function toRequest(req: NodeRequest, host: string | undefined, target: string): Request {
+  const scheme = 'encrypted' in req.socket ? 'https' : 'http';
+  const headers = Object.entries(req.headers)
+    .filter(([name]) => !name.startsWith(':'))
+    .map(([name, value]): [string, string] => [name, String(value)]);
+  try {
+    return new Request(`${scheme}://${host}${target}`, { method: req.method, headers });
+  } catch {
+    throw new Refusal(400, 'The method, Host or path is not valid');
+  }
+}
+
+function toIncoming(req: NodeRequest, parsedBody: unknown): Incoming {
+  const header = (name: string): string | undefined => req.headers[name]?.toString();
+  const host = header('host') ?? header(':authority');
+  const target = req.originalUrl ?? req.url ?? '/';
+  // Mounted as it is, the handler gets Express's `next` in this place.
+  const isParsed = parsedBody !== undefined && typeof parsedBody !== 'function';
+  return {
+    method: req.method ?? 'GET',
+    path: target.replace(/\?.*/, ''),
+    host,
+    peer: req.socket.remoteAddress ?? '',
+    header,
+    readBody: (maxBytes) => (isParsed ? Promise.resolve(parsedBody) : readBody(req, maxBytes)),
+    toRequest: () => toRequest(req, host, target),
+  };
 }
 
 function readBody(req: NodeRequest, maxBytes: number): Promise<unknown> {
@@ -52,21 +70,12 @@ export async function answerNode(
   parsedBody?: unknown,
 ): Promise<void> {
   if (res.destroyed || req.socket.destroyed) return;
-  let request: Request;
-  try {
-    request = toRequest(req);
-  } catch {
-    return write(new Refusal(400, 'The method, Host or path is not valid').answer, res);
-  }
-  // Mounted as it is, the handler gets Express's `next` in this place.
-  const isParsed = parsedBody !== undefined && typeof parsedBody !== 'function';
-  const exchange = new Exchange(
-    request,
-    (maxBytes) => (isParsed ? Promise.resolve(parsedBody) : readBody(req, maxBytes)),
-    req.socket.remoteAddress ?? '',
-  );
-  const closed = new Promise((resolve) => res.once('close', resolve));
-  res.once('close', () => exchange.drop());
+  const exchange = new Exchange(toIncoming(req, parsedBody));
+  const closed = new Promise<void>((resolve) => exchange.delivery.add(resolve));
+  res.once('close', () => {
+    exchange.drop();
+    exchange.delivery.unsubscribe();
+  });
   write(await endpoint.answer(exchange), res);
   await closed;
 }

@@ -1,43 +1,40 @@
-import {
-  WebStandardStreamableHTTPServerTransport,
-  type RequestId,
-  type Server,
-} from '@modelcontextprotocol/server';
-import { noop, Subscription } from 'rxjs';
-import { ErrorCode } from '../../protocol/errors.js';
+import type { JSONRPCMessage, Server } from '@modelcontextprotocol/server';
+import { merge, noop, Subscription } from 'rxjs';
+import { OnceSubject } from '../../util/once-subject.js';
 import { expiry } from '../expiry.js';
 import type { LegacyNotices } from '../legacy-notices.js';
 import { legacyServer } from '../server.js';
 import type { Service } from '../service.js';
 import type { ServedApps } from '../settings.js';
-import type { Exchange } from './exchange.js';
-import type { Message } from './message.js';
-import { visitorOf } from './visitors.js';
+import type { Visitor } from '../visitor.js';
+import { ACCEPTED, type Answer, type Exchange } from './exchange.js';
+import { Reply } from './reply.js';
+import { SessionTransport } from './session-transport.js';
 
-/** The session of one 2025 client. It ends on a DELETE, or when it has been idle for too long. */
+/** The session of one 2025 client. It ends by itself when it has been idle for too long. */
 export class Session extends Subscription {
-  readonly #transport: WebStandardStreamableHTTPServerTransport;
+  readonly #transport: SessionTransport;
   readonly #notices: LegacyNotices;
   readonly #connected: Promise<void>;
+  readonly #ended$ = new OnceSubject<void>();
   #openRequests = 0;
   #idle = Subscription.EMPTY;
 
   constructor(
     id: string,
-    service: Service,
+    private readonly service: Service,
     apps: ServedApps,
     private readonly idleMs: number,
   ) {
     super(() => this.#idle.unsubscribe());
-    this.#transport = new WebStandardStreamableHTTPServerTransport({
-      sessionIdGenerator: () => id,
-      keepAliveMs: 0,
+    const transport = (this.#transport = new SessionTransport(id));
+    const { server, notices } = legacyServer(service, apps, {
+      visitorOf: ({ mcpReq }) => transport.visitorOf(mcpReq.id),
     });
-    this.#transport.onclose = () => this.unsubscribe();
-    const { server, notices } = legacyServer(service, apps, { visitorOf });
     server.oninitialized = () => spendRequestId(server);
     this.#notices = notices;
-    this.#connected = server.connect(this.#transport);
+    this.#connected = server.connect(transport);
+    this.add(() => this.#ended$.next());
     this.add(() => void server.close().catch(noop));
   }
 
@@ -45,21 +42,35 @@ export class Session extends Subscription {
     return this.#openRequests === 0;
   }
 
-  async serve(exchange: Exchange, message?: Message): Promise<Response> {
-    const { request } = exchange;
+  async post(exchange: Exchange, visitor: Visitor, messages: JSONRPCMessage[]): Promise<Answer> {
     this.#keepOpenFor(exchange);
+    const ids = messages.flatMap((message) =>
+      'method' in message && 'id' in message ? message.id : [],
+    );
+    const reply = ids.length > 0 ? this.#replyTo(exchange) : undefined;
+    const dropped$ = merge(exchange.dropped$, this.#ended$);
+    if (reply) this.#transport.expect(ids, { ...visitor, dropped$ }, reply);
     await this.#connected;
-    const response = await this.#transport.handleRequest(request, { parsedBody: message });
-    // Its `initialize` was refused, so no client knows of it.
-    if (this.#transport.sessionId === undefined) this.unsubscribe();
-    if (request.method === 'GET' && response.ok) {
-      this.#notices.resume();
-      exchange.add(() => this.#notices.pause());
-    }
-    // Once the call has withdrawn its questions, which go on the same stream.
-    if (message?.method === 'notifications/cancelled' && response.ok)
-      setImmediate(() => this.#endCancelled(message.params?.requestId as RequestId));
-    return response;
+    for (const message of messages) this.#transport.receive(message);
+    return reply?.answer ?? ACCEPTED;
+  }
+
+  /** A newer stream takes over, since the client may have lost the older one unnoticed. */
+  listen(exchange: Exchange): Promise<Answer> {
+    this.#keepOpenFor(exchange);
+    this.#transport.standalone?.end();
+    const reply = (this.#transport.standalone = this.#replyTo(exchange));
+    this.#notices.resume();
+    exchange.add(() => this.#notices.pause());
+    return reply.answer;
+  }
+
+  /** A stream from the start, so that the client knows its request has arrived. */
+  #replyTo(exchange: Exchange): Reply {
+    const headers = { 'mcp-session-id': this.#transport.sessionId };
+    const reply = new Reply(exchange, this.service.settings.warn, headers);
+    reply.keepAlive();
+    return reply;
   }
 
   #keepOpenFor(exchange: Exchange): void {
@@ -69,13 +80,6 @@ export class Session extends Subscription {
       if (--this.#openRequests === 0 && !this.closed)
         this.#idle = expiry(this.idleMs, () => this.unsubscribe());
     });
-  }
-
-  /** A cancelled request gets no answer, yet the transport holds on to it until it has seen one. */
-  #endCancelled(id: RequestId): void {
-    const error = { code: ErrorCode.Cancelled, message: 'Cancelled' };
-    this.#transport.closeSSEStream(id);
-    this.#transport.send({ jsonrpc: '2.0', id, error }).catch(noop);
   }
 }
 

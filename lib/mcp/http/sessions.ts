@@ -1,15 +1,28 @@
 import { randomUUID } from 'node:crypto';
+import {
+  isInitializeRequest,
+  SUPPORTED_PROTOCOL_VERSIONS,
+  type JSONRPCMessage,
+} from '@modelcontextprotocol/server';
 import { Subscription } from 'rxjs';
+import { ErrorCode } from '../../protocol/errors.js';
 import { PerPrincipal } from '../per-principal.js';
 import type { Service } from '../service.js';
 import type { Visitor } from '../visitor.js';
-import type { Exchange } from './exchange.js';
+import type { Answer, Exchange, Incoming } from './exchange.js';
 import type { Message } from './message.js';
 import type { McpLimits } from './options.js';
 import { Refusal } from './refusal.js';
 import { Session } from './session.js';
 
 const SESSION_NOT_FOUND = -32001;
+
+function assertRevision({ header }: Incoming): void {
+  const revision = header('mcp-protocol-version');
+  if (revision === undefined || SUPPORTED_PROTOCOL_VERSIONS.includes(revision)) return;
+  const supported = SUPPORTED_PROTOCOL_VERSIONS.join(', ');
+  throw new Refusal(400, `In a session, MCP-Protocol-Version must be one of ${supported}`);
+}
 
 /** Serves the requests of 2025 clients. A session exists only for the principal that opened it. */
 export class Sessions extends Subscription {
@@ -23,17 +36,31 @@ export class Sessions extends Subscription {
     super(() => this.#sessions.all().forEach((session) => session.unsubscribe()));
   }
 
-  serve(exchange: Exchange, visitor: Visitor, message?: Message): Promise<Response> {
-    const session =
-      message?.method === 'initialize' ? this.#open(visitor) : this.#find(exchange, visitor);
-    return session.serve(exchange, message);
+  /** `body` is that of a POST, whose messages are known to be JSON-RPC. */
+  serve(exchange: Exchange, visitor: Visitor, body?: Message): Answer | Promise<Answer> {
+    const { incoming } = exchange;
+    const messages = [body ?? []].flat() as JSONRPCMessage[];
+    if (messages.some((message) => 'method' in message && message.method === 'initialize')) {
+      if (!isInitializeRequest(body))
+        throw new Refusal(400, 'initialize must come alone, with all of its params', {
+          code: ErrorCode.InvalidRequest,
+          id: body?.id,
+        });
+      return this.#open(visitor).post(exchange, visitor, messages);
+    }
+    const session = this.#find(incoming, visitor);
+    assertRevision(incoming);
+    if (incoming.method === 'POST') return session.post(exchange, visitor, messages);
+    if (incoming.method === 'GET') return session.listen(exchange);
+    session.unsubscribe();
+    return { status: 200, headers: {} };
   }
 
-  #find({ request }: Exchange, { owner }: Visitor): Session {
-    const id = request.headers.get('mcp-session-id');
-    if (id === null && request.method === 'POST')
+  #find({ method, header }: Incoming, { owner }: Visitor): Session {
+    const id = header('mcp-session-id');
+    if (id === undefined && method === 'POST')
       throw new Refusal(400, 'The request has no Mcp-Session-Id: send initialize first');
-    if (id === null)
+    if (id === undefined)
       throw new Refusal(405, 'Without an Mcp-Session-Id, only POST is served', {
         headers: { allow: 'POST' },
       });

@@ -45,6 +45,16 @@ describe('who may reach an MCP endpoint', () => {
     expect(await from('192.0.2.1', { authenticate })).to.equal(200);
   });
 
+  it('answers 403 to what a local proxy passes on from another machine', async () => {
+    const { url } = await serve(appOf());
+    for (const [name, local, remote] of [
+      ['x-forwarded-for', '127.0.0.1:50, ::1', '127.0.0.1, 192.0.2.1'],
+      ['x-real-ip', '::1', '192.0.2.1'],
+      ['forwarded', 'for="[::1]:50";proto=http', 'proto=http;For=192.0.2.1'],
+    ])
+      expect(await statuses(url, name, [local, remote]), name).to.deep.equal([200, 403]);
+  });
+
   it('wants a local Host without authenticate', async () => {
     const { url } = await serve(appOf(), { allowedHosts: ['Dev.test'] });
     const hosts = [

@@ -69,6 +69,22 @@ describe('authenticate', () => {
     expect((await call('nobody')).status).to.equal(401);
   });
 
+  it('decides anew who may take up a parked call, which outlives a mere withdrawal', async () => {
+    const app = appOf();
+    const allow = ({ scopes }: any) => scopes.includes('admin');
+    const registration = app.register(
+      action({ name: 'run', allow, handler: (_, ctx) => ctx.confirm$('?') }),
+    );
+    const { url } = await serve(app, { authenticate });
+    const call = (token, params = {}) =>
+      exchange(url, modern('tools/call', { name: 'run', ...params }, as(token)));
+    const { requestState } = (await call('ann:admin')).result;
+    const answer = { requestState, inputResponses: { q1: { action: 'accept' } } };
+    expect((await call('ann', answer)).error.code).to.equal(-32602);
+    registration.unsubscribe();
+    expect(textOf((await call('ann:admin', answer)).result)).to.equal('true');
+  });
+
   it('may give a Promise or an Observable, and the handler gets the very principal', async () => {
     const principal = { id: 'ann', tenant: new Map() };
     for (const give of [async () => principal, () => of(principal)]) {

@@ -38,7 +38,6 @@ describe('bad input over HTTP', () => {
     ],
     ['another content type', post('{}', { 'content-type': 'text/plain' }), 415, -32000],
     ['another method', { method: 'PUT' }, 405, -32000],
-    ['a method that fetch has not', { method: 'TRACE' }, 400, -32000],
     ['a GET with no session', {}, 405, -32000],
     [
       'a 2025 request with no session',
@@ -52,6 +51,22 @@ describe('bad input over HTTP', () => {
       modern('tools/list', {}, { 'mcp-method': 'ping' }),
       400,
       -32020,
+    ],
+    [
+      'a name that belies its body',
+      modern('tools/call', { name: 'run' }, { 'mcp-name': 'other' }),
+      400,
+      -32020,
+      'Mcp-Name',
+    ],
+    ['no method header', modern('tools/list', {}, { 'mcp-method': '' }), 400, -32020],
+    [
+      'a later revision',
+      post(modern('tools/list').body.replace('2026', '2099'), {
+        'mcp-protocol-version': '2099-07-28',
+      }),
+      400,
+      -32022,
     ],
     ['an unknown method', modern('nope'), 404, -32601],
     ['arguments that are no object', callWith(7), 200, -32602],

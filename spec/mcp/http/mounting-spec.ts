@@ -2,8 +2,9 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { json } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { map, NEVER, Subject, take } from 'rxjs';
+import { resource } from 'tesseron-rx';
 import { mcpHandler } from 'tesseron-rx/mcp';
-import { appWith, nested } from '../../support/apps.js';
+import { appOf, appWith, nested } from '../../support/apps.js';
 import { afterTest, scratchDir } from '../../support/cleanup.js';
 import { startHost } from '../../support/sockets.js';
 import {
@@ -119,6 +120,12 @@ describe('mcpHandler', () => {
       'b',
       'c',
     ]);
+  });
+
+  it('reads a URI that its header can carry only encoded', async () => {
+    const app = appOf(resource({ name: 'n', uri: 'n://{n}', readFor: ({ params }) => params.n }));
+    const agent = await connect(MODERN, (await serve(app)).url);
+    expect((await agent.read('n://é')).text).to.equal('"é"');
   });
 
   it('serves an app that also listens for a gateway', async () => {

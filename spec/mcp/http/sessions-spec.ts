@@ -72,9 +72,10 @@ describe("a 2025 client's session", () => {
     await exchange(url, legacy(subscribe, session));
     const call = await send(url, legacy(callOf('run'), session));
     await source$.has(2);
+    const outcome = settled(app);
     await exchange(url, { method: 'DELETE', headers: session });
     await Promise.all([source$.has(0), call.ended]);
-    expect(await ping(url, session)).to.equal(404);
+    expect([(await outcome).outcome, await ping(url, session)]).to.deep.equal(['closed', 404]);
   });
 
   it('ends the stream of a cancelled call with no answer, and withdraws its question first', async () => {
@@ -86,6 +87,37 @@ describe("a 2025 client's session", () => {
     await exchange(url, legacy(cancel, session));
     expect(await call.last()).to.nested.include({ 'params.requestId': question.id });
     expect(question.id).not.to.equal(0);
+  });
+
+  it('answers a batch on one stream, and refuses an id that is open or a revision that is unknown', async () => {
+    const { url } = await serve(appWith(() => NEVER));
+    const session = await openSession(url);
+    const body = JSON.stringify([5, 6].map((id) => ({ jsonrpc: '2.0', id, method: 'ping' })));
+    const batch = await send(url, { ...legacy({}, session), body });
+    await batch.ended;
+    expect(batch.messages.map(({ id }) => id)).to.deep.equal([5, 6]);
+    await send(url, legacy(callOf('run'), session));
+    expect((await exchange(url, legacy(callOf('run'), session))).status).to.equal(400);
+    expect(await ping(url, { ...session, 'mcp-protocol-version': '2020-01-01' })).to.equal(400);
+  });
+
+  it("samples at once, however many of the principal's other sessions are sampling", async () => {
+    const { url } = await serve(appWith((_, ctx) => ctx.sample$('?')));
+    fakeTimers();
+    for (let sessions = 0; sessions < 5; sessions++) {
+      const call = await send(url, legacy(callOf('run'), await openSession(url)));
+      expect((await call.find(() => true)).method).to.equal('sampling/createMessage');
+    }
+  });
+
+  it('moves its notices to a newer stream', async () => {
+    const app = appOf();
+    const { url } = await serve(app);
+    const session = await openSession(url);
+    const [older, newer] = [await listenIn(url, session), await listenIn(url, session)];
+    await older.ended;
+    app.register(action({ name: 'late', handler: () => 1 }));
+    expect((await newer.find(() => true)).method).to.equal('notifications/tools/list_changed');
   });
 
   it('closes a call whose connection drops, and serves on', async () => {

@@ -8,6 +8,7 @@ import {
   connect,
   counted,
   exchange,
+  fakeTimers,
   modern,
   mount,
   send,
@@ -64,11 +65,18 @@ describe('the shutdown of an MCP endpoint', () => {
     expect([(await listen.last()).id, source$.count$.value]).to.deep.equal([1, 0]);
   });
 
-  it('delivers the whole of a large last answer', async () => {
+  it('gives a slow reader all of drainMs for its answer', async () => {
     const stop$ = new Subject<void>();
-    const app = appWith(() => (stop$.next(), 'x'.repeat(6e6)));
-    const { url } = await serve(app, { stop$, limits: { resultChars: Infinity } });
-    expect(textOf((await exchange(url, call)).result)).to.have.length(6e6);
+    const app = appWith(() => 'x'.repeat(8e6));
+    const { url, completed } = await serve(app, { stop$, limits: { resultChars: Infinity } });
+    const { response, last } = await send(url, call);
+    response.pause();
+    const clock = fakeTimers();
+    stop$.next();
+    await clock.tickAsync(9000);
+    response.resume();
+    expect(textOf((await last()).result)).to.have.length(8e6);
+    await completed;
   });
 
   it('is at once on unsubscribing', async () => {
