@@ -4,5 +4,7 @@
  */
 export function inCurrentAsyncContext(task: () => void): () => void {
   const hooks = globalThis.process?.getBuiltinModule?.('node:async_hooks');
-  return hooks ? hooks.AsyncResource.bind(task) : task;
+  if (!hooks) return task;
+  const context = new hooks.AsyncResource('tesseron-rx');
+  return () => context.runInAsyncScope(task);
 }

@@ -1,87 +1,10 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import {
-  concat,
-  defer,
-  finalize,
-  interval,
-  NEVER,
-  retry,
-  Subject,
-  take,
-  takeUntil,
-  throwError,
-  timer,
-  toArray,
-} from 'rxjs';
 import sinon from 'sinon';
 import { action, resource } from 'tesseron-rx';
 import { cancel, invoke, read, result, subscribe, unsubscribe } from 'tesseron-rx/testing';
-import { appOf, boom, openSession, validator } from '../support/apps.js';
-
-const SETTINGS = { seed: 20_261_225, numRuns: 300 };
-const TIMEOUT_MS = 50;
-
-const HANDLERS = {
-  value: () => 1,
-  throwing: boom,
-  failing: () => throwError(() => 'no'),
-  unsendable: () => 1n,
-  silent: () => NEVER,
-  promise: async () => 1,
-  slow: () => timer(20),
-  reporting: ({ percents }, ctx) =>
-    interval(5).pipe(
-      take(percents.length),
-      ctx.trackProgress((index: number) => ({ percent: percents[index] })),
-    ),
-  asking: (_, ctx) => concat(ctx.confirm$('?'), ctx.sample$('?')),
-  retrying: (_, ctx) => ctx.sample$('?').pipe(retry()),
-  awaiting: async (_, ctx) => Promise.all([ctx.elicit('?'), ctx.sample('?')]),
-  masking: (_, ctx) => interval(5).pipe(takeUntil(ctx.cancellation$), toArray()),
-  lingering: async (_, ctx) => {
-    await ctx.confirm('?').catch(() => undefined);
-    for (const percent of [90, 10]) {
-      ctx.progress({ percent });
-      ctx.log('late');
-      await ctx.sample('?').catch(() => undefined);
-    }
-  },
-};
-
-const POLICIES = {
-  merge: {},
-  concat: { concurrency: 'concat' },
-  switch: { concurrency: 'switch' },
-  exhaust: { concurrency: 'exhaust' },
-  wrapped: {
-    use: [(_, next) => next().pipe(retry(1))],
-    input: validator(async (value) => ({ value })),
-  },
-};
-
-/** An app with every handler under every policy, which counts the subscriptions that are open. */
-function countingApp() {
-  const source = new Subject();
-  const state = { open: 0, source };
-  const counted = (handler) => (input, ctx) => {
-    const output = handler(input, ctx);
-    return output?.pipe
-      ? defer(() => (state.open++, output)).pipe(finalize(() => state.open--))
-      : output;
-  };
-  const actions = Object.entries(POLICIES).flatMap(([policy, settings]) =>
-    Object.entries(HANDLERS).map(([kind, handler]) =>
-      action({
-        name: `${policy}-${kind}`,
-        timeoutMs: TIMEOUT_MS,
-        handler: counted(handler),
-        ...(settings as object),
-      }),
-    ),
-  );
-  return { app: appOf(...actions, resource({ name: 'state', source })), state };
-}
+import { appOf, openSession } from '../support/apps.js';
+import { countingApp, HANDLERS, POLICIES, SETTINGS, TIMEOUT_MS } from '../support/counting-app.js';
 
 const pick = fc.nat(7);
 const kinds = fc.constantFrom(...Object.keys(HANDLERS));
