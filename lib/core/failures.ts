@@ -21,8 +21,8 @@ export interface FailureSettings {
 
 /** The error that an agent is shown for what the app's code threw while it served `name`. */
 export function toFailure(thrown: unknown, name: string, settings: FailureSettings): TesseronError {
-  const { onError, nesting, maskErrors } = settings;
-  if (isAnswer(thrown)) return withJsonData(thrown, nesting);
+  const { onError, maskErrors } = settings;
+  if (isAnswer(thrown)) return withJsonData(thrown, name, settings);
   if (maskErrors) {
     const id = randomId();
     const message = `Error ${id} in ${name}: ${toTesseronError(thrown).message}`;
@@ -37,11 +37,15 @@ export function toFailure(thrown: unknown, name: string, settings: FailureSettin
   return toTesseronError(thrown);
 }
 
-function withJsonData(error: TesseronError, nesting: number): TesseronError {
+function withJsonData(
+  error: TesseronError,
+  name: string,
+  settings: FailureSettings,
+): TesseronError {
   try {
-    const data = toJsonValue(error.data, "the error's data", nesting);
+    const data = toJsonValue(error.data, "the error's data", settings.nesting);
     return data === error.data ? error : new TesseronError(error.code, error.message, data);
   } catch (unsendable) {
-    return toTesseronError(unsendable);
+    return toFailure(unsendable, name, settings);
   }
 }

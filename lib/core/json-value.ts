@@ -8,6 +8,9 @@ import { isPullStream } from '../util/pull-streams.js';
 /** By its tag, because `instanceof` fails on a value from a frame or from a test's sandbox. */
 export const tagOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);
 
+/** Says what is wrong with the value at hand, in the runtime's own words. */
+class Uncarried extends Error {}
+
 /** What JSON would silently turn into `{}` or into garbage. */
 function uncarriedKind(value: object, tag: string): string | undefined {
   if (ArrayBuffer.isView(value) || /^((Shared)?ArrayBuffer|Blob|File)$/.test(tag))
@@ -27,24 +30,20 @@ function contentOf(value: object): object {
     const fields = Object.fromEntries(map);
     const hasPlainKeys = [...map.keys()].every((key) => typeof key !== 'object');
     if (hasPlainKeys && Object.keys(fields).length === map.size) return fields;
-    throw new Error('is a Map whose keys are not distinct texts or numbers');
+    throw new Uncarried('is a Map whose keys are not distinct texts or numbers');
   }
   if (tag === 'Error' || value instanceof Error) {
     const { name, message, stack, cause, ...fields } = value as Error;
     return { ...fields, name, message };
   }
   const kind = uncarriedKind(value, tag);
-  if (kind) throw new Error(`is ${kind}, which JSON cannot carry`);
+  if (kind) throw new Uncarried(`is ${kind}, which JSON cannot carry`);
   return value;
 }
 
 function jsonOf(value: unknown): unknown {
   const toJSON = (value as { toJSON?: unknown }).toJSON;
-  try {
-    return typeof toJSON === 'function' ? toJSON.call(value) : value;
-  } catch (cause) {
-    throw new Error(`has a toJSON that failed: ${messageOf(cause)}`, { cause });
-  }
+  return typeof toJSON === 'function' ? toJSON.call(value) : value;
 }
 
 /**
@@ -59,10 +58,10 @@ export function toJsonValue(root: unknown, what: string, nesting: number): unkno
   function visit(value: unknown): unknown {
     if (value === null || (typeof value !== 'object' && typeof value !== 'bigint')) return value;
     const json = jsonOf(value);
-    if (typeof json === 'bigint') throw new Error('is a BigInt, which JSON cannot carry');
+    if (typeof json === 'bigint') throw new Uncarried('is a BigInt, which JSON cannot carry');
     if (typeof json !== 'object' || json === null) return value;
     const isPlain = Array.isArray(json) || Object.getPrototypeOf(json) === Object.prototype;
-    if (ancestors.push(value) > nesting) throw new RangeError();
+    if (ancestors.push(value) > nesting) throw new Uncarried('is too deep');
     const converted = visitParts((isPlain ? json : contentOf(json)) as Record<string, unknown>);
     ancestors.pop();
     return converted === json ? value : converted;
@@ -71,8 +70,8 @@ export function toJsonValue(root: unknown, what: string, nesting: number): unkno
   function visitParts(parts: Record<string, unknown>): object {
     let copy: Record<string, unknown> | undefined;
     for (const key of Array.isArray(parts) ? parts.keys() : Object.keys(parts)) {
-      const part = parts[key];
       path.push(key);
+      const part = parts[key];
       const converted = visit(part);
       path.pop();
       if (Object.is(converted, part)) continue;
@@ -82,18 +81,24 @@ export function toJsonValue(root: unknown, what: string, nesting: number): unkno
     return copy ?? parts;
   }
 
-  function explain(error: unknown): string {
-    if (!(error instanceof RangeError)) return `${path.join('.') || 'it'} ${messageOf(error)}`;
+  function explain(error: unknown): Error {
+    const refusal = (problem: string): Error => handlerError(`Cannot send ${what}: ${problem}`);
     // A cycle shows only as depth, which spares every other value the search for one.
     const repeated = ancestors.findIndex((value, depth) => ancestors.indexOf(value) < depth);
-    return repeated < 0
-      ? `it is nested too deep: limits.nesting is ${nesting}`
-      : `${path.slice(0, repeated).join('.')} is circular`;
+    if (repeated >= 0) return refusal(`${path.slice(0, repeated).join('.')} is circular`);
+    if (ancestors.length > nesting)
+      return refusal(`it is nested too deep: limits.nesting is ${nesting}`);
+    const where = path.join('.') || 'it';
+    if (error instanceof Uncarried) return refusal(`${where} ${error.message}`);
+    // A getter's or a `toJSON`'s own words are the app's, and so may have to be masked.
+    return new Error(`Cannot send ${what}: reading ${where} threw: ${messageOf(error)}`, {
+      cause: error,
+    });
   }
 
   try {
     return visit(root);
   } catch (error) {
-    throw handlerError(`Cannot send ${what}: ${explain(error)}`);
+    throw explain(error);
   }
 }

@@ -4,8 +4,6 @@ import type { FrameId } from '../protocol/frames.js';
 import { errorBody } from '../protocol/shapes.js';
 import { jsonProblem } from './json.js';
 
-export { UnreadableAnswer };
-
 /** A request, or a notification if `id` is undefined. */
 export interface Call {
   kind: 'call';

@@ -8,10 +8,12 @@ import { compilerOptions } from '../support/type-errors.js';
 const EXPORTS = {
   'tesseron-rx': {
     values:
-      'ActionContext ErrorCode TesseronError action createApp progressCeiling resource session',
+      'ActionContext ErrorCode TesseronError action createApp progressCeiling resource session awaitDispatch prompt record',
     types: `Action ActionOptions Agent Annotations App AppOptions CancellationReason Capabilities Concurrency
       ConfirmOptions ElicitOptions Frame HandlerResult HostState InvocationEvent JsonSchema Limits LogLevel LogOptions
-      Middleware MiddlewareCall ProgressUpdate Resource ResourceOptions SampleOptions SessionOptions`,
+      Middleware MiddlewareCall ProgressUpdate Resource ResourceOptions SampleOptions SessionOptions
+      AwaitDispatchOptions Dialog DialogOptions DialogQuestion Principal Prompt PromptMessage
+      PromptOptions RecordOptions TraceEntry`,
   },
   'tesseron-rx/node': { values: 'listen', types: 'Claim Endpoint ListenOptions ListenState' },
   'tesseron-rx/browser': { values: 'connect', types: 'ConnectOptions' },
@@ -22,7 +24,32 @@ const EXPORTS = {
       acknowledged actionsChanged elicitation error hello log progress resourcesChanged result sampling updated value`,
     types: 'Addressed MarbleOptions TestAgent TestAgentOptions TestCall',
   },
+  'tesseron-rx/mcp': {
+    values: 'mcpHandler serveHttp serveStdio',
+    types: 'HttpOptions McpHandler McpLimits McpOptions ResourceMetadata StdioOptions',
+  },
+  'tesseron-rx/nest': {
+    values: 'AgentAction AgentPrompt AgentResource TESSERON_APP TesseronModule',
+    types: `AgentActionOptions AgentPromptOptions AgentResourceOptions
+      TesseronModuleAsyncOptions TesseronModuleOptions`,
+  },
+  'tesseron-rx/angular': {
+    values: `expose fillForm injectTesseron provideTesseron signalResource trackHttp
+      withBridge withPanel withWebMcp`,
+    types: 'RecentCall SignalResourceOptions Tesseron TesseronFeature WithBridgeOptions',
+  },
+  'tesseron-rx/webmcp': { values: 'publish', types: 'PublishOptions PublishState' },
+  'tesseron-rx/panel': { values: 'mountPanel', types: 'PanelOptions' },
   'tesseron-rx/zod3': { values: 'fromZod3', types: '' },
+};
+
+const EXTRA_PACKAGES = {
+  node: /^(node:|ws$)/,
+  bridge: /^(node:|ws$)/,
+  zod3: /^zod-to-json-schema$/,
+  mcp: /^(node:|@modelcontextprotocol\/server|@opentelemetry\/api$|image-meta$)/,
+  nest: /^(node:|ws$|@modelcontextprotocol\/server|@opentelemetry\/api$|image-meta$|@nestjs\/(common|core))/,
+  angular: /^@angular\/core$/,
 };
 
 const words = (text) => text.match(/\w+/g) ?? [];
@@ -64,7 +91,7 @@ describe('the entry point', () => {
   before(() => (program = ts.createProgram(Object.keys(EXPORTS).map(sourceOf), compilerOptions)));
 
   for (const [entry, { values, types }] of Object.entries(EXPORTS)) {
-    it(`${entry} exports what it always will, each with a doc comment`, async () => {
+    it(`${entry} exports what it always will, each with a doc comment, and a use if it is a function`, async () => {
       expect(Object.keys(await import(entry))).to.have.members(words(values));
       const checker = program.getTypeChecker();
       const symbols = checker.getExportsOfModule(
@@ -74,14 +101,21 @@ describe('the entry point', () => {
       const isBare = (symbol) =>
         checker.getAliasedSymbol(symbol).getDocumentationComment(checker).length === 0;
       expect(symbols.filter(isBare).map(({ name }) => name)).to.deep.equal([]);
+      const lacksUse = (symbol) => {
+        const target = checker.getAliasedSymbol(symbol);
+        const isFunction = checker.getTypeOfSymbol(target).getCallSignatures().length > 0;
+        return (
+          isFunction &&
+          !ts.displayPartsToString(target.getDocumentationComment(checker)).includes('```ts')
+        );
+      };
+      expect(symbols.filter(lacksUse).map(({ name }) => name)).to.deep.equal([]);
     });
 
     it(`${entry} loads only the packages that it needs`, async () => {
-      const extras = { node: /^(node:|ws$)/, bridge: /^(node:|ws$)/, zod3: /^zod-to-json-schema$/ }[
-        entry.split('/')[1]
-      ];
+      const extras = EXTRA_PACKAGES[entry.split('/')[1]];
       const unexpected = (await packagesLoadedBy(entry)).filter(
-        (name) => !/^(rxjs$|zod\/)/.test(name) && !extras?.test(name),
+        (name) => !/^(rxjs$|zod\/|@cfworker\/json-schema$)/.test(name) && !extras?.test(name),
       );
       expect(unexpected).to.deep.equal([]);
     });

@@ -74,6 +74,20 @@ describe('masking', () => {
     }
   });
 
+  it("covers what an output's getter or toJSON throws", async () => {
+    const get = throwing(new Error('password=1'));
+    const lazy = Object.defineProperty({}, 'owner', { enumerable: true, get });
+    for (const handler of [
+      () => lazy,
+      () => ({ toJSON: get }),
+      throwing(new TesseronError(1, '', lazy)),
+    ]) {
+      const app = appWith(handler);
+      expect((await failureOf(call(app))).message).to.match(/^Internal error/);
+      expect(app.errors[0].message).to.include('threw: password=1');
+    }
+  });
+
   it('lets a TesseronError through', async () => {
     const app = appWith(throwing(new TesseronError(1, 'Out of stock')));
     expect([(await failureOf(call(app))).message, app.errors]).to.deep.equal(['Out of stock', []]);
