@@ -33,7 +33,7 @@ export function recordToFile(path: string): Subject<TraceEntry> {
       finalize(() => closeSync(file)),
     )
     .subscribe({
-      error: (error) => warn(`The recording in ${path} ends here: ${messageOf(error)}`),
+      error: (error: unknown) => warn(`The recording in ${path} ends here: ${messageOf(error)}`),
     });
   return sink;
 }

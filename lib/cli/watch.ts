@@ -40,8 +40,8 @@ function currentAndLater$(app: AppHandle, name: string): Observable<unknown> {
   return merge(
     later$.pipe(skipWhile(isReplay)),
     current$.pipe(
-      takeUntil(later$.pipe(endWith(null))),
       tap((value) => (current = value)),
+      takeUntil(later$.pipe(endWith(null))),
     ),
   );
 }

@@ -117,7 +117,7 @@ describe('marbles', () => {
   });
 
   it('reads a file whose last line is cut off anywhere, and says so', () => {
-    const last = Buffer.from(entry(0, 'z', 'log', { message: '漢' }));
+    const last = Buffer.from(entry(0, 'z', 'log', { message: '漢"}', meta: {} }));
     const whole = picture(stored);
     for (let length = 1; length < last.length; length++) {
       expect(picture(Buffer.concat([Buffer.from(stored), last.subarray(0, length)]))).to.equal(
@@ -142,6 +142,7 @@ describe('marbles', () => {
     ],
     ['a newer version', HEADER.replace('1', '2'), 'line 1: this recording is of version 2'],
     ['a broken line', [started.slice(0, 30), started], 'line 2: this is not JSON'],
+    ['a whole last line that is broken', [started.replace(/}$/, ',}')], 'line 2: this is not JSON'],
     ['a last line of prose', [started, 'The end'], 'line 3: this is not JSON'],
     [
       'an entry with no time',

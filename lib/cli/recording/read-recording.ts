@@ -45,6 +45,13 @@ function* linesOf(file: Buffer): Generator<[bytes: Buffer, line: number, end: nu
   }
 }
 
+/** Whether a text starts as an entry does, and leaves a brace open. */
+function isCutOff(text: string): boolean {
+  const outsideStrings = text.replace(/\\./g, '').replace(/"[^"]*"?/g, '');
+  const count = (brace: string): number => outsideStrings.split(brace).length;
+  return /^\s*\{("|\s*$)/.test(text) && count('{') > count('}');
+}
+
 function readBytes(path: string): Buffer {
   try {
     return readFileSync(path);
@@ -81,7 +88,7 @@ export function readRecording(path: string, warn: (message: string) => void): Re
       const { data, error } = entryShape.safeParse(json);
       if (error) throw new Error(`${where}: this is not an entry: ${describeMismatch(error)}`);
       addEntry(recording, openCalls, data, line);
-    } else if (/^\s*\{("|\s*$)/.test(bytes.toString()) && isBlank(file.subarray(end)))
+    } else if (isCutOff(bytes.toString()) && isBlank(file.subarray(end)))
       warn(`${where}: the last line is cut off, and was left out`);
     else throw new Error(`${where}: this is not JSON in UTF-8`);
   }

@@ -45,7 +45,7 @@ export class Actor {
     const caller: Caller = { agent, capabilities, sample$: ask$, elicit$ };
     const prompt = promptOf(this.exchange);
     const request = { name: prompt ?? actionName, input, route, cancel$: this.#cancel$ };
-    handle[prompt === undefined ? 'call$' : 'prompt$'](request, caller).subscribe(this.hear);
+    handle[prompt === undefined ? 'call$' : 'prompt$'](request, caller).subscribe((event) => this.hear(event));
   }
 
   #read(resourceName: string): void {

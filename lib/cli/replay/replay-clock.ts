@@ -4,6 +4,10 @@ import { asyncScheduler, Subscription, VirtualTimeScheduler } from 'rxjs';
 
 /** What an app starts that virtual time cannot hurry. */
 const REAL_WORK = /^(PROMISE|Microtask|Immediate|Timeout)$/;
+const REAL_TIME = {
+  now: asyncScheduler.now,
+  schedule: asyncScheduler.schedule.bind(asyncScheduler),
+};
 const GRACE_MS = 2000;
 const PATIENCE_MS = 10_000;
 const VIRTUAL_HORIZON_MS = 3_600_000;
@@ -34,13 +38,12 @@ export class ReplayClock extends Subscription {
       },
     }).enable();
     const scheduler = this.#scheduler;
-    const real = { now: asyncScheduler.now, schedule: asyncScheduler.schedule };
     Object.assign(asyncScheduler, {
       now: () => scheduler.now(),
       schedule: scheduler.schedule.bind(scheduler),
     });
     this.add(() => {
-      Object.assign(asyncScheduler, real);
+      Object.assign(asyncScheduler, REAL_TIME);
       hook.disable();
     });
   }
