@@ -10,7 +10,7 @@ import { localHandle } from '../../lib/core/app.js';
 import { ALL_CAPABILITIES } from '../../lib/protocol/shapes.js';
 import { afterTest } from '../support/cleanup.js';
 import { CLI, startAgent } from '../support/mcp-clients.js';
-import { createShop } from './recorded/shop.js';
+import { createShop, polls } from './recorded/shop.js';
 import { visit } from './recorded/visit.js';
 import { createTodoApp } from '../../samples/todo/app.js';
 import { terminal } from './terminal.js';
@@ -43,7 +43,7 @@ describe('marbles --test', function () {
     const [path, report] = [join(folder, 'replay.spec.js'), join(folder, 'report.json')];
     writeFileSync(path, spec);
     const reporter = ['-R', 'json', '-O', `output=${report}`];
-    await node(['--import', 'tsx', MOCHA, '--no-config', ...reporter, path], env);
+    await node(['--import', 'tsx', MOCHA, '--no-config', '--exit', ...reporter, path], env);
     const { passes, failures } = JSON.parse(readFileSync(report, 'utf8'));
     const shown = ({ title, err }) => `${title}: ${err.message}`;
     return { passed: passes.map(({ title }) => title), failed: failures.map(shown) };
@@ -180,6 +180,14 @@ describe('marbles --test', function () {
       { redact },
     );
     await expectToPass(2, /fail.*began before the recording\n.*hang.*has no outcome/);
+  });
+
+  it('gives a test agent to a callback, a fraction of a millisecond and an endless timer', async () => {
+    await recordShop(async (app) => {
+      for (const name of ['stat', 'frame', 'poll']) await testAgent(app).call(name);
+      polls.unsubscribe();
+    });
+    expect(await expectToPass(3)).not.to.include('marbleSession');
   });
 
   it('has letters for a call with many different reports', async () => {

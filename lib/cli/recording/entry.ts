@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { logEntry } from '../../protocol/host-shapes.js';
-import { agent, anyValue, capabilities, text } from '../../protocol/shapes.js';
+import { agent, anyValue, text } from '../../protocol/shapes.js';
 
 /** `redact` may have removed or replaced any detail, and the entry still counts. */
 const detail = <T extends z.ZodMiniType>(shape: T) => z.catch(z.optional(shape), undefined);
@@ -22,8 +22,6 @@ export const entryShape = z.discriminatedUnion('type', [
     actionName: text,
     input: anyValue,
     agent: detail(agent),
-    capabilities: detail(capabilities),
-    route: detail(text),
   }),
   z.object({
     ...ofCall,

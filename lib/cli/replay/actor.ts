@@ -36,7 +36,7 @@ export class Actor {
     else this.stage.close();
   }
 
-  #call({ actionName, input, route }: EntryOf<'started'>): void {
+  #call({ actionName, input }: EntryOf<'started'>): void {
     const { handle, agent, capabilities } = this.stage;
     const answers = this.#answers.values();
     const ask$ = (): Observable<unknown> =>
@@ -44,8 +44,10 @@ export class Actor {
     const elicit$ = ask$ as () => Observable<ElicitAnswer>;
     const caller: Caller = { agent, capabilities, sample$: ask$, elicit$ };
     const prompt = promptOf(this.exchange);
-    const request = { name: prompt ?? actionName, input, route, cancel$: this.#cancel$ };
-    handle[prompt === undefined ? 'call$' : 'prompt$'](request, caller).subscribe((event) => this.hear(event));
+    const request = { name: prompt ?? actionName, input, cancel$: this.#cancel$ };
+    handle[prompt === undefined ? 'call$' : 'prompt$'](request, caller).subscribe((event) =>
+      this.hear(event),
+    );
   }
 
   #read(resourceName: string): void {

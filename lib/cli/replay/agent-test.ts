@@ -3,7 +3,7 @@ import type { EntryOf } from '../recording/entry.js';
 import type { Exchange } from '../recording/read-recording.js';
 import { answerCode, listCheck, outcomeCheck } from './agent-checks.js';
 import type { Cue } from './cues.js';
-import { callOf, Code, ifAny } from './literal.js';
+import { callOf, Code } from './literal.js';
 import { promptOf } from './scenes.js';
 import { arrayOf, grouped, marked, numbered, type Script } from './test-parts.js';
 
@@ -57,10 +57,9 @@ export function agentTest({ cues, connections, nameOf }: Script): string {
       return isCancellable ? `${promise}.cancel();` : `${agent}.close();`;
     }
     const prompt = promptOf(exchange);
-    const options = prompt === undefined ? ifAny({ route: entry.route }) : undefined;
-    const input = !options && isDeepStrictEqual(entry.input, {}) ? undefined : entry.input;
+    const input = isDeepStrictEqual(entry.input, {}) ? undefined : entry.input;
     const method = `${agent}.${prompt === undefined ? 'call' : 'prompt'}`;
-    return `const ${promise} = ${callOf(method, [prompt ?? exchange.name, input, options])};`;
+    return `const ${promise} = ${callOf(method, [prompt ?? exchange.name, input])};`;
   }
 
   const lines = [...lateAnswers.values()].map((name) => `const ${name} = new ReplaySubject(1);`);

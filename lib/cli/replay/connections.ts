@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Principal } from '../../core/principal.js';
 import type { Agent, Capabilities } from '../../protocol/shapes.js';
 import { TEST_AGENT } from '../../testing/wire.js';
-import type { Entry } from '../recording/entry.js';
 import type { Exchange } from '../recording/read-recording.js';
 import type { Scene } from './scenes.js';
 
@@ -18,30 +17,19 @@ export interface Connection {
   readonly exchanges: Exchange[];
 }
 
-/** What an entry proves that its caller could do, whatever the caller said. */
-function capabilityUsedBy(entry: Entry): keyof Capabilities | undefined {
-  // A trace has progress even if the agent takes none, and the test should check it.
-  if (entry.type === 'progress') return 'streaming';
-  if (entry.type === 'question') return entry.kind === 'sample' ? 'sampling' : 'elicitation';
-  return undefined;
-}
-
+/**
+ * A recording does not say what an agent could do. One that was not asked is taken to be unable,
+ * since a confirmation is then false with no question to show for it.
+ */
 function callerOf({ entries }: Exchange): CallerOptions {
   const first = entries[0]!;
   if (first.type !== 'started') return { principal: first.principal };
-  const used = new Set(entries.map(capabilityUsedBy));
-  const can = (name: keyof Capabilities): boolean => used.has(name) || !!first.capabilities?.[name];
-  const unlessUsual = (name: keyof Capabilities): false | undefined =>
-    !first.capabilities || can(name) ? undefined : false;
+  const wasAsked = (kind: string): boolean =>
+    entries.some((entry) => entry.type === 'question' && entry.kind === kind);
   return {
     agent: isDeepStrictEqual(first.agent, TEST_AGENT) ? undefined : first.agent,
     principal: first.principal,
-    capabilities: {
-      sampling: can('sampling'),
-      elicitation: can('elicitation'),
-      streaming: unlessUsual('streaming'),
-      subscriptions: unlessUsual('subscriptions'),
-    },
+    capabilities: { sampling: wasAsked('sample'), elicitation: wasAsked('elicit') },
   };
 }
 

@@ -21,7 +21,7 @@ const detailsOf = ({ message, data }: RecordedError): object => ({ message, data
 function moveCode({ entry, exchange }: Beat, id?: string): string {
   if (entry.type === 'read') return callOf('read', [entry.resourceName, ifAny({ id })]);
   if (entry.type === 'started') {
-    const options = ifAny({ route: entry.route, id });
+    const options = ifAny({ id });
     const input = entry.input ?? {};
     const isLeftOut = !options && isDeepStrictEqual(input, {});
     return callOf('invoke', [entry.actionName, isLeftOut ? undefined : input, options]);

@@ -2,7 +2,6 @@ import { merge } from 'rxjs';
 import type { App } from '../../core/app.js';
 import type { TraceDetail } from '../../core/events.js';
 import { recordedEntry } from '../../core/recording.js';
-import { withoutUndefined } from '../../protocol/json-values.js';
 import { ALL_CAPABILITIES } from '../../protocol/shapes.js';
 import { connectInMemory } from '../../testing/memory-connection.js';
 import { TEST_AGENT } from '../../testing/wire.js';
@@ -69,7 +68,7 @@ export async function runScene(
   }
 
   function stageOf({ options: { agent = TEST_AGENT, principal, ...options } }: Connection): Stage {
-    const capabilities = { ...ALL_CAPABILITIES, ...withoutUndefined(options.capabilities ?? {}) };
+    const capabilities = { ...ALL_CAPABILITIES, ...options.capabilities };
     const { handle, close } = connectInMemory(app, { agent, capabilities }, principal);
     const listChanged$ = merge(handle.actions.changed$, handle.resources.changed$);
     clock.add(listChanged$.subscribe(() => (changesLists = true)));

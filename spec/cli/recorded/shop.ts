@@ -1,11 +1,27 @@
 // An app for recordings. CHANGED=1 changes one detail of most actions, which a test must notice.
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, stat } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { count, forkJoin, from, interval, map, NEVER, switchMap, take, tap, timer } from 'rxjs';
+import {
+  bindNodeCallback,
+  count,
+  forkJoin,
+  from,
+  interval,
+  map,
+  NEVER,
+  Subscription,
+  switchMap,
+  take,
+  tap,
+  timer,
+} from 'rxjs';
 import { action, createApp, prompt, resource, TesseronError } from 'tesseron-rx';
 import * as z from 'zod';
 
 export const AWKWARD = '\'"`${process.exit(7)}` */ \\ \n\r\u2028 \x1b[2J\x9b \u202e \ud800 漢😀';
+
+/** What `poll` leaves running. */
+export const polls = new Subscription();
 
 const either = (usual, changed) => (process.env.CHANGED ? changed : usual);
 
@@ -67,6 +83,9 @@ export function createShop() {
     );
   }
   app.register(
+    action({ name: 'poll', handler: () => void polls.add(interval(1000).subscribe()) }),
+    action({ name: 'stat', handler: () => bindNodeCallback(stat)('.').pipe(map(Boolean)) }),
+    action({ name: 'frame', handler: () => timer(1000 / 60) }),
     action({ name: 'addAsync', handler: async (input: any) => handlers.add(await input) }),
     resource({ name: 'items', read: () => either(items, []) }),
     prompt({ name: 'greet', handler: () => either('Hello', 'Hi') }),
