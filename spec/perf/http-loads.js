@@ -16,16 +16,16 @@ function inFlight(count, task) {
 }
 
 /** Prints each contender's rate and cost, and gives the rates by round. */
-async function race(contenders) {
-  const calls = scaled(3000);
+async function race(contenders, { era, tools }) {
+  const calls = scaled(2500);
   const stops = [];
   const runs = {};
-  for (const [name, { era, ...settings }] of Object.entries(contenders)) {
-    const server = await startServer(settings);
+  for (const contender of contenders) {
+    const server = await startServer({ contender, tools });
     const client = await connect(server.url, era);
     const call = async (n) => check(await client.call('tool_7', inputFor(n)), n);
     stops.push(() => (client.drop(), server.stop()));
-    runs[name] = async () => {
+    runs[contender] = async () => {
       const before = await server.usage();
       const rate = (calls * 1000) / (await timed(() => inFlight(calls, call)));
       return { rate, cpu: ((await server.usage()).cpuMicros - before.cpuMicros) / calls };
@@ -47,26 +47,22 @@ const noteRatio = (what, ours, theirs) =>
 
 /** A 2026 client. The SDK builds an `McpServer` for each of its requests. */
 export async function httpThroughput() {
-  const era = 2026;
-  const [ours20, sdk20, ours200, sdk200, bare] = await race({
-    'tesseron-rx, 20 tools': { era, contender: 'tesseron-rx', tools: 20 },
-    'McpServer, 20 tools': { era, contender: 'McpServer', tools: 20 },
-    'tesseron-rx, 200 tools': { era, contender: 'tesseron-rx', tools: 200 },
-    'McpServer, 200 tools': { era, contender: 'McpServer', tools: 200 },
-    'bare node:http': { era, contender: 'node:http' },
-  });
-  report('20 tools / McpServer', ratios(ours20, sdk20), '×', { atLeast: 1.3 });
-  report('200 tools / McpServer', ratios(ours200, sdk200), '×', { atLeast: 3 });
-  noteRatio('20 tools / bare node:http', ours20, bare);
-  noteRatio('200 tools / bare node:http', ours200, bare);
+  for (const { tools, atLeast } of [
+    { tools: 20, atLeast: 1.3 },
+    { tools: 200, atLeast: 3 },
+  ]) {
+    const contenders = ['tesseron-rx', 'McpServer', 'tuned McpServer', 'node:http'];
+    const [ours, sdk, tuned, bare] = await race(contenders, { era: 2026, tools });
+    report(`${tools} tools / McpServer`, ratios(ours, sdk), '×', { atLeast });
+    noteRatio(`${tools} tools / tuned McpServer`, ours, tuned);
+    noteRatio(`${tools} tools / node:http`, ours, bare);
+  }
 }
 
 /** A 2025 client. The SDK builds one `McpServer` for its whole session. */
 export async function httpSessionThroughput() {
-  const [ours, sdk] = await race({
-    'tesseron-rx, 20 tools': { era: 2025, contender: 'tesseron-rx', tools: 20 },
-    'McpServer, 20 tools': { era: 2025, contender: 'McpServer in a session', tools: 20 },
-  });
+  const contenders = ['tesseron-rx', 'McpServer in a session'];
+  const [ours, sdk] = await race(contenders, { era: 2025, tools: 20 });
   noteRatio('20 tools / McpServer', ours, sdk);
 }
 

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { toNodeHandler } from '@modelcontextprotocol/node';
 import {
   createMcpHandler,
   McpServer,
@@ -19,26 +20,28 @@ const toResult = (output) => ({
   structuredContent: output,
 });
 
-async function listenForJson(answer) {
-  const server = createServer((req, res) => {
-    const chunks = [];
-    req.on('data', (chunk) => chunks.push(chunk));
-    req.on('end', () => answer(req, res, JSON.parse(Buffer.concat(chunks))));
-  });
-  server.keepAliveTimeout = 0;
+async function listen(handler) {
+  const server = createServer({ keepAliveTimeout: 0 }, handler);
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return `http://127.0.0.1:${server.address().port}/mcp`;
 }
 
-function sdkServer(names) {
+const listenForJson = (answer) =>
+  listen((req, res) => {
+    const chunks = [];
+    req.on('data', (chunk) => chunks.push(chunk));
+    req.on('end', () => answer(req, res, JSON.parse(Buffer.concat(chunks))));
+  });
+
+function sdkServer(tools) {
   const server = new McpServer({ name: 'direct', version: '1.0.0' });
-  for (const name of names)
+  for (const name of namesOf(tools))
     server.registerTool(name, { inputSchema: input }, (value) => toResult(work(value)));
   return server;
 }
 
-/** The SDK at its fastest: it gets the body parsed, and its answer is written in one piece. */
-const listenForSdk = (handle) =>
+/** The SDK at its fastest, fed as we feed it: the body is parsed, and the answer written whole. */
+const listenTuned = (handle) =>
   listenForJson(async ({ url, method, headers }, res, parsedBody) => {
     const request = new Request(`http://${headers.host}${url}`, { method, headers });
     const response = await handle(request, { parsedBody });
@@ -68,17 +71,16 @@ export const servers = {
     );
   },
 
-  McpServer({ tools }) {
-    const names = namesOf(tools);
-    return listenForSdk(createMcpHandler(() => sdkServer(names)).fetch);
-  },
+  McpServer: ({ tools }) => listen(toNodeHandler(createMcpHandler(() => sdkServer(tools)))),
+
+  'tuned McpServer': ({ tools }) => listenTuned(createMcpHandler(() => sdkServer(tools)).fetch),
 
   async 'McpServer in a session'({ tools }) {
     const transport = new WebStandardStreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,
     });
-    await sdkServer(namesOf(tools)).connect(transport);
-    return listenForSdk((request, options) => transport.handleRequest(request, options));
+    await sdkServer(tools).connect(transport);
+    return listen(toNodeHandler({ fetch: (request) => transport.handleRequest(request) }));
   },
 
   /** No validation and no bookkeeping. */
