@@ -2,7 +2,7 @@ import { Subject, Subscription, type Observable } from 'rxjs';
 import { ensure, type OnError } from '../protocol/errors.js';
 import { withoutUndefined } from '../protocol/json-values.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
-import { isAppId } from '../protocol/shapes.js';
+import { isAppId } from '../protocol/app-id.js';
 import { contained, containedReporter } from '../util/contain.js';
 import type { Action, Middleware, OptionalMiddleware } from './action.js';
 import type { AppHandle } from './app-handle.js';

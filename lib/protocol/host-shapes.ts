@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { anyValue, capability, isAppId, optionalText, text } from './shapes.js';
+import { isAppId } from './app-id.js';
+import { anyValue, capability, optionalText, text } from './shapes.js';
 
 const hint = z.optional(z.boolean());
 const annotations = z.object({ readOnly: hint, destructive: hint, requiresConfirmation: hint });

@@ -5,11 +5,6 @@ export const DEFAULT_TIMEOUT_MS = 60_000;
 
 export const isCompatibleVersion = (version: string): boolean => version.split('.')[0] === '1';
 
-export const isAppId = (id: unknown): boolean =>
-  typeof id === 'string' &&
-  /^[a-z][a-z0-9_]*$/.test(id) &&
-  !['tesseron', 'mcp', 'system'].includes(id);
-
 export const text = z.string();
 export const optionalText = z.optional(text);
 export const anyValue = z.optional(z.unknown());
