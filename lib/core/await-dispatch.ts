@@ -97,7 +97,12 @@ export function awaitDispatch<
     return exchange$.pipe(
       inTurn(actions$, success.types),
       // Outlives a cancel, or the next in turn would take this reply for its own.
-      share({ resetOnRefCountZero: () => (dispatched ? gaveUp$ : of(null)) }),
+      share({
+        resetOnRefCountZero: () => (dispatched ? gaveUp$ : of(null)),
+        // A reset would make `share` forget that the reply came, and start that wait after all.
+        resetOnComplete: false,
+        resetOnError: false,
+      }),
     );
   });
 

@@ -6,6 +6,7 @@ import sinon from 'sinon';
 import { awaitDispatch, ErrorCode } from 'tesseron-rx';
 import { cancel, error, invoke, result, testAgent } from 'tesseron-rx/testing';
 import { appWith, boom, expectFrames, failureOf, marbles } from '../support/apps.js';
+import { fakeClock } from '../support/cleanup.js';
 
 const saved = { type: 'saved' };
 const loaded = { type: 'loaded' };
@@ -180,6 +181,16 @@ describe('awaitDispatch', () => {
         [{ ...save, lateReplyMs: 10 }, '-^ 5008ms !',  '5002ms d', ''],
         [save,                         '-^',           '5020ms d', '6s (b|)'],
       );
+    });
+
+    it('leaves no timer behind once the exchange has ended', async () => {
+      const clock = fakeClock();
+      const actions$ = new Subject();
+      const ignoring = { error: () => {} };
+      for (const dispatch of [() => actions$.next(saved), () => actions$.next(failed), boom])
+        awaitDispatch(actions$, dispatch, save).subscribe(ignoring);
+      await replyAtOnce(saved, save);
+      expect(clock.countTimers()).to.equal(0);
     });
 
     it('never dispatches a call that was cancelled while it waited', () => {
