@@ -13,6 +13,7 @@ import {
 import { handlerError, tooLate } from '../protocol/errors.js';
 import { messageOf } from '../protocol/message-of.js';
 import { orNull } from '../protocol/json-values.js';
+import { inSubscribersAsyncContext } from '../util/async-context.js';
 import { attempt } from '../util/contain.js';
 import { deadline } from '../util/deadline.js';
 import { result$ } from '../util/result.js';
@@ -75,6 +76,7 @@ export function watchValues$(
     );
   return definition$.pipe(
     distinctUntilChanged((before, now) => sourceOf(before) === sourceOf(now)),
+    inSubscribersAsyncContext(),
     switchMap((resource) => (resource && sourceOf(resource) ? valuesOf$(resource) : EMPTY)),
     takeUntil(definition$.pipe(filter((resource) => !sourceOf(resource)))),
   );

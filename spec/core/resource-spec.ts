@@ -1,12 +1,25 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { expect } from 'chai';
-import { BehaviorSubject, firstValueFrom, of, toArray } from 'rxjs';
+import { BehaviorSubject, firstValueFrom, NEVER, of, toArray } from 'rxjs';
 import { ErrorCode, resource } from 'tesseron-rx';
 import { testAgent } from 'tesseron-rx/testing';
 import { localHandle } from '../../lib/core/app.js';
 import { resourceUri } from '../../lib/core/resource-uris.js';
 import { appOf, failureOf } from '../support/apps.js';
+import { owned } from '../support/cleanup.js';
 
 describe('a resource', () => {
+  it("that is replaced under a watch is subscribed in the watcher's async context", () => {
+    const storage = new AsyncLocalStorage();
+    const stores = [];
+    const live = () =>
+      resource({ name: 'live', sourceFor: () => (stores.push(storage.getStore()), NEVER) });
+    const app = appOf(live());
+    storage.run('watcher', () => owned(localHandle(app).watch$('live').subscribe()));
+    storage.run('registrant', () => app.register(live()));
+    expect(stores).to.deep.equal(['watcher', 'watcher']);
+  });
+
   it('is found by its default URI, whatever its name, or by a URI of its own', async () => {
     const names = [
       'todos://all',
