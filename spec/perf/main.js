@@ -1,9 +1,14 @@
 // Measures the built package beside its peers. It fails on a wrong answer, never on a figure.
 import { cpus } from 'node:os';
+import { bundleSize } from './bundle.js';
+import { httpSessionThroughput, httpThroughput, httpWatchers } from './http-loads.js';
 import { inMemory, manyOpen } from './in-memory.js';
 import { largeFrames, soak, throughput } from './loopback.js';
-import { throughGateway } from './mcp.js';
+import { gatewayStart, staleManifests, throughGateway, watchedResources } from './mcp.js';
+import { drawRecordings } from './recordings.js';
+import { registering } from './registering.js';
 import { options } from './rounds.js';
+import { callsInAFlood, stoppedReader } from './slow-readers.js';
 
 const loads = {
   'Loopback, 1 in flight': () =>
@@ -23,6 +28,17 @@ const loads = {
   '1,000,000 calls, with cancels and reconnects': soak,
   'Large frames': largeFrames,
   'MCP client, gateway and app, 1 in flight': throughGateway,
+  "The gateway's start, from spawn to initialize": gatewayStart,
+  'HTTP, a 2026 client, 16 in flight': httpThroughput,
+  'HTTP, a 2025 client in a session, 16 in flight': httpSessionThroughput,
+  'HTTP, 1,000 clients that watch a resource and then drop': httpWatchers,
+  'Growth: registering resources one by one': registering,
+  'Growth: watching resources through the gateway': watchedResources,
+  'Growth: stale manifests': staleManifests,
+  'Growth: drawing a recording': drawRecordings,
+  'A reader stopped for 4 s, under 70,000 values of 2 KB': stoppedReader,
+  'Calls beside a resource that changes 500 times a millisecond': callsInAFlood,
+  "A page's bundle, minified and gzipped": bundleSize,
 };
 
 console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0].model}`);

@@ -6,7 +6,7 @@ import { createApp, resource } from 'tesseron-rx';
 import { listen } from 'tesseron-rx/node';
 import { startHost } from './driver.js';
 import { connect, DIRECT, GATEWAY, scratchHome } from './mcp-process.js';
-import { interleave, median, note, ratios, report, scaled, timed } from './rounds.js';
+import { interleave, median, note, ratios, report, reportGrowth, scaled, timed } from './rounds.js';
 import { check, inputFor } from './work.js';
 
 export async function throughGateway() {
@@ -56,12 +56,6 @@ export async function gatewayStart() {
     `${median(gateway).toFixed(0)} ms for the gateway, ${median(bare).toFixed(0)} ms for the SDK`,
   );
   report('gateway / bare SDK server', ratios(gateway, bare), '×', { atMost: 1.35 });
-}
-
-/** Ten times the items may take ten times as long, with a margin for noise. */
-function reportGrowth(what, [fewer, more], { few, many }) {
-  note(`${median(few).toFixed(0)} ms for ${fewer}, ${median(many).toFixed(0)} ms for ${more}`);
-  report(`${more} ${what} / ${fewer}`, ratios(many, few), '×', { atMost: 12 });
 }
 
 /** Makes a process tell its CPU time to a client, in milliseconds, when it gets SIGUSR2. */

@@ -55,3 +55,9 @@ export function report(what, values, unit, { atLeast, atMost }) {
     `${what.padEnd(36)} ${figure.padEnd(22)} target ${target.padEnd(7)} ${isMet ? 'met' : 'MISSED'}`,
   );
 }
+
+/** Ten times the items may take ten times as long, with a margin for noise. */
+export function reportGrowth(what, [fewer, more], { few, many }) {
+  note(`${median(few).toFixed(1)} ms for ${fewer}, ${median(many).toFixed(1)} ms for ${more}`);
+  report(`${more} ${what} / ${fewer}`, ratios(many, few), '×', { atMost: 12 });
+}
