@@ -69,6 +69,7 @@ export class Catalogue<T extends Definition, Descriptor> {
         filter((touched) => touched.some((definition) => this.#ifShown(definition, viewer))),
       ),
       get: (name) => described(this.find(name, viewer)),
+      hides: (name) => !!this.registry.get(name) && !this.find(name, viewer),
       entry$: (name) => this.find$(name, viewer).pipe(map(described)),
     };
   }

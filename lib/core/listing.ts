@@ -7,6 +7,8 @@ export interface Listing<T> {
   /** Hot: emits after each change. */
   readonly changed$: Observable<unknown>;
   get(name: string): T | undefined;
+  /** Whether the name is there, but its `allow` keeps it from this viewer. Never tell them so. */
+  hides?(name: string): boolean;
   /** The entry of one name, now and after each change of it. */
   entry$(name: string): Observable<T | undefined>;
 }
