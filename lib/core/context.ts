@@ -27,6 +27,8 @@ const SIGNAL: PropertyDescriptor = {
 export function createContext(call: OpenCall): ActionContext {
   const { report, settings, caller } = call;
   const { agent, capabilities } = caller;
+  // A function, which a Proxy around the context passes on unwrapped.
+  const callOf = (): OpenCall => call;
   const ctx: Omit<ActionContext, 'signal'> & { [CALL]: () => OpenCall } = {
     actionName: report.actionName,
     invocationId: report.invocationId,
@@ -63,7 +65,7 @@ export function createContext(call: OpenCall): ActionContext {
     confirm: (...args) => ask(call, () => confirm$(call, ...args)),
     elicit: (...args) => ask(call, () => elicit$(call, ...args)),
     elicitAs: (...args) => ask(call, () => elicitAs$(call, ...args)),
-    [CALL]: () => call,
+    [CALL]: callOf,
   };
   call.context = ctx;
   return Object.defineProperty(ctx, 'signal', SIGNAL) as typeof ctx & ActionContext;

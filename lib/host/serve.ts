@@ -1,7 +1,5 @@
 import {
-  connect,
   defer,
-  filter,
   ignoreElements,
   scan,
   take,
@@ -20,9 +18,11 @@ import type { OnError } from '../protocol/errors.js';
 import { resultFrame, type Frame } from '../protocol/frames.js';
 import { fromGateway } from '../protocol/from-gateway.js';
 import type { Limits } from '../protocol/limits.js';
+import type { Params } from '../protocol/methods.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import { encodeFrame } from '../rpc/json.js';
 import { createPeer, type Link } from '../rpc/peer.js';
+import { divert } from '../util/divert.js';
 import { announceLists$, helloOf } from './announce-lists.js';
 import {
   afterClaim,
@@ -77,36 +77,31 @@ export function serveHandle$(
           ? undefined
           : (output: unknown) => void encodeFrame(resultFrame(0, output), limits),
       };
-      const serveResource = resourceServer(app, peer, burstEnd$);
+      const claims$ = new Subject<Params<'tesseron/claimed'>>();
 
-      const states$ = calls$.pipe(
+      const frames$ = calls$.pipe(
         acceptCalls(peer, fromGateway),
-        connect((accepted$) =>
-          merge(
-            accepted$.pipe(
-              filter(
-                (call) => call.method === 'actions/invoke' || call.method === 'actions/cancel',
-              ),
-              serveInvocations(app, caller, peer),
-              tap(send),
-              ignoreElements(),
-            ),
-            accepted$.pipe(
-              filter((call) => call.id !== undefined && call.method !== 'actions/invoke'),
-              tap(serveResource),
-              ignoreElements(),
-            ),
-            accepted$.pipe(
-              filter((call) => call.method === 'tesseron/claimed'),
-              scan((before, { params }) => afterClaim(before, params), profile),
-              tap(({ agent, capabilities }) => Object.assign(caller, { agent, capabilities })),
-            ),
-          ),
+        divert(
+          (call) => call.method === 'tesseron/claimed',
+          ({ params }) => claims$.next(params),
         ),
+        divert(
+          (call) => call.method !== 'actions/invoke' && call.method !== 'actions/cancel',
+          resourceServer(app, peer, burstEnd$),
+        ),
+        serveInvocations(app, caller, peer),
+      );
+      const states$ = claims$.pipe(
+        scan(afterClaim, profile),
+        tap(({ agent, capabilities }) => Object.assign(caller, { agent, capabilities })),
         startWith(profile),
         toHostState(welcome.claimCode),
       );
-      return merge(announceLists$(app, hello, peer, burstEnd$), states$);
+      return merge(
+        frames$.pipe(tap(send), ignoreElements()),
+        announceLists$(app, hello, peer, burstEnd$),
+        states$,
+      );
     });
   });
 }
