@@ -34,6 +34,9 @@ export type Middleware = (
 /** So that a list can hold `isProduction && audit`. */
 export type OptionalMiddleware = Middleware | undefined | null | false;
 
+export const isOptionalMiddleware = (value: unknown): value is OptionalMiddleware =>
+  !value || typeof value === 'function';
+
 interface ActionSettings extends Restricted {
   /** Letters, digits, `_` and `-`. Through the gateway, the tool is `APP_ID__NAME`. */
   readonly name: string;
@@ -130,6 +133,11 @@ export function action<
   ensure(CONCURRENCIES.includes(concurrency), label, `concurrency must be one of ${policies}`);
   ensure(!concurrencyKey || concurrency !== 'merge', label, 'concurrencyKey needs a concurrency');
   ensure(!strictOutput || output, label, 'strictOutput needs an output schema');
+  ensure(
+    Array.isArray(use) && use.every(isOptionalMiddleware),
+    label,
+    'use must be a list of middleware',
+  );
   return {
     ...options,
     ...readInput(label, options.input),

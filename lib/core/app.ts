@@ -4,7 +4,12 @@ import { withoutUndefined } from '../protocol/json-values.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { isAppId } from '../protocol/app-id.js';
 import { contained, containedReporter } from '../util/contain.js';
-import type { Action, Middleware, OptionalMiddleware } from './action.js';
+import {
+  isOptionalMiddleware,
+  type Action,
+  type Middleware,
+  type OptionalMiddleware,
+} from './action.js';
 import type { AppHandle } from './app-handle.js';
 import { Dialogs, type Dialog, type DialogOptions } from './dialogs.js';
 import type { InvocationEvent, TraceEntry } from './events.js';
@@ -112,7 +117,7 @@ export function createApp(options: AppOptions): Required<App> {
   const onError = containedReporter(options.onError);
   const dialogs = new Dialogs();
   const trace$ = new Subject<TraceEntry>();
-  const offers = {
+  const parts = {
     ...createCatalogues(),
     events$: new Subject<InvocationEvent>(),
     policies: new Policies(),
@@ -126,20 +131,26 @@ export function createApp(options: AppOptions): Required<App> {
     const areAllKnown = actions.length + resources.length + prompts.length === given.length;
     ensure(areAllKnown, label, 'register() takes an action() or a resource(), or a prompt()');
     actions.flatMap((action) => warningsAbout(action, id)).forEach((warning) => onError(warning));
-    const registration = new Subscription(offers.actions.registry.add(actions));
-    registration.add(offers.resources.registry.add(resources));
-    registration.add(offers.prompts.registry.add(prompts));
+    const registration = new Subscription(parts.actions.registry.add(actions));
+    registration.add(parts.resources.registry.add(resources));
+    registration.add(parts.prompts.registry.add(prompts));
     return registration;
   }
 
   function use(middleware: OptionalMiddleware): Subscription {
+    ensure(isOptionalMiddleware(middleware), label, 'use() takes one middleware function');
     if (!middleware) return new Subscription();
     // Its own function, so that of two uses of one middleware only this one is withdrawn.
     const entry: Middleware = (call, next) => middleware(call, next);
-    offers.middleware = [...offers.middleware, entry];
+    parts.middleware = [...parts.middleware, entry];
     return new Subscription(() => {
-      offers.middleware = offers.middleware.filter((other) => other !== entry);
+      parts.middleware = parts.middleware.filter((other) => other !== entry);
     });
+  }
+
+  function useDialog(dialog: Dialog, dialogOptions?: DialogOptions): Subscription {
+    ensure(typeof dialog === 'function', label, 'useDialog() takes a function');
+    return dialogs.add(dialog, dialogOptions);
   }
 
   function handleFor(handleOptions: HandleOptions): AppHandle {
@@ -150,7 +161,7 @@ export function createApp(options: AppOptions): Required<App> {
       nesting = DEFAULT_LIMITS.nesting,
     } = handleOptions;
     const settings = { info, onError, dialogs, principal, promiseError, maskErrors, nesting };
-    return traced(createLocalHandle(offers, settings), trace$);
+    return traced(createLocalHandle(parts, settings), trace$);
   }
 
   const internals: AppInternals = { onError, handleFor };
@@ -159,8 +170,8 @@ export function createApp(options: AppOptions): Required<App> {
     name,
     register,
     use,
-    useDialog: (dialog, dialogOptions) => dialogs.add(dialog, dialogOptions),
-    events$: contained(offers.events$, onError),
+    useDialog,
+    events$: contained(parts.events$, onError),
     trace$: contained(trace$, onError),
   };
   return Object.assign(app, { [INTERNALS]: () => internals });

@@ -8,7 +8,7 @@ import { progressCeiling } from './progress-ceiling.js';
 type QuestionKind = 'sample' | 'elicit';
 
 /** What an answer means to whoever asked. An error that means nothing fails the question. */
-export interface Reading<Answer, T> {
+export interface Interpretation<Answer, T> {
   readonly ofAnswer: (answer: Answer) => T;
   readonly ofError?: (error: unknown) => T | undefined;
 }
@@ -57,7 +57,7 @@ export class CallReport {
     kind: QuestionKind,
     request: unknown,
     ask: () => Observable<Answer>,
-    reading: Reading<Answer, T>,
+    interpretation: Interpretation<Answer, T>,
   ): Observable<T> {
     return new Observable((subscriber) => {
       const { invocationId } = this;
@@ -73,11 +73,11 @@ export class CallReport {
       return defer(ask).subscribe({
         next: (answer) => {
           this.#emit({ type: 'answer', invocationId, questionId, answer });
-          give(reading.ofAnswer(answer));
+          give(interpretation.ofAnswer(answer));
         },
         error: (error: unknown) => {
           this.#emit({ type: 'answer', invocationId, questionId, error });
-          const meaning = reading.ofError?.(error);
+          const meaning = interpretation.ofError?.(error);
           if (meaning === undefined) subscriber.error(error);
           else give(meaning);
         },

@@ -20,7 +20,7 @@ import { feedLastValue } from './last-value.js';
 import { isOpen, type HandleSettings, type OpenCall } from './open-call.js';
 
 /** What a call runs: an action, or a prompt. */
-export interface Job {
+export interface Callable {
   readonly timeoutMs?: number | undefined;
   /** Gives any kind of result, or throws. */
   readonly perform: (call: OpenCall, input: unknown) => unknown;
@@ -30,19 +30,19 @@ export interface Job {
 
 /** One call as a stream of events. Every way in runs its calls through here. */
 export function call$(
-  jobOf: (name: string) => Job,
+  find: (name: string) => Callable,
   request: CallRequest,
   caller: Caller,
   settings: HandleSettings,
 ): Observable<CallEvent> {
   return new Observable((subscriber) => {
     const { name, invocationId = newInvocationId(), route, cancel$ } = request;
-    const job = jobOf(name);
-    const { timeoutMs = DEFAULT_TIMEOUT_MS } = job;
+    const callable = find(name);
+    const { timeoutMs = DEFAULT_TIMEOUT_MS } = callable;
     const report = new CallReport(name, invocationId, (event) => {
       subscriber.next(event);
       if (event.type === 'settled') subscriber.complete();
-      job.announce?.(event);
+      callable.announce?.(event);
     });
     const cancellation$: OpenCall['cancellation$'] = new OnceSubject();
     const work = new Subscription();
@@ -77,7 +77,7 @@ export function call$(
       error: (thrown: unknown) => fail(call, thrown),
       complete: noop,
     };
-    if (isOpen(call)) feedLastValue(call, () => job.perform(call, input), outcome, work);
+    if (isOpen(call)) feedLastValue(call, () => callable.perform(call, input), outcome, work);
 
     // Most calls have answered by now, and need no timer.
     if (report.isSettled) return;

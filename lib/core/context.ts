@@ -2,6 +2,7 @@ import { firstValueFrom, map, Observable } from 'rxjs';
 import { ErrorCode, TesseronError, transportClosed } from '../protocol/errors.js';
 import type { ProgressUpdate } from '../protocol/host-shapes.js';
 import { withoutUndefined } from '../protocol/json-values.js';
+import { messageOf } from '../protocol/message-of.js';
 import { attempt, contained } from '../util/contain.js';
 import { ignoreRejection } from '../util/ignore-rejection.js';
 import type { ActionContext } from './action-context.js';
@@ -51,7 +52,8 @@ export function createContext(call: OpenCall): ActionContext {
     log: (message, options) =>
       whileOpen(call, () => {
         const meta = toJsonValue(options?.meta, "a log's meta", settings.nesting);
-        report.log(withoutUndefined({ level: options?.level ?? 'info', message, meta }));
+        const level = options?.level ?? 'info';
+        report.log(withoutUndefined({ level, message: messageOf(message), meta }));
       }),
 
     sample$: (...args) => ask$(call, () => sample$(call, ...args)),
@@ -81,7 +83,9 @@ function progress(call: OpenCall, update: ProgressUpdate | undefined): void {
   whileOpen(call, () => {
     const { message, percent, data } = update ?? {};
     const json = toJsonValue(data, "a progress report's data", call.settings.nesting);
-    call.report.progress({ message, percent, data: json });
+    // A handler in JavaScript may give any value for a message, as it may to `log`.
+    const text = message === undefined || message === null ? undefined : messageOf(message);
+    call.report.progress({ message: text, percent, data: json });
   });
 }
 

@@ -10,7 +10,7 @@ import {
   type Observable,
 } from 'rxjs';
 import { cannotElicit, ErrorCode } from '../protocol/errors.js';
-import { unfitAnswer } from '../protocol/form-rules.js';
+import { UNFIT_ANSWER, unfitAnswer } from '../protocol/form-rules.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { checkAnswer } from '../schema/check-answer.js';
 import { validValue } from '../schema/validate.js';
@@ -105,6 +105,8 @@ function accepted(answer: ElicitAnswer, schema: JsonSchema, source: FormSource):
   // A person has seen the dialog, which is all that a strict confirmation's checkbox is for.
   if (source === 'confirm') return { action, value: { confirmed: true, ...(value as object) } };
   if (source === 'derived') return { action, value };
-  const misfit = 'The answer does not fit its form';
-  return { action, value: validValue(checkAnswer(schema, value), ErrorCode.InvalidParams, misfit) };
+  return {
+    action,
+    value: validValue(checkAnswer(schema, value), ErrorCode.InvalidParams, UNFIT_ANSWER),
+  };
 }

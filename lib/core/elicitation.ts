@@ -6,11 +6,12 @@ import {
   CONFIRM_FORM,
   STRICT_CONFIRM_FORM,
   TEXT_FORM,
+  UNFIT_ANSWER,
 } from '../protocol/form-rules.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { toRenderableForm } from '../schema/form.js';
 import type { ConfirmOptions, ElicitOptions } from './action-context.js';
-import type { Reading } from './call-report.js';
+import type { Interpretation } from './call-report.js';
 import type { ElicitAnswer, FormSource } from './caller.js';
 import type { OpenCall } from './open-call.js';
 import { decode$, describeAnswer } from './validation.js';
@@ -20,7 +21,7 @@ const isAccepted = ({ action }: ElicitAnswer): boolean => action === 'accept';
 const isTicked = (answer: ElicitAnswer): boolean =>
   isAccepted(answer) && (answer.value as { confirmed?: unknown } | undefined)?.confirmed === true;
 
-const FILLED_IN: Reading<ElicitAnswer, unknown> = {
+const FILLED_IN: Interpretation<ElicitAnswer, unknown> = {
   ofAnswer: (answer) => (isAccepted(answer) ? (answer.value ?? {}) : null),
 };
 
@@ -44,7 +45,7 @@ function askUser$<T>(
   question: string,
   schema: JsonSchema,
   source: FormSource,
-  reading: Reading<ElicitAnswer, T>,
+  interpretation: Interpretation<ElicitAnswer, T>,
 ): Observable<T> {
   const { caller, report, settings } = call;
   if (!canAskUser(call)) throw cannotElicit();
@@ -56,7 +57,7 @@ function askUser$<T>(
     if (!caller.elicit$) throw cannotElicit();
     return caller.elicit$(request, source);
   };
-  return report.question$('elicit', request, ask, reading);
+  return report.question$('elicit', request, ask, interpretation);
 }
 
 export const elicit$ = (
@@ -71,10 +72,11 @@ export function elicitAs$<T>(
   question: string,
 ): Observable<T | null> {
   const form = toRenderableForm(describeAnswer(schema));
-  const misfit = 'The answer does not fit its form';
   return askUser$(call, question, form.schema, 'derived', FILLED_IN).pipe(
     switchMap((raw) =>
-      raw === null ? of(null) : decode$(schema, form.complete(raw), call.settings, misfit, { raw }),
+      raw === null
+        ? of(null)
+        : decode$(schema, form.complete(raw), call.settings, UNFIT_ANSWER, { raw }),
     ),
   );
 }

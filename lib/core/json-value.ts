@@ -1,12 +1,10 @@
 import { isObservable } from 'rxjs';
 import { handlerError } from '../protocol/errors.js';
+import { jsonOf, tagOf } from '../protocol/json-values.js';
 import { messageOf } from '../protocol/message-of.js';
 import { isThenable } from '../util/contain.js';
 import { ignoreRejection } from '../util/ignore-rejection.js';
 import { isPullStream } from '../util/pull-streams.js';
-
-/** By its tag, because `instanceof` fails on a value from a frame or from a test's sandbox. */
-export const tagOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);
 
 /** Says what is wrong with the value at hand, in the runtime's own words. */
 class Uncarried extends Error {}
@@ -18,6 +16,7 @@ function uncarriedKind(value: object, tag: string): string | undefined {
   if (isThenable(ignoreRejection(value))) return 'a Promise';
   if (isObservable(value)) return 'an Observable';
   if (isPullStream(value)) return 'a stream';
+  if (/^(Response|Headers|URLSearchParams|FormData|RegExp)$/.test(tag)) return `a ${tag}`;
   return /(Iterator( Helper)?|^Generator)$/.test(tag) ? 'an iterator' : undefined;
 }
 
@@ -39,11 +38,6 @@ function contentOf(value: object): object {
   const kind = uncarriedKind(value, tag);
   if (kind) throw new Uncarried(`is ${kind}, which JSON cannot carry`);
   return value;
-}
-
-function jsonOf(value: unknown): unknown {
-  const toJSON = (value as { toJSON?: unknown }).toJSON;
-  return typeof toJSON === 'function' ? toJSON.call(value) : value;
 }
 
 /**

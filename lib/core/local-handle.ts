@@ -3,7 +3,7 @@ import { ErrorCode, notSubscribable, TesseronError } from '../protocol/errors.js
 import type { ActionDescriptor, ResourceDescriptor } from '../protocol/host-shapes.js';
 import { describeAction, type Action, type Middleware } from './action.js';
 import type { AppHandle, PromptDescriptor, UriParams } from './app-handle.js';
-import { call$, type Job } from './call.js';
+import { call$, type Callable } from './call.js';
 import { Catalogue } from './catalogue.js';
 import { suggestions$ } from './completion.js';
 import type { CallEvent, InvocationEvent } from './events.js';
@@ -15,8 +15,8 @@ import { Registry } from './registry.js';
 import { readValue$, watchValues$ } from './resource-values.js';
 import { describeResource, isTemplate, type Resource } from './resource.js';
 
-/** What an app offers, and the rules that its calls run under. */
-export interface Offers extends AppRules {
+/** What an app parts, and the rules that its calls run under. */
+export interface AppParts extends AppRules {
   readonly actions: Catalogue<Action, ActionDescriptor>;
   readonly resources: Catalogue<Resource, ResourceDescriptor>;
   readonly templates: Catalogue<Resource, ResourceDescriptor>;
@@ -25,7 +25,7 @@ export interface Offers extends AppRules {
 }
 
 export function createCatalogues(): Pick<
-  Offers,
+  AppParts,
   'actions' | 'resources' | 'templates' | 'prompts'
 > {
   const resources = new Registry<Resource>();
@@ -40,7 +40,7 @@ export function createCatalogues(): Pick<
 const notFound = (what: string, name: string): TesseronError =>
   new TesseronError(ErrorCode.ActionNotFound, `${what}: ${name}`);
 
-const failingJob = (error: TesseronError): Job => ({
+const failingWith = (error: TesseronError): Callable => ({
   perform() {
     throw error;
   },
@@ -49,8 +49,8 @@ const failingJob = (error: TesseronError): Job => ({
 const asMessages: Middleware = (_, next) => next().pipe(map(toMessages));
 
 /** An app in this process, as one principal sees it. */
-export function createLocalHandle(offers: Offers, settings: HandleSettings): AppHandle {
-  const { actions, resources, templates, prompts, policies, events$ } = offers;
+export function createLocalHandle(parts: AppParts, settings: HandleSettings): AppHandle {
+  const { actions, resources, templates, prompts, policies, events$ } = parts;
 
   function announce(event: CallEvent): void {
     if (!events$.observed || !('actionName' in event)) return;
@@ -58,17 +58,17 @@ export function createLocalHandle(offers: Offers, settings: HandleSettings): App
     events$.next(shown);
   }
 
-  function actionJob(name: string): Job {
+  function findAction(name: string): Callable {
     const action = actions.find(name, settings);
-    if (!action) return failingJob(notFound('Action not found', name));
+    if (!action) return failingWith(notFound('Action not found', name));
     const { timeoutMs } = action;
-    return { timeoutMs, announce, perform: (call, input) => perform(call, action, input, offers) };
+    return { timeoutMs, announce, perform: (call, input) => perform(call, action, input, parts) };
   }
 
   /** A prompt runs as an action would, but outside the app's middleware and `events$`. */
-  function promptJob(name: string): Job {
+  function findPrompt(name: string): Callable {
     const prompt = prompts.find(name, settings);
-    if (!prompt) return failingJob(notFound('Prompt not found', name));
+    if (!prompt) return failingWith(notFound('Prompt not found', name));
     const use = [asMessages];
     const action: Action = {
       ...prompt,
@@ -81,7 +81,7 @@ export function createLocalHandle(offers: Offers, settings: HandleSettings): App
   }
 
   /** Only a URI gives params, so a template cannot be reached by its name. */
-  const catalogueOf = (name: string, params?: UriParams): Offers['resources'] =>
+  const catalogueOf = (name: string, params?: UriParams): AppParts['resources'] =>
     params && templates.find(name, settings) ? templates : resources;
 
   const serving$ = <T>(name: string, serve: () => Observable<T>): Observable<T> =>
@@ -99,8 +99,8 @@ export function createLocalHandle(offers: Offers, settings: HandleSettings): App
     templates: templates.listingFor(settings),
     prompts: prompts.listingFor(settings),
     logs$: EMPTY,
-    call$: (request, caller) => call$(actionJob, request, caller, settings),
-    prompt$: (request, caller) => call$(promptJob, request, caller, settings),
+    call$: (request, caller) => call$(findAction, request, caller, settings),
+    prompt$: (request, caller) => call$(findPrompt, request, caller, settings),
     read$: (name, params) =>
       serving$(name, () => {
         const resource = catalogueOf(name, params).find(name, settings);

@@ -1,4 +1,7 @@
 import { NEVER, Observable, switchMap } from 'rxjs';
+import { ensure } from '../protocol/errors.js';
+import { isThenable } from '../util/contain.js';
+import { ignoreRejection } from '../util/ignore-rejection.js';
 import { andThen, result$ } from '../util/result.js';
 import type { Action, Middleware } from './action.js';
 import { createContext } from './context.js';
@@ -46,8 +49,12 @@ export function perform(call: OpenCall, action: Action, rawInput: unknown, app: 
 
 const underPolicy =
   (call: OpenCall, policies: Policies): Middleware =>
-  ({ action, input, ctx }, next) =>
-    policies.admit$(call, action.concurrency, action.concurrencyKey?.(input as never, ctx), next());
+  ({ action, input, ctx }, next) => {
+    const key: unknown = action.concurrencyKey?.(input as never, ctx);
+    const rule = 'concurrencyKey must answer at once, not with a Promise';
+    ensure(!isThenable(ignoreRejection(key)), action.name, rule);
+    return policies.admit$(call, action.concurrency, key, next());
+  };
 
 const withStrictOutput =
   (call: OpenCall, schema: NonNullable<Action['output']>): Middleware =>

@@ -45,13 +45,13 @@ export class Policies {
 
   #enqueue$<T>(
     call: OpenCall,
-    among: unknown[],
+    sharedBy: unknown[],
     source$: Observable<T>,
-    meet?: (earlier: ReadonlySet<OpenCall>) => void,
+    onArrival?: (earlier: ReadonlySet<OpenCall>) => void,
   ): Observable<T> {
-    const key = JSON.stringify([call.report.actionName, ...among]);
+    const key = JSON.stringify([call.report.actionName, ...sharedBy]);
     return defer(() => {
-      meet?.(this.#queues.get(key)?.calls ?? new Set());
+      onArrival?.(this.#queues.get(key)?.calls ?? new Set());
       const queue = this.#queues.get(key) ?? { calls: new Set(), inTurn: takingTurns() };
       this.#queues.set(key, queue);
       queue.calls.add(call);

@@ -1,3 +1,4 @@
+import { jsonOf, tagOf } from '../protocol/json-values.js';
 import { isSecretField, replaceSecrets } from './secret-patterns.js';
 
 /** Stands in a recording for what it does not hold. */
@@ -18,9 +19,6 @@ const withoutSecrets = (text: string): string => replaceSecrets(text, SECRET);
 
 const isEmpty = (object: object): boolean => Object.keys(object).length === 0;
 
-const kindOf = (object: object): string =>
-  Object.prototype.toString.call(object).slice('[object '.length, -1);
-
 /**
  * A copy of one field as plain JSON, with a note in place of each secret, of what JSON cannot
  * carry, and of what comes after about `maxChars` characters.
@@ -40,8 +38,7 @@ export function recordedField(owner: object, name: string, maxChars: number): un
   }
 
   function copy(original: unknown): unknown {
-    const toJSON = (original as { toJSON?: unknown } | null | undefined)?.toJSON;
-    const json: unknown = typeof toJSON === 'function' ? toJSON.call(original) : original;
+    const json = jsonOf(original);
     switch (typeof json) {
       case 'string':
         return copyText(json);
@@ -73,7 +70,7 @@ export function recordedField(owner: object, name: string, maxChars: number): un
     }
     if (ancestors.size >= DEEPEST) return notRecorded('nested too deep');
     if (object instanceof Error) return copy({ name: object.name, message: object.message });
-    const kind = kindOf(object);
+    const kind = tagOf(object);
     // A Map, a Promise or bytes keep their content out of their fields.
     if (kind !== 'Object' && kind !== 'Array' && (ArrayBuffer.isView(object) || isEmpty(object)))
       return notRecorded(`a value of type ${kind}`);

@@ -12,13 +12,13 @@ import {
 } from 'rxjs';
 import { handlerError, tooLate } from '../protocol/errors.js';
 import { messageOf } from '../protocol/message-of.js';
-import { orNull } from '../protocol/json-values.js';
+import { orNull, tagOf } from '../protocol/json-values.js';
 import { inSubscribersAsyncContext } from '../util/async-context.js';
 import { attempt } from '../util/contain.js';
 import { deadline } from '../util/deadline.js';
 import { result$ } from '../util/result.js';
 import type { UriParams } from './app-handle.js';
-import { tagOf, toJsonValue } from './json-value.js';
+import { toJsonValue } from './json-value.js';
 import type { HandleSettings } from './open-call.js';
 import type { Resource } from './resource.js';
 

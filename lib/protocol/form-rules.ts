@@ -21,9 +21,11 @@ export const TEXT_FORM: JsonSchema = {
 export const invalidForm = (problem: string): TesseronError =>
   new TesseronError(ErrorCode.InvalidParams, `Invalid form: ${problem}`);
 
+export const UNFIT_ANSWER = 'The answer does not fit its form';
+
 /** Whoever passes a user's answer on sends this if it is none, and `confirm` takes it as a no. */
 export const unfitAnswer = (problem: string): TesseronError =>
-  new TesseronError(ErrorCode.InvalidParams, `The answer does not fit its form: ${problem}`);
+  new TesseronError(ErrorCode.InvalidParams, `${UNFIT_ANSWER}: ${problem}`);
 
 /** MCP's rule: one flat object of strings, numbers, booleans and multiple choices. */
 export function assertForm(schema: unknown): asserts schema is JsonSchema {

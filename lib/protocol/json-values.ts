@@ -11,3 +11,12 @@ export function withoutUndefined<T extends object>(fields: T): T {
   for (const key in fields) if (fields[key] !== undefined) present[key] = fields[key];
   return present;
 }
+
+/** What `JSON.stringify` would write in this value's place. */
+export function jsonOf(value: unknown): unknown {
+  const toJSON = (value as { toJSON?: unknown } | null | undefined)?.toJSON;
+  return typeof toJSON === 'function' ? toJSON.call(value) : value;
+}
+
+/** Such as `Map`. `instanceof` fails on a value from a frame or from a test's sandbox. */
+export const tagOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);

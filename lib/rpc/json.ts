@@ -1,4 +1,5 @@
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
+import { jsonOf } from '../protocol/json-values.js';
 import { messageOf } from '../protocol/message-of.js';
 import { overLimit, type Limits } from '../protocol/limits.js';
 import type { Frame } from '../protocol/frames.js';
@@ -22,8 +23,7 @@ export function parseFrame(message: string | Uint8Array | ArrayBuffer): unknown 
 /** False for a BigInt, and for an object that lies too deep. A cycle always leads too deep. */
 function fitsJson(value: unknown, levelsLeft: number): boolean {
   if (typeof value !== 'object' && typeof value !== 'bigint') return true;
-  const toJSON = (value as { toJSON?: unknown } | null)?.toJSON;
-  const json: unknown = typeof toJSON === 'function' ? toJSON.call(value) : value;
+  const json = jsonOf(value);
   if (typeof json !== 'object' || json === null) return typeof json !== 'bigint';
   if (levelsLeft === 0) return false;
   if (Array.isArray(json)) return json.every((item) => fitsJson(item, levelsLeft - 1));

@@ -7,22 +7,27 @@ export function takingTurns(): <T>(source$: Observable<T>) => Observable<T> {
   const waiting = new Set<() => void>();
   // A long queue of synchronous calls would overflow the stack if each started the next.
   const trampoline = drainQueue();
-  let current: (() => void) | undefined;
+  let isTaken = false;
   const advance = (): void => {
-    if (current) return;
-    [current] = waiting;
-    current?.();
+    const [start] = waiting;
+    if (isTaken || !start) return;
+    isTaken = true;
+    waiting.delete(start);
+    start();
+  };
+  const passTurn = (): void => {
+    isTaken = false;
+    trampoline.enqueue(advance);
   };
   return (source$) =>
     new Observable((subscriber) => {
-      const start = inCurrentAsyncContext(() => source$.subscribe(subscriber));
+      const start = inCurrentAsyncContext(() => {
+        source$.subscribe(subscriber);
+        // Added last, so that the source's teardown has run before the next stream starts.
+        subscriber.add(passTurn);
+      });
       waiting.add(start);
+      subscriber.add(() => waiting.delete(start));
       trampoline.enqueue(advance);
-      return () => {
-        waiting.delete(start);
-        if (current !== start) return;
-        current = undefined;
-        trampoline.enqueue(advance);
-      };
     });
 }

@@ -18,6 +18,19 @@ const i = invoke('run');
 const r = result();
 
 describe('the context', () => {
+  it('sends a message that is no text as text', async () => {
+    const app = appWith((_, ctx: any) => {
+      for (const message of [new Error('No'), { n: 1 }, 5]) {
+        ctx.log(message);
+        ctx.progress({ message });
+      }
+    });
+    const call = testAgent(app).call('run');
+    await call;
+    for (const sent of [call.logs, call.progress])
+      expect(sent.map(({ message }) => message)).to.deep.equal(['No', '{"n":1}', '5']);
+  });
+
   it('knows its facts', async () => {
     const app = createApp({ id: 'test', name: 'Test', origin: 'https://app.test' });
     const facts = (_, { actionName, invocationId, agent, origin, route, agentCapabilities }) => ({

@@ -29,6 +29,13 @@ describe('definitions', () => {
       expect(() => action({ name, handler })).to.throw('name must match');
   });
 
+  it('refuse middleware or a dialog that is no function, before any call', () => {
+    for (const use of [handler, [[handler]], ['audit']])
+      expect(() => action({ name: 'a', handler, use } as any)).to.throw('use must be a list');
+    expect(() => appOf().use([handler] as any)).to.throw('use() takes one middleware');
+    expect(() => appOf().useDialog(undefined)).to.throw('useDialog() takes a function');
+  });
+
   it('refuse settings that cannot work, and name the definition', () => {
     for (const timeoutMs of [0, -1, NaN, '5'])
       expect(() => action({ name: 'a', timeoutMs, handler } as any)).to.throw(

@@ -34,6 +34,22 @@ describe('what a handler throws', () => {
     [{ error: 'Name taken' }, 'Name taken'],
     [{ code: 'E1' }, '{"code":"E1"}'],
     [{ code: 11000, stack: 'at x', headers: { authorization: 'secret' } }, '{"code":11000}'],
+    [
+      {
+        code: 'E2',
+        get self() {
+          return this;
+        },
+      },
+      '{"code":"E2"}',
+    ],
+    [{ code: 'E3', id: 1n }, '{"code":"E3","id":"1"}'],
+    [new Response(null, { status: 404, statusText: 'Not Found' }), 'Not Found (status 404)'],
+    [new AggregateError([new Error('No IPv6'), new Error('No IPv4')]), 'No IPv6; No IPv4'],
+    [
+      { message: 'Http failure', status: 422, error: { name: ['taken'] } },
+      'Http failure: {"name":["taken"]}',
+    ],
     [[new Error('First')], '["First"]'],
     [Object.assign(new Error('Duplicate key'), { code: 11000 }), 'Duplicate key'],
   ]) {

@@ -45,6 +45,9 @@ describe('an output', () => {
     'an Observable': () => of(1),
     'a stream': () => new ReadableStream(),
     'an iterator': () => new Set([1]).values(),
+    'a Response': () => new Response('a'),
+    'a URLSearchParams': () => new URLSearchParams('a=1'),
+    'a RegExp': () => /a/,
     'a BigInt': () => 1n,
     'a Map whose keys': () => new Map([[{}, 1]]),
   })) {

@@ -4,6 +4,7 @@ import {
   catchError,
   defer,
   filter,
+  finalize,
   map,
   NEVER,
   of,
@@ -43,6 +44,38 @@ const [A, B, C] = ['a', 'b', 'c'].map((id) => result('x', { id }));
 const i = invoke('run');
 
 describe('concurrency', () => {
+  it('tears each call of concat down before the next starts, however it ended', () => {
+    const steps = [];
+    const handler = (_, { invocationId }) => {
+      steps.push(`start ${invocationId}`);
+      return timer(4).pipe(
+        map(() => 'x'),
+        finalize(() => steps.push(`end ${invocationId}`)),
+      );
+    };
+    const frames = {
+      a,
+      b,
+      c,
+      A,
+      C,
+      d: invoke('run', {}, { id: 'd' }),
+      D: result('x', { id: 'd' }),
+    };
+    expectFrames(appWith(handler, { concurrency: 'concat' }), 'abcd--k', '----A-K---C---D', {
+      ...frames,
+      k: cancel({ id: 'b' }),
+      K: error(ErrorCode.Cancelled, { id: 'b' }),
+    });
+    expect(steps).to.deep.equal([...'abcd'].flatMap((id) => [`start ${id}`, `end ${id}`]));
+  });
+
+  it('fails a call whose key is a Promise, which would be one key for all', async () => {
+    const app = appWith(() => 1, { concurrency: 'concat', concurrencyKey: async () => 'key' });
+    const { message } = await failureOf(testAgent(app).call('run'));
+    expect(message).to.include('concurrencyKey must answer at once');
+  });
+
   function expectPolicy(settings, agent, host, subscriptions, frames = {}) {
     marbles(({ cold, hot, expectObservable, expectSubscriptions }) => {
       const work$ = cold('---(x|)');
