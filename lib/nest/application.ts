@@ -16,9 +16,9 @@ import { resolveOptions } from '../mcp/http/options.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { messageOf } from '../protocol/message-of.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
-import { ensureEnhancersRun, markedMethodsIn } from './discovery.js';
+import { markedMethodsIn } from './discovery.js';
 import { showErrorsAsNest } from './failures.js';
-import { LocalHost } from './local-host.js';
+import { GatewayHost } from './gateway-host.js';
 import { McpRoute } from './mcp-route.js';
 import { offersOf } from './offers.js';
 import { OPTION_NAMES, wayIn, type TesseronModuleOptions } from './options.js';
@@ -36,14 +36,14 @@ export class Application
   readonly #failures: FailureSettings;
   readonly #drainMs: number;
   readonly #route: McpRoute | undefined;
-  readonly #localHost: LocalHost | undefined;
+  readonly #gatewayHost: GatewayHost | undefined;
 
   constructor(
     options: TesseronModuleOptions,
     adapterHost: HttpAdapterHost,
     private readonly modules: ModulesContainer,
     private readonly config: ApplicationConfig,
-    private readonly nest: ExternalContextCreator,
+    private readonly contextCreator: ExternalContextCreator,
   ) {
     const app = (this.app = createApp({ ...options, onError: options.onError ?? logError }));
     const { onError } = internalsOf(app);
@@ -53,19 +53,18 @@ export class Application
     this.#failures = { onError, maskErrors, nesting: DEFAULT_LIMITS.nesting };
     this.#drainMs = resolveOptions({ drainMs: http?.drainMs }).drainMs;
     this.#route = http && new McpRoute(app, { ...http, maskErrors }, adapterHost);
-    this.#localHost = listen && new LocalHost(app, listen);
+    this.#gatewayHost = listen && new GatewayHost(app, listen, { maskErrors });
     app.use(({ action }, next) => next().pipe(showErrorsAsNest(action.name, this.#failures)));
   }
 
   onModuleInit(): void {
-    const methods = markedMethodsIn(this.modules);
-    for (const method of methods) ensureEnhancersRun(method, this.config);
-    this.app.register(...offersOf(methods, this.nest, this.#failures));
+    const nest = { config: this.config, contextCreator: this.contextCreator };
+    this.app.register(...offersOf(markedMethodsIn(this.modules), nest, this.#failures));
     this.#route?.mount();
   }
 
   async onApplicationBootstrap(): Promise<void> {
-    await this.#localHost?.start();
+    await this.#gatewayHost?.start();
   }
 
   beforeApplicationShutdown(): void {
@@ -73,6 +72,6 @@ export class Application
   }
 
   async drain(): Promise<void> {
-    await Promise.all([this.#route?.drain(), this.#localHost?.drain(this.#drainMs)]);
+    await Promise.all([this.#route?.drain(), this.#gatewayHost?.drain(this.#drainMs)]);
   }
 }

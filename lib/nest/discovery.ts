@@ -1,16 +1,4 @@
-import {
-  EXCEPTION_FILTERS_METADATA,
-  GUARDS_METADATA,
-  INTERCEPTORS_METADATA,
-  PIPES_METADATA,
-} from '@nestjs/common/constants.js';
-import {
-  MetadataScanner,
-  type ApplicationConfig,
-  type DiscoveryService,
-  type ModulesContainer,
-} from '@nestjs/core';
-import { ensure } from '../protocol/errors.js';
+import { MetadataScanner, type DiscoveryService, type ModulesContainer } from '@nestjs/core';
 import { marksOf } from './marks.js';
 
 export type Provider = ReturnType<DiscoveryService['getProviders']>[number];
@@ -25,13 +13,6 @@ export interface MarkedMethod {
   readonly ownerClass: object;
   readonly provider: Provider;
 }
-
-const ENHANCERS = [
-  GUARDS_METADATA,
-  PIPES_METADATA,
-  INTERCEPTORS_METADATA,
-  EXCEPTION_FILTERS_METADATA,
-];
 
 /** The marked methods of every provider and controller, once for each class. */
 export function markedMethodsIn(modules: ModulesContainer): MarkedMethod[] {
@@ -54,23 +35,3 @@ export function markedMethodsIn(modules: ModulesContainer): MarkedMethod[] {
     });
   });
 }
-
-/** Nest builds no guards for what a factory or a value provides, and would run it unguarded. */
-export function ensureEnhancersRun(marked: MarkedMethod, config: ApplicationConfig): void {
-  const { label, method, ownerClass, provider } = marked;
-  if (!provider.isNotMetatype) return;
-  const unbuilt = [
-    ...ENHANCERS.flatMap((key) => [method, ownerClass].flatMap((on) => enhancersOn(on, key))),
-    ...config.getGlobalRequestGuards(),
-    ...config.getGlobalRequestPipes(),
-    ...config.getGlobalRequestInterceptors(),
-    ...config.getGlobalRequestFilters(),
-  ].map(({ name }) => String(name));
-  const cure = 'provide its class, or useClass, in place of useFactory or useValue';
-  ensure(unbuilt.length === 0, label, `Nest would skip ${unbuilt.join(', ')}: ${cure}`);
-}
-
-const enhancersOn = (target: object, key: string): { name: string }[] =>
-  ((Reflect.getMetadata(key, target) ?? []) as unknown[]).filter(
-    (enhancer) => typeof enhancer === 'function',
-  );

@@ -1,9 +1,14 @@
-import type { ExternalContextCreator, ExternalContextOptions } from '@nestjs/core';
+import type {
+  ApplicationConfig,
+  ExternalContextCreator,
+  ExternalContextOptions,
+} from '@nestjs/core';
 import { catchError, concatMap, defer, lastValueFrom, noop, Observable, of, switchMap } from 'rxjs';
 import { cancelledByAgent, isAnswer } from '../protocol/errors.js';
 import { fromPullStream, isPullStream } from '../util/pull-streams.js';
 import { result$, type RunSettings } from '../util/result.js';
 import type { MarkedMethod, Method } from './discovery.js';
+import { ensureEnhancersRun, hasFilterFor } from './enhancers.js';
 import { returnedByFilter, thrownByFilter } from './failures.js';
 import {
   declareParameters,
@@ -19,15 +24,22 @@ const CONTEXT_TYPE = 'tesseron';
 /** Gives a method's plain arguments, from the input as the pipes left it. */
 type ToArguments = (input: unknown) => unknown[];
 
+/** The parts of Nest that know a method's enhancers, and run them. */
+export interface NestRuntime {
+  readonly config: ApplicationConfig;
+  readonly contextCreator: ExternalContextCreator;
+}
+
 /** A method under its guards, pipes, interceptors and exception filters. */
 export class EnhancedMethod {
   readonly #decoratedPositions: Set<number>;
 
   constructor(
     private readonly marked: MarkedMethod,
-    private readonly nest: ExternalContextCreator,
+    private readonly nest: NestRuntime,
     private readonly settings: RunSettings,
   ) {
+    ensureEnhancersRun(marked, nest.config);
     this.#decoratedPositions = declareParameters(marked);
   }
 
@@ -64,7 +76,10 @@ export class EnhancedMethod {
       return defer(() => receiverFor(provider, args[0])).pipe(
         switchMap((resolved) => serve$((receiver = resolved), args)),
         catchError(async (exception: unknown) => {
-          throw isAnswer(exception) ? exception : await this.#filter(exception, receiver, args);
+          // Nest logs an exception that no filter catches, and `onError` hears of it already.
+          const isCaught =
+            !isAnswer(exception) && hasFilterFor(exception, this.marked, this.nest.config);
+          throw isCaught ? await this.#filter(exception, receiver, args) : exception;
         }),
       );
     });
@@ -72,13 +87,15 @@ export class EnhancedMethod {
 
   #invoke$(receiver: Receiver, args: CallArguments, toArguments: ToArguments): Observable<unknown> {
     const { method, key, provider } = this.marked;
+    const { contextCreator } = this.nest;
     return new Observable((subscriber) => {
-      const creator = Object.create(this.nest) as ExternalContextCreator;
+      // `create` has no option for either step, so this call's own creator overrides them.
+      const creator = Object.create(contextCreator) as ExternalContextCreator;
       // Nest's own ends in `lastValueFrom`, which nothing can unsubscribe.
       creator.transformToResult = (result) => Promise.resolve(result);
       // The context is added after the pipes, which have no business with it.
       creator.createPipesFn = (pipes, parameters) => async (values) => {
-        await this.nest.createPipesFn(pipes, parameters)!(values, ...args);
+        await contextCreator.createPipesFn(pipes, parameters)!(values, ...args);
         if (subscriber.closed) throw cancelledByAgent();
         toArguments(values[0]).forEach((value, position) => {
           if (!this.#decoratedPositions.has(position)) values[position] = value;
@@ -122,7 +139,7 @@ export class EnhancedMethod {
     // It inherits the method's metadata, which is how Nest finds the guards and filters.
     const standIn = Object.setPrototypeOf(() => run(), method) as Method;
     Object.defineProperty(standIn, 'name', { value: method.name });
-    return this.nest.create(
+    return this.nest.contextCreator.create(
       instance,
       standIn,
       `${key} (no parameters)`,

@@ -1,4 +1,4 @@
-import { ENTRY_PROVIDER_WATERMARK } from '@nestjs/common/constants.js';
+import { ENTRY_PROVIDER_WATERMARK } from './nest-internals.js';
 
 /** What a decorator says of a method. */
 export interface Mark {

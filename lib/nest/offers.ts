@@ -1,4 +1,3 @@
-import type { ExternalContextCreator } from '@nestjs/core';
 import type { MonoTypeOperatorFunction, Observable } from 'rxjs';
 import type { ActionContext } from '../core/action-context.js';
 import { action } from '../core/action.js';
@@ -10,14 +9,14 @@ import { prompt, type PromptMessage } from '../core/prompt.js';
 import { resource } from '../core/resource.js';
 import { ensure } from '../protocol/errors.js';
 import type { MarkedMethod } from './discovery.js';
-import { EnhancedMethod } from './enhanced-method.js';
+import { EnhancedMethod, type NestRuntime } from './enhanced-method.js';
 import { showErrorsAsNest } from './failures.js';
 import { marksOf, type Mark } from './marks.js';
 
 /** The definitions that these methods stand for. It throws if two have one name. */
 export function offersOf(
   methods: readonly MarkedMethod[],
-  nest: ExternalContextCreator,
+  nest: NestRuntime,
   settings: FailureSettings,
 ): Offer[] {
   const owners = new Map<string, string>();

@@ -1,8 +1,11 @@
-import { CUSTOM_ROUTE_ARGS_METADATA, ROUTE_ARGS_METADATA } from '@nestjs/common/constants.js';
-import { RouteParamtypes } from '@nestjs/common/enums/route-paramtypes.enum.js';
 import type { ParamsFactory } from '@nestjs/core';
 import { ensure } from '../protocol/errors.js';
 import type { MarkedMethod } from './discovery.js';
+import {
+  CUSTOM_ROUTE_ARGS_METADATA,
+  ROUTE_ARGS_METADATA,
+  RouteParamtypes,
+} from './nest-internals.js';
 import type { PlatformRequest } from './platform-request.js';
 
 /**

@@ -1,6 +1,6 @@
 import { ContextIdFactory, ModuleRef, type ContextId } from '@nestjs/core';
-import { REQUEST_CONTEXT_ID } from '@nestjs/core/router/request/request-constants.js';
 import type { Provider } from './discovery.js';
+import { REQUEST_CONTEXT_ID } from './nest-internals.js';
 import type { PlatformRequest } from './platform-request.js';
 
 /** The object that serves one call. It has a `contextId` unless it is a singleton. */

@@ -4,7 +4,8 @@ import { describeMismatch } from '../protocol/shapes.js';
 import { parseFrame } from '../rpc/json.js';
 import { now } from '../util/clock.js';
 import { isRunning, probe, probeUrl } from './liveness.js';
-import { manifestShape, ownNamespaces, type Manifest } from './manifest.js';
+import { manifestShape, type Manifest } from './manifest.js';
+import { isForeign } from './namespaces.js';
 import { sweepSocket } from './socket-folder.js';
 
 /** A little under the folder's poll, so that each poll looks at a live host again. */
@@ -21,9 +22,6 @@ function parse(path: string, file: Stats): Manifest {
   if (!parsed.success) throw new Error(describeMismatch(parsed.error));
   return parsed.data;
 }
-
-const isForeign = (manifest: Manifest, namespace: 'pidNamespace' | 'netNamespace'): boolean =>
-  manifest[namespace] !== undefined && manifest[namespace] !== ownNamespaces()[namespace];
 
 /**
  * One file of the manifest folder, parsed again only when it changes. A running pid vouches for

@@ -4,11 +4,11 @@ import type { HostState } from '../host/handshake.js';
 import type { OnError } from '../protocol/errors.js';
 import type { Limits } from '../protocol/limits.js';
 import type { GatewayLink } from './binding.js';
+import { claimCycle$ } from './claim-cycle.js';
 import { ClaimGate } from './claim-gate.js';
 import { ManifestFile } from './manifest-file.js';
 import { defaultManifestDir, type Endpoint, type MintedClaim } from './manifest.js';
 import { mintClaim, type Claim } from './secrets.js';
-import { tenancy$ } from './tenancy.js';
 import { unixBinding } from './unix-binding.js';
 import { webSocketBinding } from './websocket-binding.js';
 
@@ -64,7 +64,7 @@ export function hostEndpoint$(
           manifestDir === false ? undefined : new ManifestFile(manifestDir, app, endpoint, onError);
         const publish$ = (minted?: MintedClaim): Observable<unknown> =>
           manifest?.write$(minted) ?? of(undefined);
-        return tenancy$({ gate, links$, mint, publish$, serve$, onError }).pipe(
+        return claimCycle$({ gate, links$, mint, publish$, serve$, onError }).pipe(
           repeat(),
           map((state) => ({ ...state, endpoint })),
           finalize(() => manifest?.unsubscribe()),

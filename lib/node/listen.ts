@@ -1,12 +1,17 @@
 import { defer, type Observable } from 'rxjs';
-import { internalsOf, type App } from '../core/app.js';
+import { internalsOf, localHandle, type App, type HandleOptions } from '../core/app.js';
 import { contained } from '../util/contain.js';
 import type { CredentialStore } from '../host/handshake.js';
-import { serve$ } from '../host/serve.js';
+import { serveHandle$ } from '../host/serve.js';
 import { ensure } from '../protocol/errors.js';
 import { resolveLimits } from '../protocol/limits.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
-import { hostEndpoint$, type ListenOptions, type ListenState } from './host-endpoint.js';
+import {
+  hostEndpoint$,
+  type ListenOptions,
+  type ListenState,
+  type Service,
+} from './host-endpoint.js';
 
 const OPTIONS = [
   'transport',
@@ -30,6 +35,15 @@ const OPTIONS = [
  * ```
  */
 export function listen(app: App, options: ListenOptions = {}): Observable<ListenState> {
+  return hostApp$(app, options, { maskErrors: false });
+}
+
+/** `listen`, for a framework that has a rule of its own about showing errors. */
+export function hostApp$(
+  app: App,
+  options: ListenOptions,
+  { maskErrors }: Pick<HandleOptions, 'maskErrors'>,
+): Observable<ListenState> {
   const { onError } = internalsOf(app);
   const states$ = defer(() => {
     reportUnknownOptions('listen()', options, OPTIONS, onError);
@@ -39,10 +53,11 @@ export function listen(app: App, options: ListenOptions = {}): Observable<Listen
     const limits = resolveLimits(options.limits);
     // A host that mints never resumes: every connection binds again, with a new code.
     const store: CredentialStore | undefined = claim === 'gateway' ? {} : undefined;
-    return hostEndpoint$(
-      { app, limits, onError, serve$: (link) => serve$(app, link, { limits, store, principal }) },
-      options,
-    );
+    const serve$: Service['serve$'] = (link) => {
+      const handle = localHandle(app, { principal, maskErrors, nesting: limits.nesting });
+      return serveHandle$(handle, link, { limits, store }, onError);
+    };
+    return hostEndpoint$({ app, limits, onError, serve$ }, options);
   });
   return contained(states$, onError);
 }

@@ -1,18 +1,8 @@
-import { readlinkSync } from 'node:fs';
 import { connect, type NetConnectOpts } from 'node:net';
 import { errorCode } from './error-code.js';
 import { isLoopback } from './loopback.js';
 
 const PROBE_MS = 1000;
-
-/** Linux names a process's namespaces. A pid, or a loopback port, means nothing outside its own. */
-export function ownNamespace(kind: 'pid' | 'net'): string | undefined {
-  try {
-    return readlinkSync(`/proc/self/ns/${kind}`);
-  } catch {
-    return undefined;
-  }
-}
 
 export function isRunning(pid: number): boolean {
   try {
@@ -23,12 +13,12 @@ export function isRunning(pid: number): boolean {
 }
 
 /** `absent`: no such address can be reached from here. `unknown`: the probe itself failed. */
-export type Probed = 'listening' | 'refused' | 'absent' | 'unknown';
+export type ProbeResult = 'listening' | 'refused' | 'absent' | 'unknown';
 
 /** Connects, and hangs up. It waits for the other end to do so too, and so be free again. */
-export function probe(address: NetConnectOpts): Promise<Probed> {
+export function probe(address: NetConnectOpts): Promise<ProbeResult> {
   return new Promise((resolve) => {
-    let probed: Probed = 'unknown';
+    let probed: ProbeResult = 'unknown';
     const socket = connect({ ...address, timeout: PROBE_MS }).resume();
     socket.on('connect', () => {
       probed = 'listening';
@@ -43,7 +33,7 @@ export function probe(address: NetConnectOpts): Promise<Probed> {
 }
 
 /** Like a dial, it never leaves this machine. */
-export async function probeUrl(address: string): Promise<Probed> {
+export async function probeUrl(address: string): Promise<ProbeResult> {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (!url?.port || !isLoopback(url.hostname)) return 'absent';
   return probe({ host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port) });

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { catchError, defer, of, retry, Subscription, timer, type Observable } from 'rxjs';
 import { messageOf, type OnError } from '../protocol/errors.js';
 import { errorCode } from './error-code.js';
-import { ownNamespaces, type Endpoint, type Manifest, type MintedClaim } from './manifest.js';
+import type { Endpoint, Manifest, MintedClaim } from './manifest.js';
+import { ownNamespaces } from './namespaces.js';
 import { cleanUpOnExit } from './on-exit.js';
 import { mintId } from './secrets.js';
 

@@ -2,7 +2,6 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { agent, credentials, optionalText, text } from '../protocol/shapes.js';
-import { ownNamespace } from './liveness.js';
 
 const endpoint = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('ws'), url: text }),
@@ -38,10 +37,3 @@ export type Manifest = z.infer<typeof manifestShape>;
 export type MintedClaim = NonNullable<Manifest['hostMintedClaim']>;
 
 export const defaultManifestDir = (): string => join(homedir(), '.tesseron', 'instances');
-
-type Namespaces = Pick<Manifest, 'pidNamespace' | 'netNamespace'>;
-let namespaces: Namespaces | undefined;
-
-/** Where this process's pid and loopback ports are valid. */
-export const ownNamespaces = (): Namespaces =>
-  (namespaces ??= { pidNamespace: ownNamespace('pid'), netNamespace: ownNamespace('net') });

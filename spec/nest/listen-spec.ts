@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { UseGuards } from '@nestjs/common';
 import { expect } from 'chai';
 import { NEVER, Subject, take } from 'rxjs';
-import { ErrorCode } from 'tesseron-rx';
+import { ErrorCode, resource } from 'tesseron-rx';
 import { AgentAction } from 'tesseron-rx/nest';
 import { connect, counted, MODERN, started } from '../mcp/support.js';
 import { boom, request, until } from '../support/apps.js';
@@ -44,6 +44,19 @@ describe("Nest's listen option", () => {
     expect(requests[1]).to.deep.equal({ headers: {} });
     expect(await agent.failure('shop__broken')).to.match(/Internal error\. Its id is \w+\.$/);
   });
+
+  for (const [maskErrors, message] of [
+    [undefined, /^Internal error\. Its id is \w+\.$/],
+    [false, /^boom$/],
+  ] as const) {
+    it(`obeys maskErrors: ${maskErrors} for a resource that was registered by hand`, async () => {
+      const { gateway, app } = await startAttached({}, { maskErrors });
+      app.register(resource({ name: 'broken', read: boom }));
+      expect((await gateway.next()).method).to.equal('resources/list_changed');
+      gateway.send(request(1, 'resources/read', { name: 'broken' }));
+      expect((await gateway.next()).error.message).to.match(message);
+    });
+  }
 
   it('is off by default', async () => {
     const { logs$ } = await start(undefined);

@@ -1,5 +1,13 @@
-import { Controller, Injectable, Logger, Res, Scope, UseGuards } from '@nestjs/common';
-import { APP_GUARD } from '@nestjs/core';
+import {
+  Controller,
+  HttpException,
+  Injectable,
+  Logger,
+  Res,
+  Scope,
+  UseGuards,
+} from '@nestjs/common';
+import { APP_GUARD, ApplicationConfig } from '@nestjs/core';
 import { expect } from 'chai';
 import { BehaviorSubject, of } from 'rxjs';
 import sinon from 'sinon';
@@ -16,7 +24,15 @@ import * as z from 'zod';
 import { connect, MODERN } from '../mcp/support.js';
 import { boom, failureOf } from '../support/apps.js';
 import { afterTest } from '../support/cleanup.js';
-import { classOf, moduleOf, parameter, PLATFORMS, start, startMethod } from './support.js';
+import {
+  classOf,
+  filterOf,
+  moduleOf,
+  parameter,
+  PLATFORMS,
+  start,
+  startMethod,
+} from './support.js';
 
 const startFailure = async (metadata) => (await failureOf(start(undefined, metadata))).message;
 const Deny = classOf({ canActivate: [() => false] }, { name: 'Deny' });
@@ -165,6 +181,17 @@ describe('TesseronModule', () => {
     const [, id] = /id is (\w+)/.exec((await failureOf(agent.call('run'))).message);
     expect(logged.lastCall.args[0]).to.include(id);
     expect(logged.lastCall.args[1]).to.match(/^Error: boom\n/);
+  });
+
+  it('logs a masked error once, also beside a filter for other exceptions', async () => {
+    for (const filters of [[], [filterOf(() => 'Filtered', HttpException)]]) {
+      const { agent, errorLines } = await startMethod([AgentAction(), () => boom()], {
+        options: { onError: undefined },
+        setUp: (nest) => nest.get(ApplicationConfig).useGlobalFilters(...filters),
+      });
+      await failureOf(agent.call('run'));
+      expect(errorLines.map(String)).to.have.lengthOf(1);
+    }
   });
 
   it('warns of an unknown option', async () => {

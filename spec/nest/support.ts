@@ -49,7 +49,12 @@ export async function start(
 ) {
   const errors = [];
   const logs$ = new ReplaySubject<string>();
-  const logger = { log: (line) => logs$.next(line), error: noop, warn: noop };
+  const errorLines = [];
+  const logger = {
+    log: (line) => logs$.next(line),
+    error: (line) => errorLines.push(line),
+    warn: noop,
+  };
   const onError = (error) => errors.push(error);
   const tesseron = TesseronModule.forRoot({
     id: 'shop',
@@ -69,7 +74,16 @@ export async function start(
   await setUp(nest);
   if (Adapter) await nest.listen(0, '127.0.0.1');
   const origin = Adapter && (await nest.getUrl());
-  return { nest, close, errors, logs$, origin, url: `${origin}/mcp`, app: nest.get(TESSERON_APP) };
+  return {
+    nest,
+    close,
+    errors,
+    logs$,
+    errorLines,
+    origin,
+    url: `${origin}/mcp`,
+    app: nest.get(TESSERON_APP),
+  };
 }
 
 /** One method named `run`, and an agent that calls it in memory. */

@@ -30,7 +30,7 @@ const CLAIM_RENEWAL_MS = 5 * 60_000;
 /** Gateways judge the expiry by the wall clock, which may jump at any time. */
 const CLOCK_CHECK_MS = 5000;
 
-export interface Premises {
+export interface ClaimCycleSettings {
   readonly gate: ClaimGate;
   readonly links$: Observable<GatewayLink>;
   readonly mint: () => Claim;
@@ -46,12 +46,12 @@ function renewed({ code, sessionId, resumeToken }: Claim): MintedClaim {
   return { code, sessionId, resumeToken, mintedAt, expiresAt, boundAgent: null };
 }
 
-const isDue = ({ mintedAt }: MintedClaim): boolean =>
+const needsRenewal = ({ mintedAt }: MintedClaim): boolean =>
   Math.abs(asyncScheduler.now() - mintedAt!) >= CLAIM_RENEWAL_MS;
 
 /** A host's states, from a fresh code until the gateway that spent it has left. */
-export function tenancy$(premises: Premises): Observable<HostState> {
-  const { gate, links$, mint, publish$, serve$, onError } = premises;
+export function claimCycle$(settings: ClaimCycleSettings): Observable<HostState> {
+  const { gate, links$, mint, publish$, serve$, onError } = settings;
   return defer(() => {
     let claim = gate.needsCode ? renewed(mint()) : undefined;
     const changes$ = new Subject<MintedClaim>();
@@ -61,9 +61,9 @@ export function tenancy$(premises: Premises): Observable<HostState> {
       .pipe(switchMap((changed) => publish$(changed).pipe(catchError(skip))))
       .subscribe();
 
-    const vacant$: Observable<HostState> = claim
+    const unoccupied$: Observable<HostState> = claim
       ? interval(CLOCK_CHECK_MS).pipe(
-          filter(() => isDue(claim!)),
+          filter(() => needsRenewal(claim!)),
           tap(() => republish(renewed(claim!))),
           ignoreElements(),
           startWith<HostState>({ status: 'unclaimed', claimCode: claim.code }),
@@ -79,7 +79,7 @@ export function tenancy$(premises: Premises): Observable<HostState> {
     };
     return publish$(claim).pipe(
       tap(() => gate.open(claim?.code)),
-      mergeMap(() => links$.pipe(take(1), map(occupied$), startWith(vacant$), switchAll())),
+      mergeMap(() => links$.pipe(take(1), map(occupied$), startWith(unoccupied$), switchAll())),
       finalize(() => republishing.unsubscribe()),
     );
   });

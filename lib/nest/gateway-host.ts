@@ -1,8 +1,8 @@
 import { Logger } from '@nestjs/common';
 import { firstValueFrom, share, Subscription } from 'rxjs';
-import { internalsOf, type App } from '../core/app.js';
+import { internalsOf, type App, type HandleOptions } from '../core/app.js';
 import type { ListenOptions, ListenState } from '../node/host-endpoint.js';
-import { listen } from '../node/listen.js';
+import { hostApp$ } from '../node/listen.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { after } from '../util/deadline.js';
 import { httpRequests } from './platform-request.js';
@@ -15,13 +15,14 @@ function announce(state: ListenState): void {
 }
 
 /** The app's host for the gateways on this machine. */
-export class LocalHost {
+export class GatewayHost {
   readonly #hosting = new Subscription();
   readonly #openCalls = new Set<string>();
 
   constructor(
     private readonly app: App,
     private readonly options: ListenOptions,
+    private readonly masking: Pick<HandleOptions, 'maskErrors'>,
   ) {}
 
   /** Resolves once it listens, and rejects if it cannot. */
@@ -33,7 +34,7 @@ export class LocalHost {
         if (type === 'settled') this.#openCalls.delete(invocationId);
       }),
     );
-    const states$ = listen(app, this.options).pipe(share());
+    const states$ = hostApp$(app, this.options, this.masking).pipe(share());
     const started = firstValueFrom(states$);
     this.#hosting.add(states$.subscribe({ next: announce, error: internalsOf(app).onError }));
     await started;
