@@ -1,5 +1,5 @@
 import { isRecord } from '../protocol/json-values.js';
-import { colors, printable } from './terminal.js';
+import { errColors, printable } from './terminal.js';
 
 /** A frame as `--frames` shows it. */
 export function frameLine(frame: unknown, isInbound: boolean, ms: number): string {
@@ -15,5 +15,5 @@ export function frameLine(frame: unknown, isInbound: boolean, ms: number): strin
   const body = JSON.stringify(params ?? error ?? result ?? null, (key, value: unknown) =>
     hidden.includes(key) ? '…' : value,
   );
-  return `${colors.dim(`${ms.toFixed(1).padStart(8)} ms`)} ${isInbound ? colors.green('←') : colors.cyan('→')} ${label} ${colors.dim(printable(body))}`;
+  return `${errColors.dim(`${ms.toFixed(1).padStart(8)} ms`)} ${isInbound ? errColors.green('←') : errColors.cyan('→')} ${label} ${errColors.dim(printable(body))}`;
 }

@@ -1,13 +1,13 @@
 import type { LogEntry, ProgressUpdate } from '../protocol/host-shapes.js';
-import { colors, printable, printableJson, tell } from './terminal.js';
+import { errColors, printable, printableJson, tell } from './terminal.js';
 
 const BAR_WIDTH = 24;
 const CLEAR_LINE = '\r\x1b[2K';
 const LEVEL_COLORS = {
-  debug: colors.dim,
-  info: colors.blue,
-  warn: colors.yellow,
-  error: colors.red,
+  debug: errColors.dim,
+  info: errColors.blue,
+  warn: errColors.yellow,
+  error: errColors.red,
 };
 
 /** Stderr during a call: lines that stay, above a progress bar that is redrawn. With no terminal, progress is lines too. */
@@ -30,7 +30,7 @@ export class StatusLine {
 
   log({ level, message, meta }: LogEntry): void {
     this.line(
-      `${LEVEL_COLORS[level](level)} ${printable(message)}${meta === undefined ? '' : ` ${colors.dim(printableJson(meta))}`}`,
+      `${LEVEL_COLORS[level](level)} ${printable(message)}${meta === undefined ? '' : ` ${errColors.dim(printableJson(meta))}`}`,
     );
   }
 
@@ -66,7 +66,7 @@ export class StatusLine {
     if (!this.#isLive || !this.#progress || this.#heldLines) return;
     const { percent, message } = this.#progress;
     const filled = Math.round((percent * BAR_WIDTH) / 100);
-    const bar = colors.green('█'.repeat(filled)) + colors.dim('░'.repeat(BAR_WIDTH - filled));
+    const bar = errColors.green('█'.repeat(filled)) + errColors.dim('░'.repeat(BAR_WIDTH - filled));
     // With wrapping off, since a line that wraps cannot be redrawn.
     process.stderr.write(
       `${CLEAR_LINE}\x1b[?7l${bar} ${String(percent).padStart(3)}% ${message}\x1b[?7h`,

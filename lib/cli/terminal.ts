@@ -7,7 +7,7 @@ const colorsFor = (stream: NodeJS.WriteStream): typeof picocolors =>
   ) as typeof picocolors;
 
 export const outColors = colorsFor(process.stdout);
-export const colors = colorsFor(process.stderr);
+export const errColors = colorsFor(process.stderr);
 
 /** Control characters, and those that reorder or break a line. */
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
@@ -27,13 +27,13 @@ export const print = (line: string): void => void process.stdout.write(`${line}\
 export const tell = (line: string): void => void process.stderr.write(`${line}\n`);
 
 export const warn = (error: unknown): void =>
-  tell(`${colors.yellow('warning')} ${printable(messageOf(error))}`);
+  tell(`${errColors.yellow('warning')} ${printable(messageOf(error))}`);
 
 export function tellError(error: unknown): void {
   const { code, data } =
     error instanceof TesseronError ? error : { code: undefined, data: undefined };
   tell(
-    `${colors.red(code === undefined ? 'error' : `error ${code}`)} ${printable(messageOf(error))}`,
+    `${errColors.red(code === undefined ? 'error' : `error ${code}`)} ${printable(messageOf(error))}`,
   );
-  if (data !== undefined) tell(colors.dim(printableJson(data)));
+  if (data !== undefined) tell(errColors.dim(printableJson(data)));
 }

@@ -17,7 +17,7 @@ const CROWDED_SHARE = 0.8;
 /** So that a call that took no time is not stretched across the screen. */
 const MOST_COLUMNS_PER_MS = 1;
 
-interface Move {
+interface Gap {
   /** The time since the entry before, unless that is a silence. */
   readonly ms: number;
   readonly isSilence: boolean;
@@ -25,7 +25,7 @@ interface Move {
   readonly follows: number | undefined;
 }
 
-function movesOf(steps: readonly Step[]): Move[] {
+function gapsOf(steps: readonly Step[]): Gap[] {
   const pauses = steps.map(({ entry }, index) =>
     Math.max(0, entry.at - (steps[index - 1]?.entry ?? entry).at),
   );
@@ -41,10 +41,10 @@ function movesOf(steps: readonly Step[]): Move[] {
 }
 
 /** Time takes `perMs` columns, and each entry is at least `apart` from the last of its lane. */
-function positionsOf(moves: readonly Move[], perMs: number, apart: number): Float64Array {
-  const positions = new Float64Array(moves.length);
+function positionsOf(gaps: readonly Gap[], perMs: number, apart: number): Float64Array {
+  const positions = new Float64Array(gaps.length);
   let position = 0;
-  moves.forEach(({ ms, isSilence, follows }, index) => {
+  gaps.forEach(({ ms, isSilence, follows }, index) => {
     position += isSilence ? SILENCE_COLUMNS * apart : ms * perMs;
     if (follows !== undefined) position = Math.max(position, positions[follows]! + apart);
     positions[index] = position;
@@ -54,14 +54,14 @@ function positionsOf(moves: readonly Move[], perMs: number, apart: number): Floa
 
 /** Lays entries out from left to right: to scale where there is room, and always in order. */
 export function timeAxis(steps: readonly Step[], columns: number): TimeAxis {
-  const moves = movesOf(steps);
+  const gaps = gapsOf(steps);
   const last = columns - 1;
   const lengthAt = (perMs: number, apart: number): number =>
-    positionsOf(moves, perMs, apart).at(-1)!;
+    positionsOf(gaps, perMs, apart).at(-1)!;
   // With more entries than columns, they share most of them, and time gets the rest.
   const tightest = lengthAt(0, 1);
   const apart = tightest <= last ? 1 : (last * CROWDED_SHARE) / tightest;
-  const totalMs = moves.reduce((sum, { ms }) => sum + ms, 0);
+  const totalMs = gaps.reduce((sum, { ms }) => sum + ms, 0);
   let [fits, tooLarge] = [0, Math.min(MOST_COLUMNS_PER_MS, columns / totalMs)];
   for (let round = 0; round < 12; round++) {
     const perMs = (fits + tooLarge) / 2;
@@ -69,14 +69,14 @@ export function timeAxis(steps: readonly Step[], columns: number): TimeAxis {
     else tooLarge = perMs;
   }
 
-  const positions = positionsOf(moves, fits, apart);
+  const positions = positionsOf(gaps, fits, apart);
   const [columnOf, times] = [new Map<Entry, number>(), new Map<number, number>()];
   const silences = new Set<number>();
   steps.forEach(({ entry }, index) => {
     const column = Math.round(positions[index]!);
     columnOf.set(entry, column);
     if (!times.has(column)) times.set(column, Math.max(0, entry.at - steps[0]!.entry.at));
-    if (!moves[index]!.isSilence) return;
+    if (!gaps[index]!.isSilence) return;
     const before = Math.round(positions[index - 1]!);
     if (column > before) silences.add((before + column) >> 1);
   });

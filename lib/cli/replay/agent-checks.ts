@@ -1,25 +1,28 @@
 import { ErrorCode } from '../../protocol/errors.js';
 import type { Entry, EntryOf } from '../recording/entry.js';
-import type { Cue } from './cues.js';
-import { callOf, Code, codeOf, holdsUnknown, literal } from './literal.js';
-import { arrayOf, marked } from './test-parts.js';
+import type { TimedStep } from './timed-steps.js';
+import { callCode, Code, errorCodeName, holdsUnknown, literal } from './literal.js';
+import { arrayOf, withDifference } from './test-parts.js';
 
 /** Expects a value. A part that the recording lacks is compared with itself. */
 const equality = (actual: string, expected: unknown): string =>
   `assert.deepEqual(${actual}, ${literal(expected, (path) => (path ? `(${actual})${path}` : actual))});`;
 
 /** Awaits a call's or a read's Promise, and expects its outcome. */
-export function outcomeCheck(promise: string, cue: Cue): string {
-  const entry = cue.entry as EntryOf<'settled' | 'read'>;
+export function outcomeCheck(promise: string, step: TimedStep): string {
+  const entry = step.entry as EntryOf<'settled' | 'read'>;
   const output = entry.type === 'read' ? entry.value : entry.output;
-  if (!entry.error) return marked(equality(`await ${promise}`, output), cue);
+  if (!entry.error) return withDifference(equality(`await ${promise}`, output), step);
   const { code, message, data } = entry.error;
   const known = (part: unknown): unknown => (holdsUnknown(part) ? undefined : part);
   const expected =
     entry.type === 'settled' && entry.outcome === 'closed'
-      ? { code: codeOf(ErrorCode.TransportClosed) }
-      : { code: codeOf(code), message: known(message), data: known(data) };
-  return marked(`${callOf('await assert.rejects', [new Code(promise), expected])};`, cue);
+      ? { code: errorCodeName(ErrorCode.TransportClosed) }
+      : { code: errorCodeName(code), message: known(message), data: known(data) };
+  return withDifference(
+    `${callCode('await assert.rejects', [new Code(promise), expected])};`,
+    step,
+  );
 }
 
 function reportOf(entry: Entry): unknown {
@@ -29,11 +32,11 @@ function reportOf(entry: Entry): unknown {
 }
 
 /** Expects a list of progress reports, logs or questions. */
-export function listCheck(actual: string, cues: readonly Cue[] = []): string {
-  const items = cues.map((cue, index) =>
-    marked(
-      `${literal(reportOf(cue.entry), (path) => `${actual}[${index}]?${dotted(path)}`)},`,
-      cue,
+export function listCheck(actual: string, steps: readonly TimedStep[] = []): string {
+  const items = steps.map((step, index) =>
+    withDifference(
+      `${literal(reportOf(step.entry), (path) => `${actual}[${index}]?${dotted(path)}`)},`,
+      step,
     ),
   );
   return `assert.deepEqual(${actual}, ${arrayOf(items)});`;
@@ -44,5 +47,9 @@ const dotted = (path: string): string => (path.startsWith('.') ? path : `.${path
 /** A recorded answer as what `onElicit` and `onSample` give, or as the error that they fail with. */
 export function answerCode({ answer, error }: EntryOf<'answer'>): string {
   if (!error) return literal(answer ?? null);
-  return callOf('new TesseronError', [codeOf(error.code), error.message ?? '', error.data]);
+  return callCode('new TesseronError', [
+    errorCodeName(error.code),
+    error.message ?? '',
+    error.data,
+  ]);
 }

@@ -2,56 +2,57 @@ import { isDeepStrictEqual } from 'node:util';
 import type { EntryOf } from '../recording/entry.js';
 import type { Exchange } from '../recording/read-recording.js';
 import { answerCode, listCheck, outcomeCheck } from './agent-checks.js';
-import type { Cue } from './cues.js';
-import { callOf, Code } from './literal.js';
-import { promptOf } from './scenes.js';
-import { arrayOf, grouped, marked, numbered, type Script } from './test-parts.js';
+import type { TimedStep } from './timed-steps.js';
+import { callCode, Code } from './literal.js';
+import { promptOf } from './scenarios.js';
+import { arrayOf, grouped, withDifference, numbered, type TestPlan } from './test-parts.js';
 
 /** A shorter pause is only the time that the recorded agent needed. */
 const SHORTEST_PAUSE_MS = 2;
 
-const questionKey = ({ entry, exchange }: Cue): string =>
+const questionKey = ({ entry, exchange }: TimedStep): string =>
   `${exchange.line} ${(entry as EntryOf<'question' | 'answer'>).questionId}`;
 
 /** The body of a test that runs in real time, with a `testAgent` for each connection. */
-export function agentTest({ cues, connections, nameOf }: Script): string {
+export function agentTest({ steps, connections, nameOf }: TestPlan): string {
   const agents = numbered('agent', [...new Set(connections.values())]);
   const agentOf = (exchange: Exchange): string => agents.get(connections.get(exchange)!)!;
   const promises = numbered('call', [...connections.keys()]);
-  const ofType = (type: string): Cue[] => cues.filter(({ entry }) => entry.type === type);
+  const ofType = (type: string): TimedStep[] => steps.filter(({ entry }) => entry.type === type);
 
   /** The array that a progress report, a log or a question goes to. A prompt shows only the last. */
-  function listOf({ entry: { type }, exchange }: Cue): string | undefined {
+  function listOf({ entry: { type }, exchange }: TimedStep): string | undefined {
     if (type === 'question') return `${agentOf(exchange)}.asked`;
     if (promptOf(exchange) !== undefined || (type !== 'progress' && type !== 'log'))
       return undefined;
     return `${promises.get(exchange)}.${type === 'log' ? 'logs' : 'progress'}`;
   }
-  const lists = grouped(cues, listOf);
+  const lists = grouped(steps, listOf);
 
   // An answer that does not follow its question at once waits in a Subject.
-  const answers = new Map(ofType('answer').map((cue) => [questionKey(cue), cue]));
+  const answers = new Map(ofType('answer').map((step) => [questionKey(step), step]));
   const lateAnswers = numbered(
     'answer',
-    cues.filter(
-      (cue, at) => cue.entry.type === 'answer' && questionKey(cue) !== questionKey(cues[at - 1]!),
+    steps.filter(
+      (step, at) =>
+        step.entry.type === 'answer' && questionKey(step) !== questionKey(steps[at - 1]!),
     ),
   );
-  function answerTo(question: Cue): string {
-    const cue = answers.get(questionKey(question));
-    if (!cue) return 'NEVER,';
-    const entry = cue.entry as EntryOf<'answer'>;
+  function answerTo(question: TimedStep): string {
+    const step = answers.get(questionKey(question));
+    if (!step) return 'NEVER,';
+    const entry = step.entry as EntryOf<'answer'>;
     const code = entry.error ? `throwError(() => ${answerCode(entry)})` : answerCode(entry);
-    return lateAnswers.has(cue) ? `${lateAnswers.get(cue)},` : marked(`${code},`, cue);
+    return lateAnswers.has(step) ? `${lateAnswers.get(step)},` : withDifference(`${code},`, step);
   }
 
-  function moveCode(cue: Cue): string {
-    const { entry, exchange, move } = cue;
+  function moveCode(step: TimedStep): string {
+    const { entry, exchange, move } = step;
     const [agent, promise] = [agentOf(exchange), promises.get(exchange)!];
     if (entry.type === 'answer')
-      return `${lateAnswers.get(cue)}.${entry.error ? 'error' : 'next'}(${answerCode(entry)});`;
+      return `${lateAnswers.get(step)}.${entry.error ? 'error' : 'next'}(${answerCode(entry)});`;
     if (entry.type === 'read')
-      return `const ${promise} = ${callOf(`${agent}.read`, [exchange.name])};`;
+      return `const ${promise} = ${callCode(`${agent}.read`, [exchange.name])};`;
     if (entry.type !== 'started') {
       const isCancellable = move?.kind === 'cancel' && promptOf(exchange) === undefined;
       return isCancellable ? `${promise}.cancel();` : `${agent}.close();`;
@@ -59,7 +60,7 @@ export function agentTest({ cues, connections, nameOf }: Script): string {
     const prompt = promptOf(exchange);
     const input = isDeepStrictEqual(entry.input, {}) ? undefined : entry.input;
     const method = `${agent}.${prompt === undefined ? 'call' : 'prompt'}`;
-    return `const ${promise} = ${callOf(method, [prompt ?? exchange.name, input])};`;
+    return `const ${promise} = ${callCode(method, [prompt ?? exchange.name, input])};`;
   }
 
   const lines = [...lateAnswers.values()].map((name) => `const ${name} = new ReplaySubject(1);`);
@@ -67,7 +68,7 @@ export function agentTest({ cues, connections, nameOf }: Script): string {
     const given = lists.get(`${agent}.asked`)?.map(answerTo);
     const args = [nameOf(options) ?? (given && '{}'), given && arrayOf(given)];
     lines.push(
-      `const ${agent} = ${callOf(
+      `const ${agent} = ${callCode(
         'connect',
         args.map((arg) => arg && new Code(arg)),
       )};`,
@@ -77,20 +78,20 @@ export function agentTest({ cues, connections, nameOf }: Script): string {
   /** What the app must have given before the agent's next move. */
   const waits = new Map<string, string>();
   const lengths = new Map<string, number>();
-  for (const cue of cues) {
-    const { entry, exchange, move } = cue;
-    const [list, promise] = [listOf(cue), promises.get(exchange)!];
+  for (const step of steps) {
+    const { entry, exchange, move } = step;
+    const [list, promise] = [listOf(step), promises.get(exchange)!];
     if (list) {
       lengths.set(list, (lengths.get(list) ?? 0) + 1);
       waits.set(list, `await until(${promise}, () => ${list}.length >= ${lengths.get(list)});`);
-    } else if (move && (entry.type !== 'answer' || lateAnswers.has(cue))) {
+    } else if (move && (entry.type !== 'answer' || lateAnswers.has(step))) {
       lines.push(...waits.values());
       waits.clear();
       if (!move.wasAwaited && move.delayMs >= SHORTEST_PAUSE_MS)
         lines.push(`await setTimeout(${move.delayMs});`);
-      lines.push(marked(moveCode(cue), cue));
+      lines.push(withDifference(moveCode(step), step));
     } else if (!move && (entry.type === 'settled' || entry.type === 'read')) {
-      lines.push(outcomeCheck(promise, cue));
+      lines.push(outcomeCheck(promise, step));
       if (entry.type === 'read' || promptOf(exchange) !== undefined) continue;
       for (const own of [`${promise}.progress`, `${promise}.logs`]) {
         lines.push(listCheck(own, lists.get(own)));

@@ -3,7 +3,7 @@ import type { Principal } from '../../core/principal.js';
 import type { Agent, Capabilities } from '../../protocol/shapes.js';
 import { TEST_AGENT } from '../../testing/wire.js';
 import type { Exchange } from '../recording/read-recording.js';
-import type { Scene } from './scenes.js';
+import type { Scenario } from './scenarios.js';
 
 /** The options of `marbleSession` and `testAgent` that stand for one recorded caller. */
 export interface CallerOptions {
@@ -34,10 +34,10 @@ function callerOf({ entries }: Exchange): CallerOptions {
 }
 
 /** The connection of each exchange: one for each caller, and one for calls that closed together. */
-export function connectionsOf({ exchanges, beats }: Scene): Map<Exchange, Connection> {
+export function connectionsOf({ exchanges, steps }: Scenario): Map<Exchange, Connection> {
   const closings = new Map<Exchange, number>();
   let closing = 0;
-  for (const { entry, exchange } of beats) {
+  for (const { entry, exchange } of steps) {
     if (entry.type === 'settled' && entry.outcome === 'closed') closings.set(exchange, closing);
     else closing++;
   }

@@ -67,17 +67,21 @@ function enclosed(opening: string, parts: string[], closing: string): string {
 }
 
 /** A call whose last arguments are left out while they are `undefined`. */
-export function callOf(name: string, args: unknown[], standIn?: (path: string) => string): string {
+export function callCode(
+  name: string,
+  args: unknown[],
+  standIn?: (path: string) => string,
+): string {
   const given = args.slice(0, args.findLastIndex((argument) => argument !== undefined) + 1);
   return `${name}(${given.map((argument) => literal(argument, standIn)).join(', ')})`;
 }
 
 /** Options, or `undefined` if none is set. */
-export const ifAny = <T extends object>(options: T): T | undefined =>
+export const ifAnySet = <T extends object>(options: T): T | undefined =>
   Object.values(options).some((option) => option !== undefined) ? options : undefined;
 
 /** An error code, by its name if it has one. */
-export function codeOf(code: number = ErrorCode.HandlerError): Code {
+export function errorCodeName(code: number = ErrorCode.HandlerError): Code {
   const [name] = Object.entries(ErrorCode).find(([, known]) => known === code) ?? [];
   return new Code(name ? `ErrorCode.${name}` : String(code));
 }

@@ -1,10 +1,10 @@
 import type { Exchange } from '../recording/read-recording.js';
-import type { Cue } from './cues.js';
+import type { TimedStep } from './timed-steps.js';
 import { diagrams, letters, type Marble } from './diagram.js';
 import { frameCode } from './frame-code.js';
 import { indented } from './literal.js';
-import { promptOf } from './scenes.js';
-import { grouped, marked, numbered, type Script } from './test-parts.js';
+import { promptOf } from './scenarios.js';
+import { grouped, withDifference, numbered, type TestPlan } from './test-parts.js';
 
 const WIDEST_EXPECTATION = 94;
 
@@ -17,37 +17,37 @@ function answersInOrder({ entries }: Exchange): boolean {
   });
 }
 
-export const fitsMarbles = ({ run, connections }: Script): boolean =>
+export const fitsMarbles = ({ run, connections }: TestPlan): boolean =>
   run.isVirtual &&
   [...connections.keys()].every(
     (exchange) => promptOf(exchange) === undefined && answersInOrder(exchange),
   );
 
-const isClosing = ({ entry }: Cue): boolean =>
+const isClosing = ({ entry }: TimedStep): boolean =>
   entry.type === 'settled' && entry.outcome === 'closed';
 
 /** The body of a test that runs in virtual time. */
-export function marbleTest({ cues, connections, run, nameOf }: Script): string {
-  const sessions = grouped(cues, ({ exchange }) => connections.get(exchange)!);
+export function marbleTest({ steps, connections, run, nameOf }: TestPlan): string {
+  const sessions = grouped(steps, ({ exchange }) => connections.get(exchange)!);
   const ids = new Map<Exchange, string | undefined>();
   for (const { exchanges } of sessions.keys())
     for (const [exchange, id] of numbered('', exchanges)) ids.set(exchange, id || undefined);
 
   const unused = letters();
   const frames = new Map<string, string>();
-  const symbols = new Map<Cue, string>();
-  for (const cue of cues.filter((cue) => !isClosing(cue))) {
-    const line = marked(`${frameCode(cue, ids.get(cue.exchange))},`, cue);
+  const symbols = new Map<TimedStep, string>();
+  for (const step of steps.filter((step) => !isClosing(step))) {
+    const line = withDifference(`${frameCode(step, ids.get(step.exchange))},`, step);
     if (!frames.has(line)) frames.set(line, unused.next().value);
-    symbols.set(cue, frames.get(line)!);
+    symbols.set(step, frames.get(line)!);
   }
 
   /** One side of a session. Its calls all close at one `|`, which ends both sides. */
-  function marblesOf(ofSession: Cue[], isAgents: boolean): Marble[] {
+  function marblesOf(ofSession: TimedStep[], isAgents: boolean): Marble[] {
     const closing = ofSession.find(({ move }) => move?.kind === 'close');
     return ofSession
-      .filter((cue) => cue === closing || (!isClosing(cue) && !!cue.move === isAgents))
-      .map((cue) => ({ ms: cue.ms, symbol: symbols.get(cue) ?? '|' }));
+      .filter((step) => step === closing || (!isClosing(step) && !!step.move === isAgents))
+      .map((step) => ({ ms: step.ms, symbol: symbols.get(step) ?? '|' }));
   }
   const rows = diagrams(
     [...sessions.values()].flatMap((own) => [marblesOf(own, true), marblesOf(own, false)]),
@@ -64,7 +64,7 @@ export function marbleTest({ cues, connections, run, nameOf }: Script): string {
     const space = actual.length + check.length > WIDEST_EXPECTATION ? '\n  ' : '';
     return {
       constants: [constant(agent, agentRows, host.length), constant(host, hostRows, host.length)],
-      expectation: marked(actual + space + check, ...own.filter(isClosing)),
+      expectation: withDifference(actual + space + check, ...own.filter(isClosing)),
     };
   });
   const cold = rows.some((ofSide, index) => index % 2 === 1 && ofSide.length > 1) ? 'cold, ' : '';

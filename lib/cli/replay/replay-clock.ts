@@ -13,7 +13,7 @@ const PATIENCE_MS = 10_000;
 const VIRTUAL_HORIZON_MS = 3_600_000;
 
 /**
- * The time of one scene, which RxJS schedules by until it is unsubscribed. It is virtual until the
+ * The time of one scenario, which RxJS schedules by until it is unsubscribed. It is virtual until the
  * app starts real work, and then keeps pace with real time. A TestScheduler cannot go on in that
  * way, so with one a call that has a Promise would have to run twice.
  *

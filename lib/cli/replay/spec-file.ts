@@ -49,7 +49,7 @@ function importOf(names: string[], from: string): string {
   return `import {\n${indented(names.map((name) => `${name},`))}\n} from '${from}';`;
 }
 
-export interface SpecParts {
+interface SpecParts {
   readonly title: string;
   /** The specifier of the module that exports `app`. */
   readonly module: string;

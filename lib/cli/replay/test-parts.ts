@@ -1,15 +1,15 @@
 import { fitted } from '../drawing/text-width.js';
 import type { Exchange } from '../recording/read-recording.js';
 import type { CallerOptions, Connection } from './connections.js';
-import type { Cue } from './cues.js';
+import type { TimedStep } from './timed-steps.js';
 import { indented } from './literal.js';
-import type { Run } from './run-scene.js';
+import type { ScenarioRun } from './run-scenario.js';
 
 /** What a test is written from. */
-export interface Script {
-  readonly cues: readonly Cue[];
+export interface TestPlan {
+  readonly steps: readonly TimedStep[];
   readonly connections: ReadonlyMap<Exchange, Connection>;
-  readonly run: Run;
+  readonly run: ScenarioRun;
   /** The spec's constant for a caller's options, if it has any. */
   readonly nameOf: (options: CallerOptions) => string | undefined;
 }
@@ -17,12 +17,12 @@ export interface Script {
 const WIDEST_DIFFERENCE = 200;
 const WIDEST_ARRAY = 60;
 
-export const differenceOf = ({ difference }: Cue): string | undefined =>
+export const differenceOf = ({ difference }: TimedStep): string | undefined =>
   difference && fitted(difference, WIDEST_DIFFERENCE);
 
-/** Code, with a comment on its first line for each of these cues that differs. */
-export function marked(code: string, ...cues: Cue[]): string {
-  const [difference] = cues.map(differenceOf).filter(Boolean);
+/** Code, with a comment on its first line for each of these steps that differs. */
+export function withDifference(code: string, ...steps: TimedStep[]): string {
+  const [difference] = steps.map(differenceOf).filter(Boolean);
   return difference ? code.replace(/$/m, () => ` // DIFFERS: ${difference}`) : code;
 }
 

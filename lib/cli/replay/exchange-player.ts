@@ -6,38 +6,38 @@ import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import type { AgentProfile } from '../../protocol/shapes.js';
 import type { EntryOf } from '../recording/entry.js';
 import type { Exchange } from '../recording/read-recording.js';
-import { promptOf, type Beat } from './scenes.js';
+import { promptOf, type ReplayStep } from './scenarios.js';
 
-export interface Stage extends AgentProfile {
+export interface ConnectedAgent extends AgentProfile {
   readonly handle: AppHandle;
   readonly close: () => void;
 }
 
 /** Makes the agent's moves in one recorded call or read, and tells what the app gives. */
-export class Actor {
+export class ExchangePlayer {
   readonly #cancel$ = new Subject<void>();
   /** By the id of each recorded question, in the order in which they were asked. */
   readonly #answers = new Map<string, AsyncSubject<unknown>>();
 
   constructor(
     private readonly exchange: Exchange,
-    private readonly stage: Stage,
-    private readonly hear: (detail: TraceDetail) => void,
+    private readonly connected: ConnectedAgent,
+    private readonly observe: (detail: TraceDetail) => void,
   ) {
     for (const entry of exchange.entries)
       if (entry.type === 'question') this.#answers.set(entry.questionId, new AsyncSubject());
   }
 
-  play({ entry, move }: Beat): void {
+  play({ entry, move }: ReplayStep): void {
     if (entry.type === 'started') this.#call(entry);
     else if (entry.type === 'read') this.#read(entry.resourceName);
     else if (entry.type === 'answer') this.#answer(entry);
     else if (move?.kind === 'cancel') this.#cancel$.next();
-    else this.stage.close();
+    else this.connected.close();
   }
 
   #call({ actionName, input }: EntryOf<'started'>): void {
-    const { handle, agent, capabilities } = this.stage;
+    const { handle, agent, capabilities } = this.connected;
     const answers = this.#answers.values();
     const ask$ = (): Observable<unknown> =>
       answers.next().value ?? throwError(() => new Error('The recording has no such question'));
@@ -46,14 +46,14 @@ export class Actor {
     const prompt = promptOf(this.exchange);
     const request = { name: prompt ?? actionName, input, cancel$: this.#cancel$ };
     handle[prompt === undefined ? 'call$' : 'prompt$'](request, caller).subscribe((event) =>
-      this.hear(event),
+      this.observe(event),
     );
   }
 
   #read(resourceName: string): void {
-    this.stage.handle.read$(resourceName).subscribe({
-      next: (value) => this.hear({ type: 'read', resourceName, value }),
-      error: (error: unknown) => this.hear({ type: 'read', resourceName, error }),
+    this.connected.handle.read$(resourceName).subscribe({
+      next: (value) => this.observe({ type: 'read', resourceName, value }),
+      error: (error: unknown) => this.observe({ type: 'read', resourceName, error }),
     });
   }
 

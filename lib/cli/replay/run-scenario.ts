@@ -7,10 +7,10 @@ import { connectInMemory } from '../../testing/memory-connection.js';
 import { TEST_AGENT } from '../../testing/wire.js';
 import { entryShape, type Entry } from '../recording/entry.js';
 import type { Exchange } from '../recording/read-recording.js';
-import { Actor, type Stage } from './actor.js';
+import { ExchangePlayer, type ConnectedAgent } from './exchange-player.js';
 import type { Connection } from './connections.js';
 import { ReplayClock } from './replay-clock.js';
-import type { Beat, Scene } from './scenes.js';
+import type { ReplayStep, Scenario } from './scenarios.js';
 
 export interface Moment {
   readonly ms: number;
@@ -18,15 +18,15 @@ export interface Moment {
   readonly order: number;
 }
 
-export interface Heard extends Moment {
+interface Observation extends Moment {
   readonly entry: Entry;
 }
 
-export interface Run {
-  /** When the agent made each move, and when the run stopped waiting for each other beat. */
-  readonly moments: ReadonlyMap<Beat, Moment>;
-  /** What the app gave for each beat, if anything. */
-  readonly heard: ReadonlyMap<Beat, Heard>;
+export interface ScenarioRun {
+  /** When the agent made each move, and when the run stopped waiting for each other step. */
+  readonly moments: ReadonlyMap<ReplayStep, Moment>;
+  /** What the app gave for each step, if anything. */
+  readonly observed: ReadonlyMap<ReplayStep, Observation>;
   /** What it gave that the recording lacks. */
   readonly extras: ReadonlyMap<Exchange, Entry[]>;
   readonly isVirtual: boolean;
@@ -34,40 +34,42 @@ export interface Run {
   readonly durationMs: number;
 }
 
-/** The beats of an exchange that the app has yet to give, by type, the next one last. */
-type Awaited = Partial<Record<Entry['type'], Beat[]>>;
+/** The steps of an exchange that the app has yet to give, by type, the next one last. */
+type Awaited = Partial<Record<Entry['type'], ReplayStep[]>>;
 
 const SLACK_MS = 100;
 
-/** Plays the agent's side of a scene against the app, once. */
-export async function runScene(
+/** Plays the agent's side of a scenario against the app, once. */
+export async function runScenario(
   app: App,
-  { exchanges, beats }: Scene,
+  { exchanges, steps }: Scenario,
   connections: ReadonlyMap<Exchange, Connection>,
-): Promise<Run> {
+): Promise<ScenarioRun> {
   const clock = new ReplayClock();
-  const [moments, heard] = [new Map<Beat, Moment>(), new Map<Beat, Heard>()];
+  const [moments, observed] = [new Map<ReplayStep, Moment>(), new Map<ReplayStep, Observation>()];
   const extras = new Map(exchanges.map((exchange): [Exchange, Entry[]] => [exchange, []]));
   const awaited = new Map(exchanges.map((exchange): [Exchange, Awaited] => [exchange, {}]));
-  for (const beat of beats.toReversed())
-    if (!beat.move) (awaited.get(beat.exchange)![beat.entry.type] ??= []).push(beat);
-  const places = new Map(beats.map((beat, place) => [beat, place]));
+  for (const step of steps.toReversed())
+    if (!step.move) (awaited.get(step.exchange)![step.entry.type] ??= []).push(step);
+  const places = new Map(steps.map((step, place) => [step, place]));
   /** The place of the furthest question or outcome that each exchange has reached. */
   const reached = new Map<Exchange, number>();
   let [order, changesLists] = [0, false];
 
-  function hear(exchange: Exchange, detail: TraceDetail): void {
+  function observe(exchange: Exchange, detail: TraceDetail): void {
     if (detail.type === 'started' || detail.type === 'answer' || clock.closed) return;
     const entry = entryShape.parse(recordedEntry({ at: 0, appId: app.id, ...detail }));
     const moment = { ms: clock.stamp(), order: order++ };
-    const beat = awaited.get(exchange)![entry.type]?.pop();
-    if (!beat) return void extras.get(exchange)!.push(entry);
-    heard.set(beat, { ...moment, entry });
+    const step = awaited.get(exchange)![entry.type]?.pop();
+    if (!step) return void extras.get(exchange)!.push(entry);
+    observed.set(step, { ...moment, entry });
     if (entry.type === 'question' || entry.type === 'settled')
-      reached.set(exchange, places.get(beat)!);
+      reached.set(exchange, places.get(step)!);
   }
 
-  function stageOf({ options: { agent = TEST_AGENT, principal, ...options } }: Connection): Stage {
+  function connect({
+    options: { agent = TEST_AGENT, principal, ...options },
+  }: Connection): ConnectedAgent {
     const capabilities = { ...ALL_CAPABILITIES, ...options.capabilities };
     const { handle, close } = connectInMemory(app, { agent, capabilities }, principal);
     const listChanged$ = merge(handle.actions.changed$, handle.resources.changed$);
@@ -76,17 +78,20 @@ export async function runScene(
     return { agent, capabilities, handle, close };
   }
 
-  const actors = new Map<Exchange, Actor>();
+  const players = new Map<Exchange, ExchangePlayer>();
   for (const connection of new Set(connections.values())) {
-    const stage = stageOf(connection);
+    const connected = connect(connection);
     for (const exchange of connection.exchanges)
-      actors.set(exchange, new Actor(exchange, stage, (detail) => hear(exchange, detail)));
+      players.set(
+        exchange,
+        new ExchangePlayer(exchange, connected, (detail) => observe(exchange, detail)),
+      );
   }
 
   const latestAt = new Map<Exchange, number>();
   let lastMover: Connection | undefined;
-  for (const [place, beat] of beats.entries()) {
-    const { entry, exchange, move } = beat;
+  for (const [place, step] of steps.entries()) {
+    const { entry, exchange, move } = step;
     if (move) {
       // Marbles have no order between two connections' moves in one millisecond.
       const shortest = lastMover && lastMover !== connections.get(exchange) ? 1 : 0;
@@ -94,15 +99,15 @@ export async function runScene(
       await clock.wait(Math.max(shortest, delayMs));
       lastMover = connections.get(exchange);
     } else {
-      const isPast = (): boolean => heard.has(beat) || (reached.get(exchange) ?? -1) > place;
+      const isPast = (): boolean => observed.has(step) || (reached.get(exchange) ?? -1) > place;
       await clock.until(isPast, entry.at - (latestAt.get(exchange) ?? entry.at) + SLACK_MS);
     }
     latestAt.set(exchange, entry.at);
-    moments.set(beat, { ms: clock.ms, order: order++ });
-    if (move) clock.run(() => actors.get(exchange)!.play(beat));
+    moments.set(step, { ms: clock.ms, order: order++ });
+    if (move) clock.run(() => players.get(exchange)!.play(step));
   }
   clock.finish();
   clock.unsubscribe();
   const { isVirtual, ms: durationMs } = clock;
-  return { moments, heard, extras, isVirtual, changesLists, durationMs };
+  return { moments, observed, extras, isVirtual, changesLists, durationMs };
 }

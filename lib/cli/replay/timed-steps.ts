@@ -4,11 +4,11 @@ import { markOf, summaryOf } from '../drawing/marks.js';
 import type { Entry, RecordedError } from '../recording/entry.js';
 import type { Exchange } from '../recording/read-recording.js';
 import { holdsUnknown, isUnknown } from './literal.js';
-import type { Moment, Run } from './run-scene.js';
-import type { Beat, Scene } from './scenes.js';
+import type { Moment, ScenarioRun } from './run-scenario.js';
+import type { ReplayStep, Scenario } from './scenarios.js';
 
-/** One line of a test: a recorded beat, at the time that it had in the run. */
-export interface Cue extends Beat, Moment {
+/** One line of a test: a recorded step, at the time that it had in the run. */
+export interface TimedStep extends ReplayStep, Moment {
   /** Why its line is marked. It holds the app's text. */
   readonly difference?: string;
 }
@@ -60,19 +60,22 @@ function described(entry: Entry): string {
   return [kind, summaryOf(entry), schema && JSON.stringify(schema)].filter(Boolean).join(' ');
 }
 
-function moveDifference({ entry }: Beat): string | undefined {
+function moveDifference({ entry }: ReplayStep): string | undefined {
   const sent = entry.type === 'started' ? entry.input : entry.type === 'answer' && entry.answer;
   return holdsUnknown(sent) ? 'the recording lacks a part of this, so fill it in' : undefined;
 }
 
-/** The recorded beats in the order of the run. Within one call they keep the recorded order. */
-export function cuesOf({ beats }: Scene, { moments, heard, extras }: Run): Cue[] {
+/** The recorded steps in the order of the run. Within one call they keep the recorded order. */
+export function timedStepsOf(
+  { steps }: Scenario,
+  { moments, observed, extras }: ScenarioRun,
+): TimedStep[] {
   const latest = new Map<Exchange, Moment>();
 
-  function cueOf(beat: Beat): Cue {
-    const { entry, exchange, move } = beat;
-    if (move) return { ...beat, ...moments.get(beat)!, difference: moveDifference(beat) };
-    const actual = heard.get(beat);
+  function withTime(step: ReplayStep): TimedStep {
+    const { entry, exchange, move } = step;
+    if (move) return { ...step, ...moments.get(step)!, difference: moveDifference(step) };
+    const actual = observed.get(step);
     const before = latest.get(exchange);
     const isEarly = actual && before && actual.order < before.order;
     const [extra] = entry.type === 'settled' ? extras.get(exchange)! : [];
@@ -82,15 +85,15 @@ export function cuesOf({ beats }: Scene, { moments, heard, extras }: Run): Cue[]
       isEarly && 'the run gave this earlier',
       extra && `the run also gave ${described(extra)}`,
     ];
-    const { ms, order } = isEarly || !actual ? (before ?? moments.get(beat)!) : actual;
-    return { ...beat, ms, order, difference: differences.filter(Boolean).join('; ') || undefined };
+    const { ms, order } = isEarly || !actual ? (before ?? moments.get(step)!) : actual;
+    return { ...step, ms, order, difference: differences.filter(Boolean).join('; ') || undefined };
   }
 
-  const cues = beats.map((beat) => {
-    const cue = cueOf(beat);
+  const timedSteps = steps.map((step) => {
+    const timed = withTime(step);
     // What the app gives may overtake an answer, but never the move that began its call.
-    if (!beat.move || !latest.has(beat.exchange)) latest.set(beat.exchange, cue);
-    return cue;
+    if (!step.move || !latest.has(step.exchange)) latest.set(step.exchange, timed);
+    return timed;
   });
-  return cues.sort((left, right) => left.order - right.order);
+  return timedSteps.sort((left, right) => left.order - right.order);
 }

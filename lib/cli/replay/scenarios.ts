@@ -3,25 +3,25 @@ import type { Entry } from '../recording/entry.js';
 import type { Exchange, Step } from '../recording/read-recording.js';
 
 /** What the agent did. A `cancel`, a `close` and a `read` are known only by their outcome's entry. */
-export type MoveKind = 'invoke' | 'read' | 'answer' | 'cancel' | 'close';
+type MoveKind = 'invoke' | 'read' | 'answer' | 'cancel' | 'close';
 
-export interface Move {
+export interface AgentMove {
   readonly kind: MoveKind;
-  /** Since the beat before it. */
+  /** Since the step before it. */
   readonly delayMs: number;
   /** Whether the app only waited for the agent meanwhile, which real time need not repeat. */
   readonly wasAwaited: boolean;
 }
 
 /** A move of the agent, or else something that the app gave. */
-export interface Beat extends Step {
-  readonly move?: Move;
+export interface ReplayStep extends Step {
+  readonly move?: AgentMove;
 }
 
 /** Calls that overlap, and so make one test. */
-export interface Scene {
+export interface Scenario {
   readonly exchanges: Exchange[];
-  readonly beats: Beat[];
+  readonly steps: ReplayStep[];
 }
 
 export const promptOf = ({ name, entries: [first] }: Exchange): string | undefined =>
@@ -46,20 +46,20 @@ function delayOf(kind: MoveKind, pauseMs: number): number {
   return Math.max(shortest, Math.floor(ms / unit) * unit);
 }
 
-/** Cuts steps into scenes. Each exchange must be whole, from its start to its outcome. */
-export function scenesOf(steps: readonly Step[]): Scene[] {
-  const scenes: Scene[] = [];
+/** Cuts steps into scenarios. Each exchange must be whole, from its start to its outcome. */
+export function scenariosOf(recorded: readonly Step[]): Scenario[] {
+  const scenarios: Scenario[] = [];
   const [open, waiting] = [new Set<Exchange>(), new Set<Exchange>()];
-  for (const { entry, exchange } of steps) {
-    if (open.size === 0) scenes.push({ exchanges: [], beats: [] });
-    const { exchanges, beats } = scenes.at(-1)!;
+  for (const { entry, exchange } of recorded) {
+    if (open.size === 0) scenarios.push({ exchanges: [], steps: [] });
+    const { exchanges, steps } = scenarios.at(-1)!;
     const kind = moveKindOf(entry);
     if (kind) {
-      const pauseMs = Math.max(0, entry.at - (beats.at(-1)?.entry ?? entry).at);
+      const pauseMs = Math.max(0, entry.at - (steps.at(-1)?.entry ?? entry).at);
       const wasAwaited = waiting.size === open.size;
-      beats.push({ entry, exchange, move: { kind, delayMs: delayOf(kind, pauseMs), wasAwaited } });
+      steps.push({ entry, exchange, move: { kind, delayMs: delayOf(kind, pauseMs), wasAwaited } });
     }
-    if (kind !== 'invoke' && kind !== 'answer') beats.push({ entry, exchange });
+    if (kind !== 'invoke' && kind !== 'answer') steps.push({ entry, exchange });
     if (kind === 'invoke' || kind === 'read') exchanges.push(exchange);
 
     if (entry.type === 'started') open.add(exchange);
@@ -67,5 +67,5 @@ export function scenesOf(steps: readonly Step[]): Scene[] {
     if (entry.type === 'question') waiting.add(exchange);
     else waiting.delete(exchange);
   }
-  return scenes;
+  return scenarios;
 }
