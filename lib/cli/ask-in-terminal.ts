@@ -97,6 +97,8 @@ async function askText(
     if (!DECIMAL.test(typed.trim()) || !Number.isFinite(Number(typed)))
       return 'A number, such as 12 or 3.5';
     if (type === 'integer' && !Number.isInteger(Number(typed))) return 'A whole number';
+    if (/^[+-]?\d+$/.test(typed.trim()) && !Number.isSafeInteger(Number(typed)))
+      return 'This cannot be held exactly as a number';
     return problemWith(Number(typed));
   }
   const initialValue = initial === undefined ? undefined : printable(String(initial));

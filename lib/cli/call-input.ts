@@ -5,14 +5,31 @@ import { inputOfFields } from './field-arguments.js';
 
 export const FROM_STDIN = '-';
 
+const ADVICE = {
+  fields: `Give fields, or one JSON text, or "-". Quote a value with spaces: text='Buy milk'`,
+  json: `Quote it for your shell, as in '{"text":"Buy milk"}', or give fields, as in text=milk`,
+  stdin: 'Stdin must hold one JSON value, such as {}',
+};
+
 const isField = (argument: string): boolean => /^\s*[^\s{["'=][^=]*=/.test(argument);
 
+/** Such as a long id, which would reach the app as another. */
+const roundedIntegerIn = (json: string): string | undefined =>
+  json
+    .replace(/\\./g, '')
+    .match(/"[^"]*"|(?<![\d.])\d{16,}(?![\d.e])/gi)
+    ?.find((token) => !token.startsWith('"') && String(Number(token)) !== token);
+
 function parseJson(json: string, advice: string): unknown {
+  let input: unknown;
   try {
-    return JSON.parse(json.trim());
+    input = JSON.parse(json.trim());
   } catch (cause) {
     throw new Error(`The input is not JSON (${messageOf(cause)}). ${advice}`, { cause });
   }
+  const rounded = roundedIntegerIn(json);
+  if (rounded) throw new Error(`${rounded.slice(0, 40)} cannot be held exactly as a number`);
+  return input;
 }
 
 async function readStdin(): Promise<string> {
@@ -36,17 +53,14 @@ async function readStdin(): Promise<string> {
  */
 export async function readArguments(args: string[]): Promise<(schema: JsonSchema) => unknown> {
   if (args.length > 0 && args.every(isField)) return (schema) => inputOfFields(args, schema);
-  if (args.length > 1)
-    throw new Error(
-      `"${args.find((argument) => !isField(argument))}" is not key=value. Give fields, or one JSON text, or "-". Quote a value that has spaces, as in text='Buy milk'`,
-    );
+  if (args.length > 1) {
+    const stray = args.find((argument) => !isField(argument));
+    throw new Error(`"${stray}" is not key=value. ${ADVICE.fields}`);
+  }
   const [json = ''] = args;
   const input =
     json === FROM_STDIN
-      ? parseJson(await readStdin(), 'Stdin must hold one JSON value, such as {}')
-      : parseJson(
-          json.trim() || '{}',
-          `Quote it for your shell, as in '{"text":"Buy milk"}', or give fields, as in text=milk`,
-        );
+      ? parseJson(await readStdin(), ADVICE.stdin)
+      : parseJson(json.trim() || '{}', ADVICE.json);
   return () => input;
 }

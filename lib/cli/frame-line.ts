@@ -15,5 +15,7 @@ export function frameLine(frame: unknown, isInbound: boolean, ms: number): strin
   const body = JSON.stringify(params ?? error ?? result ?? null, (key, value: unknown) =>
     hidden.includes(key) ? '…' : value,
   );
-  return `${errColors.dim(`${ms.toFixed(1).padStart(8)} ms`)} ${isInbound ? errColors.green('←') : errColors.cyan('→')} ${label} ${errColors.dim(printable(body))}`;
+  const time = errColors.dim(`${ms.toFixed(1).padStart(8)} ms`);
+  const arrow = isInbound ? errColors.green('←') : errColors.cyan('→');
+  return `${time} ${arrow} ${label} ${errColors.dim(printable(body))}`;
 }

@@ -1,11 +1,12 @@
 import { firstValueFrom } from 'rxjs';
 import type { Manifest } from '../node/manifest.js';
 import { isRecord } from '../protocol/json-values.js';
-import type { ActionDescriptor } from '../protocol/host-shapes.js';
-import type { JsonSchema } from '../protocol/shapes.js';
+import type { ActionDescriptor, ResourceDescriptor } from '../protocol/host-shapes.js';
 import { branchesOf } from '../schema/subschemas.js';
+import { listOf, recordOf } from '../tools/schema-parts.js';
 import { claimApp$, runningApps } from './running-app.js';
 import { outColors, print, printable, tell } from './terminal.js';
+import { padded, widthOf } from './text-width.js';
 
 const { bold, cyan, dim, yellow } = outColors;
 
@@ -15,60 +16,62 @@ function stateOf({ hostMintedClaim: claim }: Manifest): string {
   return claim.boundAgent ? `claimed by ${claim.boundAgent.name}` : 'unclaimed';
 }
 
+const COLUMNS = ['APP', 'NAME', 'STATE', 'PID', 'INSTANCE'];
+
+const rowOf = (app: Manifest): string[] =>
+  [app.appId ?? '-', app.appName, stateOf(app), `${app.pid ?? '-'}`, app.instanceId].map(printable);
+
 export async function listApps(): Promise<void> {
-  const apps = await runningApps();
-  if (apps.length === 0) return tell('No app is running.');
-  const rows = [
-    ['APP', 'NAME', 'STATE', 'PID', 'INSTANCE'],
-    ...apps.map((app) =>
-      [app.appId ?? '-', app.appName, stateOf(app), String(app.pid ?? '-'), app.instanceId].map(
-        printable,
-      ),
-    ),
-  ];
-  const widthOf = (column: number): number =>
-    Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  const [heading = '', ...lines] = rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widthOf(column)))
-      .join('  ')
-      .trimEnd(),
+  const rows = (await runningApps()).map(rowOf);
+  if (rows.length === 0) return tell('No app is running.');
+  const widths = COLUMNS.map((heading, column) =>
+    Math.max(heading.length, ...rows.map((row) => widthOf(row[column]!))),
   );
-  [dim(heading), ...lines].forEach(print);
+  const lineOf = (row: string[]): string =>
+    row
+      .map((cell, column) => padded(cell, widths[column]!))
+      .join('  ')
+      .trimEnd();
+  print(dim(lineOf(COLUMNS)));
+  rows.map(lineOf).forEach(print);
 }
 
 export async function listOffers(appName: string): Promise<void> {
   const { info, actions, resources } = await firstValueFrom(claimApp$(appName));
-  const described = (description: string | undefined): string =>
-    description ? `  ${dim(printable(description))}` : '';
-  print(`${bold(printable(info.name))} (${info.id})${described(info.description)}`);
-  print(`\n${bold('Actions')}${actions.current.size > 0 ? '' : dim('  none')}`);
-  for (const action of actions.current.values()) {
-    print(`  ${cyan(printable(action.name))}${hintsOf(action)}${described(action.description)}`);
-    const { properties, required } = action.inputSchema;
-    for (const [name, field] of Object.entries(isRecord(properties) ? properties : {})) {
-      const optional = [required].flat().includes(name) ? '' : '?';
-      const { description } = isRecord(field) ? field : {};
-      print(
-        `    ${printable(`${name}${optional}: ${typeOf(field)}`)}${described(typeof description === 'string' ? description : undefined)}`,
-      );
-    }
-  }
-  print(`\n${bold('Resources')}${resources.current.size > 0 ? '' : dim('  none')}`);
-  for (const { name, subscribable, description } of resources.current.values()) {
-    print(
-      `  ${cyan(printable(name))}${subscribable ? yellow(' [live]') : ''}${described(description)}`,
-    );
-  }
+  print(`${bold(printable(info.name))} (${info.id})${described(info)}`);
+  printSection('Actions', [...actions.current.values()].flatMap(actionLines));
+  printSection('Resources', [...resources.current.values()].map(resourceLine));
 }
 
-const hintsOf = ({ annotations }: ActionDescriptor): string =>
-  yellow(
-    `${annotations?.readOnly ? ' [read-only]' : ''}${annotations?.destructive ? ' [destructive]' : ''}`,
-  );
+function printSection(title: string, lines: string[]): void {
+  print(`\n${bold(title)}${lines.length > 0 ? '' : dim('  none')}`);
+  for (const line of lines) print(`  ${line}`);
+}
 
+function described(thing: unknown): string {
+  const { description } = recordOf(thing);
+  return description && typeof description === 'string' ? `  ${dim(printable(description))}` : '';
+}
+
+const hint = (text: string, applies: unknown): string => (applies ? yellow(` [${text}]`) : '');
+
+function actionLines(action: ActionDescriptor): string[] {
+  const { name, annotations, inputSchema } = action;
+  const hints =
+    hint('read-only', annotations?.readOnly) + hint('destructive', annotations?.destructive);
+  const fields = Object.entries(recordOf(inputSchema.properties)).map(([key, field]) => {
+    const optional = listOf(inputSchema.required).includes(key) ? '' : '?';
+    return `  ${printable(`${key}${optional}: ${typeOf(field)}`)}${described(field)}`;
+  });
+  return [cyan(printable(name)) + hints + described(action), ...fields];
+}
+
+const resourceLine = (resource: ResourceDescriptor): string =>
+  cyan(printable(resource.name)) + hint('live', resource.subscribable) + described(resource);
+
+/** A field's type, much as TypeScript writes it. */
 function typeOf(field: unknown): string {
-  const schema: JsonSchema = isRecord(field) ? field : {};
+  const schema = recordOf(field);
   const values = 'const' in schema ? [schema.const] : schema.enum;
   if (Array.isArray(values)) return values.map((value) => JSON.stringify(value)).join(' | ');
   const branches = branchesOf(schema);

@@ -8,6 +8,7 @@ import { warn } from './terminal.js';
 const OWNER_ONLY = 0o600;
 
 function openPrivately(path: string): number {
+  if (path === '-') throw new Error('Cannot record to "-": stdout is in use, so name a file');
   try {
     const file = openSync(path, 'w', OWNER_ONLY);
     // A file that existed keeps its mode otherwise. That of a device or a pipe is not ours to set.

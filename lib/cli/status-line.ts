@@ -10,7 +10,10 @@ const LEVEL_COLORS = {
   error: errColors.red,
 };
 
-/** Stderr during a call: lines that stay, above a progress bar that is redrawn. With no terminal, progress is lines too. */
+/**
+ * Stderr during a call: lines that stay, above a progress bar that is redrawn. With no terminal,
+ * progress is lines too.
+ */
 export class StatusLine {
   readonly #isLive = process.stderr.isTTY && process.env.TERM !== 'dumb';
   #progress?: { percent: number; message: string };
@@ -29,9 +32,8 @@ export class StatusLine {
   }
 
   log({ level, message, meta }: LogEntry): void {
-    this.line(
-      `${LEVEL_COLORS[level](level)} ${printable(message)}${meta === undefined ? '' : ` ${errColors.dim(printableJson(meta))}`}`,
-    );
+    const details = meta === undefined ? '' : ` ${errColors.dim(printableJson(meta))}`;
+    this.line(`${LEVEL_COLORS[level](level)} ${printable(message)}${details}`);
   }
 
   line(text: string): void {

@@ -28,6 +28,7 @@ export function compileJsonSchema(original: JsonSchema): (value: unknown) => Iss
       throw new Error(`${part.$ref} must be defined in the schema`);
     for (const pattern of [part.pattern ?? '', ...Object.keys(part.patternProperties ?? {})])
       new RegExp(pattern, 'u');
+    boundUniqueItems(part);
   }
   const draft = draftOf(String(schema.$schema));
   const errorsOf = (value: unknown): OutputUnit[] => {
@@ -39,6 +40,14 @@ export function compileJsonSchema(original: JsonSchema): (value: unknown) => Iss
     }
   };
   return (value) => toIssues(errorsOf(value), value);
+}
+
+/** The library compares every pair of items, even of an array that `maxItems` has refused. */
+function boundUniqueItems(part: Schema): void {
+  const { uniqueItems, maxItems, allOf = [] } = part;
+  if (!uniqueItems || maxItems === undefined) return;
+  part.uniqueItems = false;
+  part.allOf = [...allOf, { if: { maxItems }, then: { uniqueItems } }];
 }
 
 const draftOf = (uri: string): SchemaDraft =>

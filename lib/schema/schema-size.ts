@@ -14,6 +14,6 @@ export function withinSizeLimit(schema: JsonSchema): JsonSchema {
     if (atLeast > MAX_SCHEMA_BYTES) throw schemaTooLarge();
     return value;
   });
-  if (new TextEncoder().encode(text).length > MAX_SCHEMA_BYTES) throw schemaTooLarge();
+  if (new Blob([text]).size > MAX_SCHEMA_BYTES) throw schemaTooLarge();
   return schema;
 }

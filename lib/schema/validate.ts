@@ -1,11 +1,12 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { TesseronError } from '../protocol/errors.js';
+import { memoize } from '../util/memoize.js';
 import { summarize, toIssue } from './issues.js';
 import { isZod4, zod4Validator } from './zod-internals.js';
 
 export type Validation<T> = StandardSchemaV1.Result<T>;
 
-const zodValidators = new WeakMap<object, (value: unknown) => unknown>();
+const zodValidatorOf = memoize(zod4Validator);
 
 /** Synchronous whenever the schema is, so that it can run in virtual time. */
 export function validate<T>(
@@ -13,9 +14,7 @@ export function validate<T>(
   value: unknown,
 ): Validation<T> | Promise<Validation<T>> {
   if (!isZod4(schema)) return schema['~standard'].validate(value);
-  let validator = zodValidators.get(schema);
-  if (!validator) zodValidators.set(schema, (validator = zod4Validator(schema)));
-  return validator(value) as Validation<T> | Promise<Validation<T>>;
+  return zodValidatorOf(schema)(value) as Validation<T> | Promise<Validation<T>>;
 }
 
 /** The valid value. Otherwise it throws, with the issues as `data`, or in it beside `extra`. */

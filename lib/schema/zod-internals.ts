@@ -6,6 +6,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { globalRegistry, util, type $ZodType } from 'zod/v4/core';
 import { ignoreRejection } from '../util/ignore-rejection.js';
+import { memoize } from '../util/memoize.js';
 import type { Part } from './non-json.js';
 import { mapValues } from './subschemas.js';
 
@@ -24,13 +25,13 @@ interface Payload {
 }
 
 /** The context of one validation, which zod hands to every part. */
-interface Run {
+interface ParseContext {
   async: true;
   pending?: Promise<unknown>[];
   fail?: (error: unknown) => void;
 }
 
-type Step = (payload: Payload, run: Run) => Payload | Promise<Payload>;
+type Step = (payload: Payload, run: ParseContext) => Payload | Promise<Payload>;
 
 /** A schema, a check, or both at once. */
 interface Zod4 extends StandardSchemaV1 {
@@ -135,7 +136,7 @@ function reporting(step: Step): Step {
   };
 }
 
-function report(payload: Payload, run: Run): Payload {
+function report(payload: Payload, run: ParseContext): Payload {
   for (const issue of payload.issues) {
     if (issue.thrown) run.fail?.(issue.thrown[0]);
     // Older versions do not say which values a discriminator may have.
@@ -156,13 +157,13 @@ export function zod4Validator(schema: object): (value: unknown) => Result | Prom
 
   return (value) => {
     let thrown: [unknown] | undefined;
-    const run: Run = { async: true, fail: (error) => (thrown ??= [error]) };
+    const run: ParseContext = { async: true, fail: (error) => (thrown ??= [error]) };
     const result = step!({ value, issues: [] }, run);
     if (thrown) throw thrown[0];
     if (!run.pending) return finish(result as Payload);
     return new Promise((resolve, reject) => {
       run.fail = reject;
-      inTurn(run.pending!)
+      awaitEach(run.pending!)
         .then(() => result)
         .then(finish)
         .then(resolve, reject);
@@ -171,7 +172,7 @@ export function zod4Validator(schema: object): (value: unknown) => Result | Prom
 }
 
 /** Unlike `Promise.all`, it also waits for those that join the list meanwhile. */
-async function inTurn(promises: Promise<unknown>[]): Promise<void> {
+async function awaitEach(promises: Promise<unknown>[]): Promise<void> {
   for (const promise of promises) await promise;
 }
 
@@ -215,25 +216,18 @@ interface Zod3Definition {
 
 export const isZod3 = (value: unknown): boolean => !!(value as Partial<Zod3> | null)?._def;
 
-const zod3Copies = new WeakMap<object, Zod3>();
-
 /** The guarded copy of a zod 3 schema. */
-export function copyOfZod3<T extends object>(schema: T): T {
-  const original = schema as unknown as Zod3;
-  let copy = zod3Copies.get(original);
-  if (!copy) {
-    const Type = original.constructor as new (definition: Definition) => Zod3;
-    copy = new Type(mapValues(original._def, copyZod3Part));
-    const parse = copy._parse.bind(copy);
-    // An object starts all its fields, awaits them in turn, and abandons the rest at a failure.
-    copy._parse = (input) =>
-      input.parent.common.async
-        ? ignoreRejection(new Promise((resolve) => resolve(parse(input))))
-        : parse(input);
-    zod3Copies.set(original, copy);
-  }
-  return copy as unknown as T;
-}
+export const copyOfZod3 = /* @__PURE__ */ memoize((schema: object): StandardSchemaV1 => {
+  const Type = schema.constructor as new (definition: Definition) => Zod3;
+  const copy = new Type(mapValues((schema as Zod3)._def, copyZod3Part));
+  const parse = copy._parse.bind(copy);
+  // An object starts all its fields, awaits them in turn, and abandons the rest at a failure.
+  copy._parse = (input) =>
+    input.parent.common.async
+      ? ignoreRejection(new Promise((resolve) => resolve(parse(input))))
+      : parse(input);
+  return copy;
+});
 
 function copyZod3Part(part: unknown, key?: string): unknown {
   const call = part as (...args: unknown[]) => object;

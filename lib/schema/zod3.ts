@@ -21,7 +21,7 @@ export function fromZod3<Input, Output>(
     throw new TypeError('fromZod3() was given a zod 4 schema: use that schema as it is');
   if (!(isZod3(schema) && '~standard' in schema))
     throw new TypeError('fromZod3() needs a schema of zod 3.24 or later');
-  const copy = copyOfZod3(schema);
+  const copy = copyOfZod3(schema) as StandardSchemaV1<Input, Output>;
   const jsonSchema = {
     input: () => convert(copy, 'input'),
     output: () => convert(copy, 'output'),

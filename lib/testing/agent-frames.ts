@@ -8,7 +8,7 @@ import {
 } from '../protocol/shapes.js';
 import { DEFAULT_ID, TEST_AGENT, type Addressed } from './wire.js';
 
-/** An answer that still lacks its request id: `marbleSession` gives it that of the oldest open question. */
+/** An answer with no request id yet: `marbleSession` gives it that of the oldest open question. */
 export class Reply {
   constructor(
     readonly body: object,

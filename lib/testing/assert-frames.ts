@@ -51,9 +51,7 @@ export function assertFrames(actual: unknown, expected: unknown): void {
   const [got, wanted] = [actual, expected] as [Recorded[], Recorded[]];
   if (![...got, ...wanted].every((entry) => 'notification' in entry)) {
     if (matches(actual, expected)) return;
-    throw new Error(
-      `The subscriptions differ\n\n  expected  ${JSON.stringify(expected)}\n  actual    ${JSON.stringify(actual)}\n`,
-    );
+    throw new Error(comparison('subscriptions', show(expected), show(actual)));
   }
   const agreesAt = (index: number): boolean => {
     const [left, right] = [got[index], wanted[index]];
@@ -63,7 +61,11 @@ export function assertFrames(actual: unknown, expected: unknown): void {
   throw new Error(explain(got, wanted));
 }
 
-function explain(actual: Recorded[], expected: Recorded[]): string {
+const comparison = (what: string, expected: string, actual: string): string =>
+  `The ${what} differ\n\n  expected  ${expected}\n  actual    ${actual}\n`;
+
+/** The marble of each event. Those that are alike share a letter. */
+function symbolsOf(events: Recorded[]): Map<Recorded, string> {
   const distinct: Recorded[] = [];
   function symbolOf(event: Recorded): string {
     if (event.notification.kind === 'C') return '|';
@@ -71,47 +73,38 @@ function explain(actual: Recorded[], expected: Recorded[]): string {
     const index = known < 0 ? distinct.push(event) - 1 : known;
     return event.notification.kind === 'E' ? '#' : (LETTERS[index] ?? '?');
   }
-  const symbols = new Map([...expected, ...actual].map((event) => [event, symbolOf(event)]));
+  return new Map(events.map((event) => [event, symbolOf(event)]));
+}
 
-  const lines = ['', ''];
-  const differing = new Set<Recorded>();
-  let now = 0;
-  for (const time of [...new Set([...symbols.keys()].map(({ frame }) => frame))].sort(
-    (a, b) => a - b,
-  )) {
-    const groups = [expected, actual].map((events) =>
-      events.filter(({ frame }) => frame === time),
-    ) as [Recorded[], Recorded[]];
-    const cells = groups
-      .map((group) => group.map((event) => symbols.get(event)).join(''))
-      .map((cell) => (cell.length > 1 ? `(${cell})` : cell || '-'));
-    const gap =
-      time - now > LONGEST_DASHES ? ` ${time - now}ms ` : '-'.repeat(Math.max(0, time - now));
-    cells.forEach(
-      (cell, row) =>
-        (lines[row] += gap + cell.padEnd(Math.max(...cells.map(({ length }) => length)))),
-    );
-    const [wanted, got] = groups;
-    const isPaired = (index: number): boolean =>
-      index < wanted.length && index < got.length && isSameEvent(got[index]!, wanted[index]!);
-    for (const group of groups)
-      group.filter((_, index) => !isPaired(index)).forEach((event) => differing.add(event));
-    now = time + 1;
+const pauseOf = (ms: number): string =>
+  ms > LONGEST_DASHES ? ` ${ms}ms ` : '-'.repeat(Math.max(0, ms));
+
+function explain(actual: Recorded[], expected: Recorded[]): string {
+  const symbols = symbolsOf([...expected, ...actual]);
+  const times = [...new Set([...symbols.keys()].map(({ frame }) => frame))].sort((a, b) => a - b);
+  function cellOf(events: Recorded[]): string {
+    const cell = events.map((event) => symbols.get(event)).join('');
+    return cell.length > 1 ? `(${cell})` : cell || '-';
   }
 
-  const legend = [...differing].map(
-    (event) =>
-      `  ${symbols.get(event)}  ${expected.includes(event) ? 'expected' : 'actual  '} at ${event.frame} ms: ${describe(event)}`,
-  );
-  return [
-    'The frames differ',
-    '',
-    `  expected  ${lines[0]}`,
-    `  actual    ${lines[1]}`,
-    '',
-    ...legend,
-    '',
-  ].join('\n');
+  let [expectedRow, actualRow, now] = ['', '', 0];
+  const legend: string[] = [];
+  for (const time of times) {
+    const wanted = expected.filter(({ frame }) => frame === time);
+    const got = actual.filter(({ frame }) => frame === time);
+    const width = Math.max(cellOf(wanted).length, cellOf(got).length);
+    expectedRow += pauseOf(time - now) + cellOf(wanted).padEnd(width);
+    actualRow += pauseOf(time - now) + cellOf(got).padEnd(width);
+    now = time + 1;
+
+    const differs = (_: Recorded, index: number): boolean =>
+      !got[index] || !wanted[index] || !isSameEvent(got[index], wanted[index]);
+    const note = (side: string, event: Recorded): unknown =>
+      legend.push(`  ${symbols.get(event)}  ${side} at ${time} ms: ${describe(event)}`);
+    for (const event of wanted.filter(differs)) note('expected', event);
+    for (const event of got.filter(differs)) note('actual  ', event);
+  }
+  return [comparison('frames', expectedRow, actualRow), ...legend, ''].join('\n');
 }
 
 const show = (value: unknown): string => JSON.stringify(value, showingMatchers);
@@ -121,5 +114,6 @@ function describe({ notification: { kind, value, error } }: Recorded): string {
   if (value instanceof Error) return String(value);
   if (!isRecord(value) || value.jsonrpc === undefined) return show(value);
   if (typeof value.method === 'string') return `${value.method} ${show(value.params)}`;
-  return `${'error' in value ? 'error' : 'result'} for ${show(value.id)} ${show(value.error ?? value.result)}`;
+  const outcome = 'error' in value ? 'error' : 'result';
+  return `${outcome} for ${show(value.id)} ${show(value.error ?? value.result)}`;
 }

@@ -23,6 +23,9 @@ export function showingMatchers(_: string, value: unknown): unknown {
   return `<${'message' in value ? value.message : (value.toAsymmetricMatcher?.() ?? 'a matcher')}>`;
 }
 
+/** The key under which a matcher's index passes through JSON. */
+const MATCHER = '\0matcher';
+
 /** An expected frame as the app would send it, except that its matchers stay. */
 export function asExpected<T>(frame: T): T {
   const matchers: Matcher[] = [];
@@ -36,5 +39,3 @@ export function asExpected<T>(frame: T): T {
     return index === undefined ? value : matchers[index];
   }) as T;
 }
-
-const MATCHER = '\0matcher';

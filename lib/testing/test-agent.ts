@@ -27,7 +27,7 @@ import { TEST_AGENT } from './wire.js';
 
 /** The options of `testAgent()`. */
 export interface TestAgentOptions {
-  /** Default: streaming and subscriptions; sampling if `onSample` is given; elicitation if `onElicit` is. */
+  /** Default: all four, but sampling only with `onSample`, and elicitation only with `onElicit`. */
   readonly capabilities?: Partial<Capabilities>;
   readonly agent?: Agent;
   /** Who the agent acts for. */

@@ -1,6 +1,6 @@
 import type { Agent } from '../protocol/shapes.js';
 
-/** Names the invocation, read or subscription that a frame is about. A test with only one leaves it out. */
+/** Names the call, read or subscription that a frame is about, in a test that has several. */
 export interface Addressed {
   /** Default: `'1'`. */
   readonly id?: string;

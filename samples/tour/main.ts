@@ -19,9 +19,8 @@ const { claimCode, endpoint } = await firstValueFrom(
   state$.pipe(filter((state) => state.status === 'unclaimed')),
 );
 
-console.log(
-  `The todo app is listening on ${endpoint.kind === 'ws' ? endpoint.url : endpoint.path} and shows the claim code ${claimCode}.`,
-);
+const address = endpoint.kind === 'ws' ? endpoint.url : endpoint.path;
+console.log(`The todo app is listening on ${address} and shows the claim code ${claimCode}.`);
 console.log(
   'A real MCP client drives it through `tesseron-rx gateway`, which finds the app by its manifest.',
 );

@@ -42,7 +42,6 @@ export function printFrame(frame: JSONRPCMessage, isInbound: boolean): void {
     ' ',
   );
   const arrow = isInbound ? colors.green('←') : colors.cyan('→');
-  console.log(
-    `  ${arrow} ${label.padEnd(23)} ${colors.dim(text.length > WIDTH ? `${text.slice(0, WIDTH - 1)}…` : text)}`,
-  );
+  const fitted = text.length > WIDTH ? `${text.slice(0, WIDTH - 1)}…` : text;
+  console.log(`  ${arrow} ${label.padEnd(23)} ${colors.dim(fitted)}`);
 }

@@ -36,6 +36,10 @@ describe("call's key=value arguments", () => {
     [['address={"zip":"1"}'], { address: { zip: '1' } }],
     [['a.b=1', 'labels.Any=2'], { 'a.b': 1, labels: { Any: 2 } }],
     [['{"text":"a=b"}'], { text: 'a=b' }],
+    [
+      ['{"text":"\\" 9007199254740993","count":9007199254740991,"n":0.10000000000000001}'],
+      { text: '" 9007199254740993', count: 9007199254740991, n: 0.1 },
+    ],
     [[], {}],
   ] as const)
     it(`reads ${JSON.stringify(args)}`, async () => expect(await read(...args)).to.eql(expected));
@@ -48,6 +52,7 @@ describe("call's key=value arguments", () => {
     [['text=Buy', 'milk'], '"milk" is not key=value'],
     [['-', 'text=a'], '"-" is not key=value'],
     [['count=9007199254740993'], 'cannot be held exactly'],
+    [['{"ids":[1,-9007199254740993]}'], '9007199254740993 cannot be held exactly'],
   ] as const)
     it(`refuses ${JSON.stringify(args)}`, async () =>
       expect((await failureOf(read(...args))).message).to.include(cause));
@@ -130,15 +135,11 @@ describe('call', () => {
     it('calls nothing if the file cannot be written', async () => {
       let calls = 0;
       await host(appWith(() => calls++));
-      const { code, stderr } = await run(
-        'call',
-        'test',
-        'run',
-        '--record',
-        join(home(), 'no/file'),
-      );
-      expect([code, calls]).to.eql([1, 0]);
-      expect(stderr).to.include('Cannot record to');
+      for (const file of [join(home(), 'no/file'), '-']) {
+        const { code, stderr } = await run('call', 'test', 'run', '--record', file);
+        expect([code, calls]).to.eql([1, 0]);
+        expect(stderr).to.include('Cannot record to');
+      }
     });
   });
 
@@ -146,6 +147,7 @@ describe('call', () => {
     const properties = {
       icon: { type: 'string', maxLength: 1 },
       code: { type: 'string', pattern: '^[A-Z]+$' },
+      serial: { type: 'integer' },
       size: {
         type: 'string',
         oneOf: [
@@ -161,12 +163,16 @@ describe('call', () => {
       ['icon', '😀\r'],
       ['code', 'a\r'],
       ['pattern', '\x7fA\r'],
+      ['serial', '9007199254740993\r'],
+      ['held exactly', '\x7f\r'],
       ['Large', '\x1b[B\r'],
     ]) {
       await call.shows(prompt);
       call.child.stdin.write(keys);
     }
-    expect(await call.prints('\n')).to.equal('{"icon":"😀","code":"A","size":"l"}\n');
+    expect(await call.prints('\n')).to.equal(
+      '{"icon":"😀","code":"A","serial":900719925474099,"size":"l"}\n',
+    );
   });
 
   it("asks another host's multiple choice until enough is picked", async () => {

@@ -36,6 +36,13 @@ describe('the terminal client', () => {
     });
   });
 
+  it('lines up its columns under a name of wide characters', async () => {
+    await host(createApp({ id: 'shop', name: '書店の棚' }));
+    const [heading, row] = (await run('ls')).stdout.split('\n');
+    expect(heading).to.match(/^APP {3}NAME {6}STATE/);
+    expect(row).to.match(/^shop {2}書店の棚 {2}unclaimed/);
+  });
+
   it("lists an app's actions, with their inputs, and its resources", async () => {
     await host(createTodoApp(), { transport: 'uds', claim: 'gateway' });
     const { stdout } = await run('ls', ' TODO ');

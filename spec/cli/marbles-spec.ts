@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { draw } from '../../lib/cli/drawing/draw.js';
-import { widthOf } from '../../lib/cli/drawing/text-width.js';
+import { widthOf } from '../../lib/cli/text-width.js';
 import { readRecording } from '../../lib/cli/recording/read-recording.js';
 import { blocksOf } from '../support/doc-code.js';
 import { AWKWARD } from './recorded/shop.js';
@@ -110,6 +110,17 @@ describe('marbles', () => {
       for (const lane of drawn.slice(2, 2 + given.length)) expect(lane).to.match(/✓$/);
     });
     fc.assert(property, { seed: 1, numRuns: 60 });
+  });
+
+  it('draws 100,000 calls that are all open at once', function () {
+    this.timeout(120_000);
+    const ids = Array.from({ length: 100_000 }, (_, id) => id);
+    const [, , ...drawn] = lanes([
+      ...ids.map((id) => entry(id, `${id}`, 'started')),
+      ...ids.map((id) => entry(ids.length + id, `${id}`, 'settled', succeeded)),
+    ]);
+    expect(drawn).to.have.length(ids.length);
+    expect(drawn.filter((lane) => !/○─+✓$/.test(lane) || lane.length > 80)).to.eql([]);
   });
 
   it('reads a file that was saved on Windows, with blank lines', () => {

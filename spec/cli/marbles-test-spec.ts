@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { expect } from 'chai';
 import { lastValueFrom, of } from 'rxjs';
 import { record } from 'tesseron-rx';
@@ -9,6 +9,7 @@ import { testAgent } from 'tesseron-rx/testing';
 import { localHandle } from '../../lib/core/app.js';
 import { ALL_CAPABILITIES } from '../../lib/protocol/shapes.js';
 import { afterTest } from '../support/cleanup.js';
+import { blocksOf } from '../support/doc-code.js';
 import { CLI, startAgent } from '../support/mcp-clients.js';
 import { createShop, polls } from './recorded/shop.js';
 import { visit } from './recorded/visit.js';
@@ -98,6 +99,11 @@ describe('marbles --test', function () {
         expect(testOf(title)).to.include('agent.call(');
     });
 
+    it('names a caller for whom the app can ask', () => {
+      expect(testOf('refund')).to.match(/\bcallerWithUser\b/);
+      expect(testOf('describe')).to.match(/\bcallerWithModel\b/);
+    });
+
     it('writes no character that could drive a terminal', () => {
       expect(generated.stdout.replaceAll('\n', '')).not.to.match(/[\p{Cc}\u202e\u2028\ufffd]/u);
     });
@@ -139,6 +145,18 @@ describe('marbles --test', function () {
     await host(createShop());
     await run('call', 'shop', 'refund', '--record', file);
     expect(await expectToPass(1)).to.include('elicitation: false');
+  });
+
+  it('writes the test that the manual shows, for the todo sample', async () => {
+    const module = join(folder, 'todo.js');
+    const sample = JSON.stringify(pathToFileURL('samples/todo/app.ts'));
+    writeFileSync(module, `export const app = (await import(${sample})).createTodoApp();`);
+    await host(createTodoApp());
+    await run('call', 'todo', 'importTodos', 'items=milk', 'items=eggs', '--record', file);
+    const { stdout } = await generate({}, module);
+    const [shown] = blocksOf('docs/recordings.md', 'js');
+    expect(stdout.replace(/^ {2}/gm, '')).to.include(shown.replaceAll('\r', ''));
+    expect(await mocha(stdout)).to.eql({ passed: ['1. importTodos'], failed: [] });
   });
 
   it("keeps one app's calls of what the gateway recorded", async () => {

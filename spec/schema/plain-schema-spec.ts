@@ -41,6 +41,14 @@ describe('a plain JSON Schema', () => {
     ]);
   });
 
+  it('compares the items of an array only if it is within maxItems', () => {
+    const schema = holding({ type: 'array', maxItems: 3, uniqueItems: true });
+    const messagesFor = (a) => issuesOf(schema, { a })?.map(({ message }) => message);
+    expect(messagesFor([1, 2, 3])).to.equal(undefined);
+    expect(messagesFor([{ n: 1 }, 2, { n: 1 }])).to.eql(['Duplicate items at indexes 0 and 2']);
+    expect(messagesFor([1, 1, 1, 1])).to.eql(['Array has too many items (4 > 3)']);
+  });
+
   it('says what each member of a union wanted', () => {
     for (const keyword of ['anyOf', 'oneOf']) {
       const union = {

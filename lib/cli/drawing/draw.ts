@@ -4,7 +4,7 @@ import { outColors } from '../terminal.js';
 import { shortDuration } from './duration.js';
 import { drawAxis, drawLane, laneOf } from './lanes.js';
 import { markOf, MARKS, summaryOf, type Mark } from './marks.js';
-import { fitted, padded, widthOf } from './text-width.js';
+import { fitted, padded, widthOf } from '../text-width.js';
 import { timeAxis } from './time-axis.js';
 
 const { bold, dim } = outColors;

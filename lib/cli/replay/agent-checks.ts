@@ -44,7 +44,7 @@ export function listCheck(actual: string, steps: readonly TimedStep[] = []): str
 
 const dotted = (path: string): string => (path.startsWith('.') ? path : `.${path}`);
 
-/** A recorded answer as what `onElicit` and `onSample` give, or as the error that they fail with. */
+/** A recorded answer as what `onElicit` and `onSample` give, or fail with. */
 export function answerCode({ answer, error }: EntryOf<'answer'>): string {
   if (!error) return literal(answer ?? null);
   return callCode('new TesseronError', [

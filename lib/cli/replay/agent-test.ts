@@ -3,7 +3,7 @@ import type { EntryOf } from '../recording/entry.js';
 import type { Exchange } from '../recording/read-recording.js';
 import { answerCode, listCheck, outcomeCheck } from './agent-checks.js';
 import type { TimedStep } from './timed-steps.js';
-import { callCode, Code } from './literal.js';
+import { callCode } from './literal.js';
 import { promptOf } from './scenarios.js';
 import { arrayOf, grouped, withDifference, numbered, type TestPlan } from './test-parts.js';
 
@@ -14,13 +14,13 @@ const questionKey = ({ entry, exchange }: TimedStep): string =>
   `${exchange.line} ${(entry as EntryOf<'question' | 'answer'>).questionId}`;
 
 /** The body of a test that runs in real time, with a `testAgent` for each connection. */
-export function agentTest({ steps, connections, nameOf }: TestPlan): string {
+export function agentTest({ steps, connections, callers }: TestPlan): string {
   const agents = numbered('agent', [...new Set(connections.values())]);
   const agentOf = (exchange: Exchange): string => agents.get(connections.get(exchange)!)!;
   const promises = numbered('call', [...connections.keys()]);
   const ofType = (type: string): TimedStep[] => steps.filter(({ entry }) => entry.type === type);
 
-  /** The array that a progress report, a log or a question goes to. A prompt shows only the last. */
+  /** The array that a report, a log or a question goes to. A prompt keeps no reports. */
   function listOf({ entry: { type }, exchange }: TimedStep): string | undefined {
     if (type === 'question') return `${agentOf(exchange)}.asked`;
     if (promptOf(exchange) !== undefined || (type !== 'progress' && type !== 'log'))
@@ -66,13 +66,8 @@ export function agentTest({ steps, connections, nameOf }: TestPlan): string {
   const lines = [...lateAnswers.values()].map((name) => `const ${name} = new ReplaySubject(1);`);
   for (const [{ options }, agent] of agents) {
     const given = lists.get(`${agent}.asked`)?.map(answerTo);
-    const args = [nameOf(options) ?? (given && '{}'), given && arrayOf(given)];
-    lines.push(
-      `const ${agent} = ${callCode(
-        'connect',
-        args.map((arg) => arg && new Code(arg)),
-      )};`,
-    );
+    const args = [callers.nameOf(options) ?? (given && '{}'), given && arrayOf(given)];
+    lines.push(`const ${agent} = connect(${args.filter(Boolean).join(', ')});`);
   }
 
   /** What the app must have given before the agent's next move. */

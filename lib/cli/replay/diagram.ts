@@ -35,12 +35,9 @@ export function diagrams(streams: readonly (readonly Marble[])[]): string[][] {
   const instants = new Map<number, string[][]>();
   for (const [stream, marbles] of streams.entries())
     for (const { ms, symbol } of marbles) {
-      if (!instants.has(ms))
-        instants.set(
-          ms,
-          streams.map(() => []),
-        );
-      instants.get(ms)![stream]!.push(symbol);
+      const groups = instants.get(ms) ?? streams.map((): string[] => []);
+      groups[stream]!.push(symbol);
+      instants.set(ms, groups);
     }
 
   let column = 0;

@@ -1,6 +1,7 @@
 import { NOT_RECORDED } from '../../core/recorded-value.js';
 import { ErrorCode } from '../../protocol/errors.js';
 import { isRecord } from '../../protocol/json-values.js';
+import { unicodeEscape } from '../terminal.js';
 
 /** Our own code, inside a value that `literal` writes. */
 export class Code {
@@ -13,8 +14,7 @@ const IDENTIFIER = /^[a-z_$][\w$]*$/i;
 const UNSAFE = /['\\\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufeff]/gu;
 const SHORT_ESCAPES: Record<string, string> = { "'": "\\'", '\\': '\\\\', '\n': '\\n' };
 
-const escaped = (character: string): string =>
-  SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+const escaped = (character: string): string => SHORT_ESCAPES[character] ?? unicodeEscape(character);
 
 const quoted = (text: string): string => `'${text.replace(UNSAFE, escaped)}'`;
 

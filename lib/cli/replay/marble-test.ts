@@ -27,7 +27,7 @@ const isClosing = ({ entry }: TimedStep): boolean =>
   entry.type === 'settled' && entry.outcome === 'closed';
 
 /** The body of a test that runs in virtual time. */
-export function marbleTest({ steps, connections, run, nameOf }: TestPlan): string {
+export function marbleTest({ steps, connections, run, callers }: TestPlan): string {
   const sessions = grouped(steps, ({ exchange }) => connections.get(exchange)!);
   const ids = new Map<Exchange, string | undefined>();
   for (const { exchanges } of sessions.keys())
@@ -57,7 +57,7 @@ export function marbleTest({ steps, connections, run, nameOf }: TestPlan): strin
     const [agent, host] = [`agent${number}`, `app${number}Gives`];
     const [agentRows, hostRows] = [rows[2 * index]!, rows[2 * index + 1]!];
     const agent$ = agentRows.length > 1 ? merged(agent, 'hot') : `hot(${agent}, frames)`;
-    const session = `marbleSession(${['app', agent$, nameOf(options)].filter(Boolean).join(', ')})`;
+    const session = `marbleSession(${['app', agent$, callers.nameOf(options)].filter(Boolean).join(', ')})`;
     const actual = `expectObservable(${session}${run.changesLists ? '.pipe(withoutLists)' : ''})`;
     const check =
       hostRows.length > 1 ? `.toEqual(${merged(host, 'cold')});` : `.toBe(${host}, frames);`;

@@ -33,7 +33,7 @@ function specifierOf(path: string): string {
   return /^\.\.?\//.test(url) ? url : `./${url}`;
 }
 
-/** Prints the spec, and ends the process, which the app's own timers or sockets would keep alive. */
+/** Prints the spec, and ends the process, which the app's timers or sockets would keep alive. */
 export async function printTest(recording: Recording, path: string): Promise<never> {
   const { stdout, stderr } = process;
   const write = stdout.write.bind(stdout);

@@ -13,9 +13,9 @@ const PATIENCE_MS = 10_000;
 const VIRTUAL_HORIZON_MS = 3_600_000;
 
 /**
- * The time of one scenario, which RxJS schedules by until it is unsubscribed. It is virtual until the
- * app starts real work, and then keeps pace with real time. A TestScheduler cannot go on in that
- * way, so with one a call that has a Promise would have to run twice.
+ * The time of one scenario, which RxJS schedules by until it is unsubscribed. It is virtual until
+ * the app starts real work, and then keeps pace with real time. A TestScheduler cannot go on in
+ * that way, so with one a call that has a Promise would have to run twice.
  *
  * As under a TestScheduler, the agent moves first in each millisecond, and then timers fire.
  */

@@ -2,7 +2,7 @@ import { cancelledByAgent } from '../../protocol/errors.js';
 import type { Entry } from '../recording/entry.js';
 import type { Exchange, Step } from '../recording/read-recording.js';
 
-/** What the agent did. A `cancel`, a `close` and a `read` are known only by their outcome's entry. */
+/** What the agent did. A `cancel`, a `close` and a `read` are known only by their outcomes. */
 type MoveKind = 'invoke' | 'read' | 'answer' | 'cancel' | 'close';
 
 export interface AgentMove {

@@ -1,6 +1,7 @@
-import { fitted } from '../drawing/text-width.js';
+import { fitted } from '../text-width.js';
 import type { Exchange } from '../recording/read-recording.js';
-import type { CallerOptions, Connection } from './connections.js';
+import type { CallerConstants } from './caller-constants.js';
+import type { Connection } from './connections.js';
 import type { TimedStep } from './timed-steps.js';
 import { indented } from './literal.js';
 import type { ScenarioRun } from './run-scenario.js';
@@ -10,8 +11,7 @@ export interface TestPlan {
   readonly steps: readonly TimedStep[];
   readonly connections: ReadonlyMap<Exchange, Connection>;
   readonly run: ScenarioRun;
-  /** The spec's constant for a caller's options, if it has any. */
-  readonly nameOf: (options: CallerOptions) => string | undefined;
+  readonly callers: CallerConstants;
 }
 
 const WIDEST_DIFFERENCE = 200;

@@ -2,9 +2,10 @@ import type { App } from '../../core/app.js';
 import { markOf } from '../drawing/marks.js';
 import type { Exchange, Recording } from '../recording/read-recording.js';
 import { agentTest } from './agent-test.js';
-import { connectionsOf, type CallerOptions } from './connections.js';
+import { CallerConstants } from './caller-constants.js';
+import { connectionsOf } from './connections.js';
 import { timedStepsOf } from './timed-steps.js';
-import { ifAnySet, indented, literal } from './literal.js';
+import { indented, literal } from './literal.js';
 import { fitsMarbles, marbleTest } from './marble-test.js';
 import { replayableSteps } from './replayable.js';
 import { runScenario } from './run-scenario.js';
@@ -35,7 +36,10 @@ function testOf(title: string, plan: TestPlan): string {
   return `it(${title}, async () => {\n${indented([agentTest(plan)])}\n})${timeout};`;
 }
 
-/** Runs the app's recorded calls, each once, and writes the spec that replays them. */
+/**
+ * Writes the spec that replays a recording. Each scenario is run against the app, once, which
+ * gives its steps their times and shows where they differ. Those steps then become one test.
+ */
 export async function writeSpec(
   recording: Recording,
   app: App,
@@ -44,13 +48,7 @@ export async function writeSpec(
 ): Promise<string> {
   const warnOf = ({ name, line }: Exchange, message: string): void =>
     warn(`${name}, from line ${line}: ${message}`);
-  const callers = new Map<string, string>();
-  function nameOf(options: CallerOptions): string | undefined {
-    if (!ifAnySet(options)) return undefined;
-    const code = literal(options);
-    if (!callers.has(code)) callers.set(code, `caller${callers.size > 0 ? callers.size + 1 : ''}`);
-    return callers.get(code);
-  }
+  const callers = new CallerConstants();
 
   const tests: string[] = [];
   for (const scenario of scenariosOf(replayableSteps(recording, app, warnOf))) {
@@ -60,8 +58,8 @@ export async function writeSpec(
     for (const step of steps.filter(({ difference }) => difference))
       warnOf(step.exchange, `${differenceOf(step)}. Its line is marked DIFFERS.`);
     const title = literal(`${tests.length + 1}. ${titleOf(scenario)}`);
-    tests.push(testOf(title, { steps, connections, run, nameOf }));
+    tests.push(testOf(title, { steps, connections, run, callers }));
   }
-  const constants = [...callers].map(([code, name]) => `const ${name} = ${code};`);
+  const constants = callers.declarations();
   return specFile({ title: `${app.name}, as recorded`, module, constants, tests });
 }

@@ -1,5 +1,5 @@
 import truncatedWidth from 'fast-string-truncated-width';
-import { printable } from '../terminal.js';
+import { printable } from './terminal.js';
 
 /** Accents take no room, but endless ones would flood a terminal. */
 const MOST_CHARS_PER_COLUMN = 8;
