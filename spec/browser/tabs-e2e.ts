@@ -13,7 +13,7 @@ import { startAgent } from '../support/mcp-clients.js';
 import { attach, manifestsIn } from '../support/sockets.js';
 
 const MAIN = `
-  import { BehaviorSubject } from 'rxjs';
+  import { BehaviorSubject, map, Subject, take } from 'rxjs';
   import { action, createApp, resource } from './lib/index.ts';
   import { connect } from './lib/browser/index.ts';
   window.errors = [];
@@ -26,7 +26,16 @@ const MAIN = `
       ctx.log('step');
     }
   }
+  function grow() {
+    for (let index = 0; index < 600; index++)
+      app.register(action({ name: 'new' + index, description: 'Long. '.repeat(100), handler: () => index }));
+  }
+  const gate = new Subject();
+  const large = () => gate.pipe(take(1), map(() => 'x'.repeat(6e6)));
   app.register(
+    action({ name: 'grow', handler: grow }),
+    action({ name: 'large', handler: large }),
+    action({ name: 'release', handler: () => gate.next() }),
     action({ name: 'where', handler: () => ({ at: location.pathname, restored: !!window.restored }) }),
     action({ name: 'churn', description: 'Long. '.repeat(20_000), handler: churn }),
     resource({ name: 'store', source: store }),
@@ -114,6 +123,14 @@ describe('tabs in Chromium', () => {
     return tab;
   }
 
+  /** A tab, and the socket of a gateway that has claimed it. */
+  async function bound() {
+    const tab = await open('/first');
+    const claimCode = await tab.until('window.state?.claimCode');
+    const [{ transport: endpoint }] = manifestsIn(agent.manifestDir);
+    return { tab, gateway: await attach({ endpoint, claimCode }) };
+  }
+
   const where = () => agent.output('page__where');
 
   it('fail a call while the page is in the back/forward cache, and serve again after Back', async () => {
@@ -156,13 +173,27 @@ describe('tabs in Chromium', () => {
     expect(await where()).to.include({ at: '/first' });
   });
 
-  it('deliver the last value of a store that changes 1,500 times in one task', async () => {
-    const tab = await open('/first');
-    const claimCode = await tab.until('window.state?.claimCode');
-    const gateway = await attach({
-      endpoint: manifestsIn(agent.manifestDir)[0].transport,
-      claimCode,
+  it('send one list for 600 actions that are registered in one task', async () => {
+    const { gateway } = await bound();
+    gateway.send(invoke('grow'));
+    const { params } = await gateway.find(({ method }) => method === 'actions/list_changed');
+    expect(params.actions.filter(({ name }) => name.startsWith('new'))).to.have.length(600);
+  });
+
+  it('deliver 14 answers of 6 MB that are ready at once', async () => {
+    const { gateway } = await bound();
+    const ids = Array.from({ length: 14 }, (_, index) => `large-${index}`);
+    gateway.send(...ids.map((id) => invoke('large', {}, { id })), invoke('release'));
+    const lengths = [];
+    await gateway.find(({ id, result }) => {
+      if (ids.includes(id)) lengths.push(result?.output.length);
+      return lengths.length === ids.length;
     });
+    expect(lengths).to.deep.equal(ids.map(() => 6e6));
+  });
+
+  it('deliver the last value of a store that changes 1,500 times in one task', async () => {
+    const { tab, gateway } = await bound();
     gateway.send(subscribe('store', { id: 's' }), invoke('churn'));
     let [logs, lastStep, isAnswered] = [0, 0, false];
     await gateway.find(({ id, method, params }) => {
