@@ -2,6 +2,7 @@ import { Subscription, type Observable } from 'rxjs';
 import { internalsOf, type App } from '../core/app.js';
 import type { HostState } from '../host/handshake.js';
 import { contained } from '../util/contain.js';
+import { reportUnknownOptions } from '../util/unknown-options.js';
 import { panel } from './panel.js';
 import { STYLES } from './styles.js';
 
@@ -21,8 +22,10 @@ export interface PanelOptions {
  * const panel = mountPanel(app, { state$: connect(app) });
  * ```
  */
-export function mountPanel(app: App, { state$, parent }: PanelOptions = {}): Subscription {
+export function mountPanel(app: App, options: PanelOptions = {}): Subscription {
+  const { state$, parent } = options;
   const { onError } = internalsOf(app);
+  reportUnknownOptions('mountPanel()', options, ['state$', 'parent'], onError);
   if (typeof document === 'undefined') return new Subscription();
 
   const { element, updates$ } = panel(app, state$, onError);

@@ -4,6 +4,7 @@ import type { Caller } from '../core/caller.js';
 import { ensure } from '../protocol/errors.js';
 import { contained } from '../util/contain.js';
 import { OnceSubject } from '../util/once-subject.js';
+import { reportUnknownOptions } from '../util/unknown-options.js';
 import { toolsOf } from './app-tools.js';
 import { findModelContext } from './model-context.js';
 import { Registrations } from './registrations.js';
@@ -33,13 +34,15 @@ const BROWSER_AGENT: Caller = {
  * const subscription = publish(app).subscribe(({ status }) => console.log(status));
  * ```
  */
-export function publish(app: App, { prefix = '' }: PublishOptions = {}): Observable<PublishState> {
+export function publish(app: App, options: PublishOptions = {}): Observable<PublishState> {
+  const { prefix = '' } = options;
   ensure(
     typeof prefix === 'string' && /^[\w.-]*$/.test(prefix),
     'publish',
     'prefix must match ^[A-Za-z0-9_.-]*$',
   );
   const { onError } = internalsOf(app);
+  reportUnknownOptions('publish()', options, ['prefix'], onError);
   const state$ = new Observable<PublishState>((subscriber) => {
     const context = findModelContext();
     if (!context) {

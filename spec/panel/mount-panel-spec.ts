@@ -12,6 +12,12 @@ describe('mountPanel', () => {
     expect([connect.called, app.errors]).to.deep.equal([false, []]);
   });
 
+  it('names an unknown option to onError', () => {
+    const app = appOf();
+    mountPanel(app, { state: NEVER } as any);
+    expect(app.errors.join()).to.include('unknown option "state". The options are state$, parent');
+  });
+
   it('refuses what is no app', () => {
     expect(() => mountPanel({} as any)).to.throw('use createApp()');
   });

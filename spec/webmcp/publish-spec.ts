@@ -41,6 +41,13 @@ describe('publish', () => {
     expect(() => publish(appOf(), { prefix: 'my shop' })).to.throw(TypeError, 'prefix must match');
   });
 
+  it('names an unknown option to onError, and still publishes', async () => {
+    fakeBrowser(SHAPES[1]);
+    const app = appOf(named('a'));
+    await published(app, { prefx: 'shop_' });
+    expect(app.errors.join()).to.include('publish(): ignored the unknown option "prefx"');
+  });
+
   it('cancels a call that its caller aborts, and starts none that is aborted', async () => {
     const browser = fakeBrowser(SHAPES[1]);
     const stopped = sinon.spy();
