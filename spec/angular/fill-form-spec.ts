@@ -89,6 +89,12 @@ describe('fillForm', () => {
     expect(data[2].path).to.deep.equal(['lines', 0, 'count']);
   });
 
+  it('says in words that a field is no email address', async () => {
+    const form = new FormGroup({ email: new FormControl('', Validators.email) });
+    const { message } = await failureOf(fill(form, { email: 'ada' }));
+    expect(message).to.equal('The form is invalid: email: must be an email address');
+  });
+
   for (const [value, issue] of [
     [{ nmae: 'x' }, 'nmae: is not in the form, which has name, note, id, lines'],
     [{ constructor: 'x' }, 'constructor: is not in the form'],
