@@ -300,7 +300,7 @@ describe("the Angular sample's production build, driven through WebMCP", () => {
     ]);
   });
 
-  it('serves its actions and its state, and dials no bridge', async () => {
+  it('serves its actions and its state, with no bridge and no panel', async () => {
     const sockets = [];
     page.on('websocket', (socket) => sockets.push(socket.url()));
     await page.reload();
@@ -308,6 +308,7 @@ describe("the Angular sample's production build, driven through WebMCP", () => {
     expect(await call('addTodo', { text: 'Milk' })).to.deep.equal(todo);
     await inList(page, 'Milk');
     expect([await call('read_resource', { name: 'todos' }), sockets]).to.deep.equal([[todo], []]);
+    expect(await page.locator('tesseron-panel').count()).to.equal(0);
   });
 
   it('says why a call failed', async () => {
