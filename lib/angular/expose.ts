@@ -17,7 +17,7 @@ type AppFunction = (...args: never[]) => unknown;
 type Wrapper = (run: AppFunction) => AppFunction;
 
 /** A copy of the offer, with a wrapper around each of its functions that serve an agent. */
-function wrapped(offer: Offer, wrapHandler: Wrapper, wrapReader: Wrapper): Offer {
+function wrapFunctions(offer: Offer, wrapHandler: Wrapper, wrapReader: Wrapper): Offer {
   const copy: Record<string, unknown> = { ...offer };
   const wrap = (key: string, wrapper: Wrapper): void => {
     if (copy[key]) copy[key] = wrapper(copy[key] as AppFunction);
@@ -42,7 +42,9 @@ export function expose(...offers: Offer[]): Subscription {
   assertInInjectionContext(expose);
   const { app } = injectTesseron();
   const { onError } = internalsOf(app);
-  const [injector, zone, render] = [inject(Injector), inject(NgZone), injectRenderRequest()];
+  const injector = inject(Injector);
+  const zone = inject(NgZone);
+  const render = injectRenderRequest();
 
   // The subscription is in the context too, since that is when an Observable does its work.
   const inContext =
@@ -54,7 +56,7 @@ export function expose(...offers: Offer[]): Subscription {
         ),
       );
 
-  const rendered: Wrapper =
+  const withRendering: Wrapper =
     (run) =>
     (...args) =>
       new Observable((subscriber) =>
@@ -65,7 +67,7 @@ export function expose(...offers: Offer[]): Subscription {
         }),
       );
 
-  const copies = offers.map((offer) => wrapped(offer, rendered, inContext));
+  const copies = offers.map((offer) => wrapFunctions(offer, withRendering, inContext));
   const registration = zone.runOutsideAngular(() => untracked(() => app.register(...copies)));
   // A Promise shows nothing of its steps, but one that reports has likely changed something.
   const names = new Set(offers.map(({ name }) => name));

@@ -5,7 +5,7 @@ import { ErrorCode, TesseronError } from '../protocol/errors.js';
 /** A proxy's error may be a whole page. */
 const LONGEST_MESSAGE = 500;
 
-function parsed(text: string): unknown {
+function jsonOrText(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -28,7 +28,7 @@ function toFailure(response: HttpErrorResponse, body: unknown): TesseronError {
   const said =
     status === 0
       ? 'The server could not be reached'
-      : messageIn(typeof body === 'string' ? parsed(body) : body).slice(0, LONGEST_MESSAGE);
+      : messageIn(typeof body === 'string' ? jsonOrText(body) : body).slice(0, LONGEST_MESSAGE);
   const message = said ? `HTTP ${status}: ${said}` : `HTTP ${status}`;
   return Object.assign(new TesseronError(ErrorCode.HandlerError, message, { status }), {
     cause: response,

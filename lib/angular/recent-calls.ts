@@ -18,7 +18,7 @@ export interface RecentCall {
 
 const MOST_KEPT = 50;
 
-function updated(call: RecentCall, event: InvocationEvent): RecentCall {
+function callAfter(call: RecentCall, event: InvocationEvent): RecentCall {
   if (event.type === 'progress') {
     const { percent, message } = event;
     return {
@@ -32,7 +32,7 @@ function updated(call: RecentCall, event: InvocationEvent): RecentCall {
   return { ...call, ...result, status: event.outcome, durationMs: event.durationMs };
 }
 
-function withEvent(calls: readonly RecentCall[], event: InvocationEvent): readonly RecentCall[] {
+function callsAfter(calls: readonly RecentCall[], event: InvocationEvent): readonly RecentCall[] {
   const { invocationId, actionName } = event;
   if (event.type === 'started') {
     const call: RecentCall = { invocationId, actionName, input: event.input, status: 'running' };
@@ -43,9 +43,9 @@ function withEvent(calls: readonly RecentCall[], event: InvocationEvent): readon
     (call) => call.invocationId === invocationId && call.status === 'running',
   );
   if (!open || event.type === 'log') return calls;
-  return calls.map((call) => (call === open ? updated(call, event) : call));
+  return calls.map((call) => (call === open ? callAfter(call, event) : call));
 }
 
 /** From an app's events to its newest calls, newest first. */
 export const recentCalls = (): OperatorFunction<InvocationEvent, readonly RecentCall[]> =>
-  scan(withEvent, []);
+  scan(callsAfter, []);

@@ -15,8 +15,9 @@ const isLocal = (url: URL | undefined): boolean =>
 export function pageGuard(
   allowedOrigins: readonly string[],
 ): (request: IncomingMessage) => string | undefined {
+  ensure(Array.isArray(allowedOrigins), 'allowedOrigins', 'it must be a list');
   const allowed = allowedOrigins.map((origin) => {
-    const url = parse(origin.trim());
+    const url = parse(String(origin).trim());
     ensure(
       url?.host,
       'allowedOrigins',

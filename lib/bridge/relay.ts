@@ -25,8 +25,8 @@ import { acceptCalls, type CallOf } from '../rpc/accept-calls.js';
 import type { Peer } from '../rpc/peer.js';
 import type { Page, PageCall } from './page.js';
 import type { RelayedTab } from './relayed-tab.js';
-import { Requests } from './requests.js';
-import { Watches } from './watches.js';
+import { RelayedRequests } from './relayed-requests.js';
+import { RelayedWatches } from './relayed-watches.js';
 
 function announcements$(gateway: Peer, tab: RelayedTab, hello: Hello): Observable<unknown> {
   const changesOf = (list: 'actions' | 'resources'): Observable<unknown> =>
@@ -63,8 +63,8 @@ export function relay$(
   const toGateway = (page: Page, call: PageCall): void => passOn(gateway, page, call);
 
   return holdUntilWelcome(gateway, handshake$(gateway, hello), (calls$, welcome) => {
-    const requests = new Requests(gateway, tab, toGateway);
-    const watches = new Watches(gateway, tab);
+    const requests = new RelayedRequests(gateway, tab, toGateway);
+    const watches = new RelayedWatches(gateway, tab);
     const forward = (call: CallOf<GatewayMethod>): void => {
       if (call.method === 'actions/invoke') requests.invoke(call);
       else if (call.method === 'actions/cancel') requests.cancel(call.params);

@@ -15,7 +15,7 @@ export interface EndpointSettings {
   readonly onError: OnError;
 }
 
-export interface Claimed {
+export interface Claim {
   readonly profile: AgentProfile;
   /** A gateway that gives no id of its own is known by its agent's. */
   readonly gatewayId: string;
@@ -25,7 +25,7 @@ export interface Claimed {
 }
 
 /** Whether a tab awaits an agent, or has one. */
-export type Pairing = Claimed | { readonly claimCode: string };
+export type Pairing = Claim | { readonly claimCode: string };
 
 let binds = 0;
 
@@ -34,7 +34,7 @@ export function tabEndpoint$(
   tab: RelayedTab,
   { manifestDir, limits, onError }: EndpointSettings,
 ): Observable<Pairing> {
-  const claims$ = new Subject<Claimed>();
+  const claims$ = new Subject<Claim>();
   const serve$ = (link: GatewayLink): ReturnType<typeof relay$> => {
     const rank = ++binds;
     return relay$(createPeer(link, fromGateway, limits, onError), tab, (profile) =>

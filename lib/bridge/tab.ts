@@ -27,7 +27,7 @@ import type { Call } from '../rpc/classify.js';
 import type { Peer } from '../rpc/peer.js';
 import { Page, type PageCall } from './page.js';
 import type { RelayedTab } from './relayed-tab.js';
-import { tabEndpoint$, type Claimed, type EndpointSettings, type Pairing } from './tab-endpoint.js';
+import { tabEndpoint$, type Claim, type EndpointSettings, type Pairing } from './tab-endpoint.js';
 
 const UNCLAIMED = {
   agent: PENDING_AGENT,
@@ -64,7 +64,7 @@ export class Tab extends Subscription implements RelayedTab {
     this.add(tabEndpoint$(this, settings).subscribe(this.pairing$));
   }
 
-  get claim(): Claimed | undefined {
+  get claim(): Claim | undefined {
     const pairing = this.pairing$.hasError ? undefined : this.pairing$.value;
     return pairing?.claimCode === undefined ? pairing : undefined;
   }

@@ -103,25 +103,17 @@ export class Tabs extends Subscription {
       filter(([openRequests, standIn]) => openRequests === 0 || !standIn),
       take(1),
     );
-    const forgetIf = (isDue: () => boolean) => (): void =>
-      absence.add(standInDone$.pipe(filter(isDue)).subscribe(() => tab.unsubscribe()));
+    const forgetAfter = (ms: number, isDue = (): boolean => true): Subscription =>
+      after(ms, () =>
+        absence.add(standInDone$.pipe(filter(isDue)).subscribe(() => tab.unsubscribe())),
+      );
     const markMissing = (): void => {
       this.#missing.add(tab);
       this.#elect();
     };
     absence.add(after(MISSING_AFTER_MS, markMissing));
-    absence.add(
-      after(
-        PAGE_WAIT_MS,
-        forgetIf(() => this.#isReplaceable(tab)),
-      ),
-    );
-    absence.add(
-      after(
-        this.settings.tabTtlMs,
-        forgetIf(() => true),
-      ),
-    );
+    absence.add(forgetAfter(PAGE_WAIT_MS, () => this.#isReplaceable(tab)));
+    absence.add(forgetAfter(this.settings.tabTtlMs));
   }
 
   /** Whether an agent that loses this tab, or looks for its code, would find an open one. */

@@ -9,11 +9,11 @@ import {
   type Observable,
 } from 'rxjs';
 import { internalsOf, type App } from '../core/app.js';
-import { contained } from '../util/contain.js';
 import type { HostState } from '../host/handshake.js';
 import { serve$ } from '../host/serve.js';
 import { BRIDGE_PATH } from '../protocol/addresses.js';
 import { DEFAULT_LIMITS as limits } from '../protocol/limits.js';
+import { contained } from '../util/contain.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
 import { dialBridge$, WAITING } from './dial-bridge.js';
 import { isCurrentPage$ } from './page-lifecycle.js';

@@ -5,7 +5,7 @@ import { toTool } from '../tools/tool.js';
 import { h, type View } from './dom.js';
 import { formView } from './form-view.js';
 import { offersView } from './offers-view.js';
-import { folded } from './value-view.js';
+import { foldedText } from './value-view.js';
 import { jsonText } from './wording.js';
 
 /** The actions, each with a form that runs it. */
@@ -26,7 +26,7 @@ export const actionsView = (handle: AppHandle, run: (name: string, input: unknow
 
 function asAgentsSeeIt(action: ActionDescriptor): HTMLElement {
   try {
-    return folded('The tool that agents see', jsonText(toTool(action.name, action)));
+    return foldedText('The tool that agents see', jsonText(toTool(action.name, action)));
   } catch (error) {
     return h('p', { class: 'problem' }, `Agents get no tool for it: ${messageOf(error)}`);
   }

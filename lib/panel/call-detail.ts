@@ -1,18 +1,18 @@
 import { memoize } from '../util/memoize.js';
 import { button, h, setChildren } from './dom.js';
 import type { Call, Step } from './history.js';
-import { marble } from './lane.js';
-import type { OwnCalls } from './own-calls.js';
+import { marble } from './call-row.js';
+import type { PanelAgent } from './panel-agent.js';
 import { questionView } from './question-view.js';
-import { folded, valueView } from './value-view.js';
+import { foldedText, valueView } from './value-view.js';
 import { describeStep, durationText, jsonText, statusOf } from './wording.js';
 
 /** Everything about one call. The function brings it up to date, and leaves what is being typed. */
-export function callDetail(call: Call, ownCalls: OwnCalls): () => HTMLElement {
+export function callDetail(call: Call, agent: PanelAgent): () => HTMLElement {
   const { name, invocationId, steps } = call;
   const title = h('h3', {}, name);
   const status = h('span', { class: 'tag' });
-  const cancel = button('Cancel', () => ownCalls.cancel(invocationId));
+  const cancel = button('Cancel', () => agent.cancel(invocationId));
   const heading = h('div', { class: 'line' });
   const questions = h('div', { class: 'stack', 'aria-live': 'polite' });
   const dropped = h('p', { class: 'muted' });
@@ -25,8 +25,8 @@ export function callDetail(call: Call, ownCalls: OwnCalls): () => HTMLElement {
   return () => {
     status.textContent = status.dataset.kind = statusOf(call).kind;
     if (call.droppedSteps > 0) dropped.textContent = `${call.droppedSteps} earlier steps not kept`;
-    setChildren(heading, [title, status, ownCalls.isRunning(invocationId) && cancel]);
-    setChildren(questions, ownCalls.questionsOf(invocationId).map(questionOf));
+    setChildren(heading, [title, status, agent.isRunning(invocationId) && cancel]);
+    setChildren(questions, agent.questionsOf(invocationId).map(questionOf));
     setChildren(list, steps.map(itemOf));
     return element;
   };
@@ -42,7 +42,7 @@ function stepItem(step: Step, startedAt: number): HTMLElement {
     h('p', {}, h('b', {}, title), text && ` ${text}`),
     h('time', {}, sinceStart >= 0.5 && `+${durationText(sinceStart)}`),
     value !== undefined && valueView(value),
-    schema !== undefined && folded('Schema', jsonText(schema)),
-    stack && folded('Stack', stack, 'unwrapped'),
+    schema !== undefined && foldedText('Schema', jsonText(schema)),
+    stack && foldedText('Stack', stack, 'unwrapped'),
   );
 }

@@ -2,8 +2,8 @@ import { identity, type Observable } from 'rxjs';
 import { memoize } from '../util/memoize.js';
 import { callDetail } from './call-detail.js';
 import type { Call, CallHistory, Step } from './history.js';
-import { lane } from './lane.js';
-import type { OwnCalls } from './own-calls.js';
+import { callRow } from './call-row.js';
+import type { PanelAgent } from './panel-agent.js';
 import { splitView, type SplitView } from './split-view.js';
 import { placeSteps } from './time-axis.js';
 
@@ -11,11 +11,11 @@ import { placeSteps } from './time-axis.js';
 export function callsView(
   history: CallHistory,
   changed$: Observable<unknown>,
-  ownCalls: OwnCalls,
+  agent: PanelAgent,
 ): SplitView<Call> {
   let places = new Map<Step, number>();
-  const laneOf = memoize(lane);
-  const detailOf = memoize((call: Call) => callDetail(call, ownCalls));
+  const rowOf = memoize(callRow);
+  const detailOf = memoize((call: Call) => callDetail(call, agent));
   return splitView<Call>({
     label: 'Calls',
     emptyText: 'No calls yet. What an agent does shows here, and so does an action that you run.',
@@ -24,7 +24,7 @@ export function callsView(
       places = placeSteps(history.calls);
       return history.calls.toReversed();
     },
-    rowOf: (call, isNearby) => laneOf(call)(isNearby ? places : undefined),
+    rowOf: (call, isNearby) => rowOf(call)(isNearby ? places : undefined),
     detailOf: (call) => detailOf(call)(),
     // A call that has left the history can still be read to the end.
     successorOf: identity,

@@ -39,7 +39,7 @@ export function fieldsOf(root: JsonSchema): Field[] {
   if (branchesOf(root) || (properties.length === 0 && takesUnnamed)) return [WHOLE_VALUE];
   const required = [root.required].flat();
   return properties.map(([name, property]) => {
-    const schema = dereferenced(property, root);
+    const schema = followReference(property, root);
     const all = alternativesOf(schema, root);
     const present = all.filter((alternative) => typeOf(alternative) !== 'null');
     const isRequired = required.includes(name);
@@ -71,15 +71,15 @@ function controlFor(
   // A checkbox cannot be left unset.
   if (type === 'boolean')
     return isAlwaysSet ? { kind: 'checkbox' } : { kind: 'choice', choices: YES_OR_NO };
-  const several = !prefixItems && choicesAmong(alternativesOf(dereferenced(items, root), root));
+  const several = !prefixItems && choicesAmong(alternativesOf(followReference(items, root), root));
   return several ? { kind: 'choices', choices: several } : { kind: 'json' };
 }
 
 const alternativesOf = (schema: JsonSchema, root: JsonSchema): JsonSchema[] =>
-  choicesOf(schema).flatMap((alternative) => choicesOf(dereferenced(alternative, root)));
+  choicesOf(schema).flatMap((alternative) => choicesOf(followReference(alternative, root)));
 
 /** Follows one reference only, so a recursive schema cannot lead it in a circle. */
-function dereferenced(schema: unknown, root: JsonSchema): JsonSchema {
+function followReference(schema: unknown, root: JsonSchema): JsonSchema {
   const { $ref, ...own } = isRecord(schema) ? schema : {};
   if (typeof $ref !== 'string') return own;
   const target = keysOf($ref).reduce<unknown>(

@@ -3,7 +3,7 @@ import { internalsOf, type App } from '../core/app.js';
 import type { HostState } from '../host/handshake.js';
 import { contained } from '../util/contain.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
-import { panel } from './panel.js';
+import { panelView } from './panel-view.js';
 import { STYLES } from './styles.js';
 
 /** The options of `mountPanel()`. */
@@ -28,7 +28,7 @@ export function mountPanel(app: App, options: PanelOptions = {}): Subscription {
   reportUnknownOptions('mountPanel()', options, ['state$', 'parent'], onError);
   if (typeof document === 'undefined') return new Subscription();
 
-  const { element, updates$ } = panel(app, state$, onError);
+  const { element, updates$ } = panelView(app, state$, onError);
   const host = document.createElement('tesseron-panel');
   const root = host.attachShadow({ mode: 'open' });
   // A Content Security Policy would refuse a <style> element.

@@ -3,7 +3,7 @@ import { checkAnswer } from '../schema/check-answer.js';
 import { validValue } from '../schema/validate.js';
 import { button, h } from './dom.js';
 import { formView } from './form-view.js';
-import type { FormQuestion, ModelQuestion, OpenQuestion } from './own-calls.js';
+import type { FormQuestion, ModelQuestion, OpenQuestion } from './panel-agent.js';
 import { jsonText } from './wording.js';
 
 /** Puts a question of the panel's own call to the person at the page. */

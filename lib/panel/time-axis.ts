@@ -8,10 +8,10 @@ const ROOM_TO_GO_ON = 15;
 
 /** Where each step lies on its lane, from 0 to 100. Calls that overlap in time share an axis. */
 export function placeSteps(calls: readonly Call[]): Map<Step, number> {
-  return new Map(overlapping(calls).flatMap(placeOnOneAxis));
+  return new Map(groupByOverlap(calls).flatMap(placeOnOneAxis));
 }
 
-function overlapping(calls: readonly Call[]): Call[][] {
+function groupByOverlap(calls: readonly Call[]): Call[][] {
   const groups: Call[][] = [];
   let groupEnd = -1;
   for (const call of calls) {

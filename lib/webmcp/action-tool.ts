@@ -4,7 +4,7 @@ import { toOutput } from '../core/outcome.js';
 import type { ActionDescriptor } from '../protocol/host-shapes.js';
 import { publishedSchema } from '../tools/published-schema.js';
 import { wellFormed } from '../tools/well-formed.js';
-import { answering } from './answer.js';
+import { toolRunner } from './tool-runner.js';
 import type { PageTool } from './registrations.js';
 
 export function actionTool(
@@ -25,7 +25,7 @@ export function actionTool(
         ...(isConsequential && { consequentialHint: true }),
       },
     },
-    run: answering(inputSchema, (input, cancel$) =>
+    run: toolRunner(inputSchema, (input, cancel$) =>
       handle.call$({ name, input, cancel$ }, caller).pipe(toOutput()),
     ),
   };

@@ -9,7 +9,7 @@ import { notPublished, type PageTool } from './registrations.js';
 import { resourceTool } from './resource-tool.js';
 
 /** Gives a function that lists the app's tools as they are now. */
-export function toolsOf(
+export function toolLister(
   handle: AppHandle,
   caller: Caller & { readonly closed$: Observable<unknown> },
   prefix: string,

@@ -5,7 +5,7 @@ import { ensure } from '../protocol/errors.js';
 import { contained } from '../util/contain.js';
 import { OnceSubject } from '../util/once-subject.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
-import { toolsOf } from './app-tools.js';
+import { toolLister } from './app-tools.js';
 import { findModelContext } from './model-context.js';
 import { Registrations } from './registrations.js';
 
@@ -51,7 +51,7 @@ export function publish(app: App, options: PublishOptions = {}): Observable<Publ
     }
     const handle = localHandle(app);
     const closed$ = new OnceSubject<unknown>();
-    const currentTools = toolsOf(handle, { ...BROWSER_AGENT, closed$ }, prefix, onError);
+    const currentTools = toolLister(handle, { ...BROWSER_AGENT, closed$ }, prefix, onError);
     const registrations = new Registrations(context, onError);
 
     subscriber.add(

@@ -5,7 +5,7 @@ import { cancelledByAgent, transportClosed } from '../protocol/errors.js';
 import { invalidInput } from '../tools/issues.js';
 import { wellFormed } from '../tools/well-formed.js';
 import { toDataUrl } from '../util/data-url.js';
-import { answering } from './answer.js';
+import { toolRunner } from './tool-runner.js';
 import type { PageTool } from './registrations.js';
 
 /** WebMCP has no resources, so one tool reads them all, and its description lists them. */
@@ -32,7 +32,7 @@ export function resourceTool(
       inputSchema,
       annotations: { readOnlyHint: true },
     },
-    run: answering(inputSchema, ({ name }, cancel$) => {
+    run: toolRunner(inputSchema, ({ name }, cancel$) => {
       const resource = typeof name === 'string' ? resources.get(name) : undefined;
       if (!resource)
         throw invalidInput(['name'], `expected one of ${[...resources.current.keys()].join(', ')}`);

@@ -296,6 +296,8 @@ describe('a tab behind the bridge', () => {
     for (const [name, value] of [
       ['tabTtlMs', NaN],
       ['maxTabs', 0],
+      ['allowedOrigins', 'http://notes.test'],
+      ['allowedOrigins', [undefined]],
     ]) {
       expect((await failureOf(startBridge({ [name]: value }))).message).to.include(name);
     }

@@ -11,7 +11,7 @@ export const marble = ({ entry }: Step): HTMLElement =>
   h('span', { class: 'marble', 'data-kind': marbleKind(entry), 'aria-hidden': 'true' });
 
 /** A call's row in the list. The function brings it up to date; its marbles, if given places. */
-export function lane(call: Call): (places: Places | undefined) => HTMLElement {
+export function callRow(call: Call): (places: Places | undefined) => HTMLElement {
   const marbles = h('span', { class: 'lane' });
   const status = h('span');
   const name = h('code', { class: 'clipped' }, call.name);
@@ -41,14 +41,14 @@ function marblesOf({ steps, isOpen }: Call, places: Places): HTMLElement[] {
   const spotOf = (step: Step): number => Math.floor(places.get(step)! / SPOT_WIDTH);
   const unhidden = new Map(steps.map((step) => [`${step.entry.type} ${spotOf(step)}`, step]));
   return [
-    placed(h('span', { class: 'thread' }), start, end),
-    ...(isOpen ? [placed(h('span', { class: 'thread open' }), end, 100)] : []),
-    ...Array.from(unhidden.values(), (step) => placed(marble(step), places.get(step)!)),
+    placeInLane(h('span', { class: 'thread' }), start, end),
+    ...(isOpen ? [placeInLane(h('span', { class: 'thread open' }), end, 100)] : []),
+    ...Array.from(unhidden.values(), (step) => placeInLane(marble(step), places.get(step)!)),
   ];
 }
 
 /** Through `style`, since a Content Security Policy would refuse the attribute. */
-function placed(element: HTMLElement, from: number, to?: number): HTMLElement {
+function placeInLane(element: HTMLElement, from: number, to?: number): HTMLElement {
   element.style.left = `${from}%`;
   if (to !== undefined) element.style.width = `${to - from}%`;
   return element;

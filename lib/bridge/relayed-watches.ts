@@ -18,7 +18,7 @@ import { canWatch, type Page, type WatchEvent } from './page.js';
 import type { RelayedTab } from './relayed-tab.js';
 
 /** Keeps a gateway's subscriptions going on whichever page is there, across reloads. */
-export class Watches extends Subscription {
+export class RelayedWatches extends Subscription {
   readonly #byId = new Map<string, Subscription>();
 
   constructor(

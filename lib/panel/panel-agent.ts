@@ -24,7 +24,7 @@ export type OpenQuestion = FormQuestion | ModelQuestion;
 let lastCall = 0;
 
 /** The panel as an agent of its own, whose user and model are both the person at the page. */
-export class OwnCalls {
+export class PanelAgent {
   readonly #cancels = new Map<string | undefined, Subject<void>>();
   readonly #questions = new Set<OpenQuestion>();
   readonly #closed$ = new OnceSubject<void>();

@@ -17,7 +17,7 @@ interface Invocation {
 }
 
 /** Takes a gateway's invokes and reads to a page that may be reloading. */
-export class Requests extends Subscription {
+export class RelayedRequests extends Subscription {
   readonly #open = new Set<Subscription>();
   readonly #invocations = new Map<string, Invocation>();
 

@@ -24,7 +24,7 @@ type Perform = (
 ) => Observable<unknown>;
 
 /** A tool's `run`. The browser checks no input, and loses the message of whatever is thrown. */
-export function answering(inputSchema: JsonSchema, perform$: Perform): PageTool['run'] {
+export function toolRunner(inputSchema: JsonSchema, perform$: Perform): PageTool['run'] {
   const failure$ = (error: unknown, ignored: string[] = []): Observable<unknown> =>
     of(withIgnored({ isError: true, error: describeError(error, inputSchema) }, ignored));
 

@@ -5,17 +5,17 @@ import { actionsView } from './actions-view.js';
 import { callsView } from './calls-view.js';
 import { button, h, type View } from './dom.js';
 import type { Call, CallHistory } from './history.js';
-import type { OwnCalls } from './own-calls.js';
+import type { PanelAgent } from './panel-agent.js';
 import { resourcesView } from './resources-view.js';
 import { saveRecording$ } from './save-recording.js';
-import { tabs } from './tabs.js';
+import { tabsView } from './tabs-view.js';
 
 export interface InspectorParts {
   readonly handle: AppHandle;
   readonly history: CallHistory;
   /** Hot: the history has changed. */
   readonly changed$: Observable<unknown>;
-  readonly ownCalls: OwnCalls;
+  readonly agent: PanelAgent;
   readonly onError: OnError;
   readonly close: () => void;
 }
@@ -25,14 +25,14 @@ export interface Inspector extends View {
 }
 
 /** The open panel. */
-export function inspector(parts: InspectorParts): Inspector {
-  const { handle, history, changed$, ownCalls, onError, close } = parts;
+export function inspectorView(parts: InspectorParts): Inspector {
+  const { handle, history, changed$, agent, onError, close } = parts;
   const reads$ = new Subject<[name: string, params: UriParams | undefined]>();
-  const calls = callsView(history, changed$, ownCalls);
-  const views = tabs({
+  const calls = callsView(history, changed$, agent);
+  const views = tabsView({
     Calls: calls,
     Actions: actionsView(handle, (name, input) => {
-      const id = ownCalls.run(name, input);
+      const id = agent.run(name, input);
       showCall(history.calls.findLast(({ invocationId }) => invocationId === id));
     }),
     Resources: resourcesView(handle, (name, params) => {

@@ -13,17 +13,21 @@ import { localHandle, type App } from '../core/app.js';
 import type { HostState } from '../host/handshake.js';
 import type { OnError } from '../protocol/errors.js';
 import { attempt } from '../util/contain.js';
-import { badge } from './badge.js';
+import { badgeView } from './badge-view.js';
 import { h, type View } from './dom.js';
 import { CallHistory } from './history.js';
-import { inspector } from './inspector.js';
-import { OwnCalls } from './own-calls.js';
+import { inspectorView } from './inspector-view.js';
+import { PanelAgent } from './panel-agent.js';
 
 /** The badge, and the inspector that it opens. While that is closed, only the history is kept. */
-export function panel(app: App, state$: Observable<HostState> | undefined, onError: OnError): View {
+export function panelView(
+  app: App,
+  state$: Observable<HostState> | undefined,
+  onError: OnError,
+): View {
   const handle = localHandle(app);
-  const ownCalls = new OwnCalls(handle);
-  const history = new CallHistory(({ invocationId }) => ownCalls.isRunning(invocationId));
+  const agent = new PanelAgent(handle);
+  const history = new CallHistory(({ invocationId }) => agent.isRunning(invocationId));
   const changed$ = app.trace$!.pipe(
     tap((entry) => attempt(() => history.add(entry), onError)),
     share(),
@@ -31,24 +35,24 @@ export function panel(app: App, state$: Observable<HostState> | undefined, onErr
 
   const isOpen$ = new Subject<boolean>();
   const close = (): void => setOpen(false);
-  const closed = badge(app.name, state$, onError);
-  const open = inspector({ handle, history, changed$, ownCalls, onError, close });
-  open.element.hidden = true;
+  const badge = badgeView(app.name, state$, onError);
+  const inspector = inspectorView({ handle, history, changed$, agent, onError, close });
+  inspector.element.hidden = true;
 
   function setOpen(isOpen: boolean): void {
-    open.element.hidden = !isOpen;
-    closed.toggle.ariaExpanded = String(isOpen);
+    inspector.element.hidden = !isOpen;
+    badge.toggle.ariaExpanded = String(isOpen);
     isOpen$.next(isOpen);
-    (isOpen ? open : closed.toggle).focus();
+    (isOpen ? inspector : badge.toggle).focus();
   }
 
-  const element = h('div', {}, closed.element, open.element);
-  closed.toggle.addEventListener('click', () => setOpen(open.element.hidden === true));
+  const element = h('div', {}, badge.element, inspector.element);
+  badge.toggle.addEventListener('click', () => setOpen(inspector.element.hidden === true));
   element.addEventListener('keydown', ({ key, isComposing }) => {
     if (key === 'Escape' && !isComposing) close();
   });
 
-  const drawn$ = open.updates$.pipe(
+  const drawn$ = inspector.updates$.pipe(
     // A fault in drawing must not end the connection, which the badge may hold.
     catchError((error: unknown) => {
       onError(error);
@@ -57,8 +61,8 @@ export function panel(app: App, state$: Observable<HostState> | undefined, onErr
   );
   const updates$ = merge(
     changed$,
-    closed.updates$,
+    badge.updates$,
     isOpen$.pipe(switchMap((isOpen) => (isOpen ? drawn$ : EMPTY))),
-  ).pipe(finalize(() => ownCalls.close()));
+  ).pipe(finalize(() => agent.close()));
   return { element, updates$ };
 }

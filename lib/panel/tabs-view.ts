@@ -1,7 +1,7 @@
 import { BehaviorSubject, switchMap } from 'rxjs';
 import { h, setChildren, type View } from './dom.js';
 
-export interface Tabs<Name> extends View {
+export interface TabsView<Name> extends View {
   /** The row of tabs. `element` holds the view of the chosen one. */
   readonly bar: HTMLElement;
   choose(name: Name): void;
@@ -9,7 +9,7 @@ export interface Tabs<Name> extends View {
 }
 
 /** Shows one view at a time, and only that one follows the app. */
-export function tabs<Name extends string>(views: Record<Name, View>): Tabs<Name> {
+export function tabsView<Name extends string>(views: Record<Name, View>): TabsView<Name> {
   const names = Object.keys(views) as Name[];
   const chosen$ = new BehaviorSubject(names[0]!);
   const buttons = names.map((name) =>

@@ -28,7 +28,7 @@ export interface Badge extends View {
 }
 
 /** The connection's state and the claim code. With no `state$` it shows only the app's name. */
-export function badge(
+export function badgeView(
   appName: string,
   state$: Observable<HostState> | undefined,
   onError: OnError,
