@@ -28,7 +28,10 @@ const expectNoFaults = () => expect(faults.splice(0).join('\n')).to.equal('');
 
 /** A tab in a fresh profile. */
 async function openTab(browser, url) {
-  const context = await browser.newContext({ viewport: { width: 1500, height: 660 } });
+  const context = await browser.newContext({
+    viewport: { width: 1500, height: 660 },
+    deviceScaleFactor: process.env.SCREENSHOTS ? 1.5 : 1,
+  });
   context.on('weberror', (fault) => faults.push(fault.error().stack));
   afterTest(() => context.close());
   const page = await context.newPage();
@@ -41,7 +44,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
 
   const statusOn = (tab) => tab.locator('todo-agent-status');
   const codeOn = (tab) => statusOn(tab).locator('code').textContent();
-  const connected = (tab) => statusOn(tab).getByText('Spec agent is connected').waitFor();
+  const connected = (tab) => statusOn(tab).getByText('Demo agent is connected').waitFor();
   const hasTool = async (name) => (await agent.tools(name)).length > 0;
 
   /** The picture for the docs: set SCREENSHOTS to a folder. */
@@ -73,7 +76,10 @@ describe('the Angular sample, driven by a real MCP client', () => {
   });
 
   beforeEach(async () => {
-    [page, agent] = await Promise.all([openTab(browser, url), startAgent(undefined, { home })]);
+    [page, agent] = await Promise.all([
+      openTab(browser, url),
+      startAgent(undefined, { home, title: 'Demo agent' }),
+    ]);
     afterTest(() => agent.client.close());
     await agent.claim(await codeOn(page));
     await connected(page);
@@ -83,7 +89,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
 
   it('shows an import in the list and the panel as it runs, and stops it on a cancel', async () => {
     const percents = [];
-    await page.locator('.badge').getByText('Connected to Spec agent').waitFor();
+    await page.locator('.badge').getByText('Connected to Demo agent').waitFor();
     await page.getByTitle(/^Inspect/).click();
     await agent.output('todo__addTodo', {
       text: 'Book the train',
@@ -100,6 +106,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
     expect(await agent.failure('todo__addTodo', { text: ' book the TRAIN' })).to.include(
       'is already on the list',
     );
+    await Promise.all([agent.output('todo__clearCompleted'), answer(page, 'No')]);
     await agent.output('todo__backUp');
     await agent.output('todo__draftTodo', { text: 'Call the hotel', due: '2031-05-16' });
 

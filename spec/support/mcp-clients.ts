@@ -30,11 +30,12 @@ export async function startAgent(
     args = [],
     env = {},
     home = scratchDir(),
+    title = 'Spec agent',
     capabilities = { sampling: {}, elicitation: { form: {} } } as any,
   } = {},
 ) {
   const [isOld, isModern] = [kind === CLIENTS[0], kind === CLIENTS[2]];
-  const info = { name: 'spec-agent', title: 'Spec agent', version: '1.0.0' };
+  const info = { name: 'spec-agent', title, version: '1.0.0' };
   const era = isModern ? { versionNegotiation: { mode: { pin: '2026-07-28' } } } : {};
   const client: any = new (isOld ? OldClient : Client)(info, { capabilities, ...era } as any);
   const transport = new (isOld ? OldTransport : StdioClientTransport)({
