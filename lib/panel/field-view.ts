@@ -23,7 +23,9 @@ const HINTS: Partial<Record<Field['kind'], string>> = {
 
 export function fieldView(field: Field): FieldView {
   const isOptional = field.kind !== 'checkbox' && (!field.isRequired || field.isNullable);
-  const hint = [HINTS[field.kind], isOptional && 'optional'].filter(Boolean).join(', ');
+  const hint = [field.format ?? HINTS[field.kind], isOptional && 'optional']
+    .filter(Boolean)
+    .join(', ');
   const label = h('span', {}, field.label, hint && h('span', { class: 'muted' }, ` ${hint}`));
   const { input, withLabel, entered } = CONTROLS[field.kind](field, label);
   const problem = h('p', { class: 'problem' });

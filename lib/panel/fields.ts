@@ -14,6 +14,8 @@ export interface Field {
   readonly kind: 'text' | 'number' | 'integer' | 'checkbox' | 'choice' | 'choices' | 'json';
   readonly label: string;
   readonly description?: string | undefined;
+  /** What a text must be, such as `date` or `email`. */
+  readonly format?: string | undefined;
   readonly isRequired: boolean;
   readonly isNullable: boolean;
   readonly choices: readonly Choice[];
@@ -65,8 +67,8 @@ function controlFor(
 ): Pick<Field, 'kind'> & Partial<Field> {
   const choices = choicesAmong(alternatives);
   if (choices) return { kind: 'choice', choices };
-  const { type, items, prefixItems } = (alternatives.length === 1 && alternatives[0]) || {};
-  if (type === 'string') return { kind: 'text' };
+  const { type, format, items, prefixItems } = (alternatives.length === 1 && alternatives[0]) || {};
+  if (type === 'string') return { kind: 'text', format: textOf(format) };
   if (type === 'number' || type === 'integer') return { kind: type };
   // A checkbox cannot be left unset.
   if (type === 'boolean')

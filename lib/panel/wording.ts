@@ -60,7 +60,9 @@ export function describeStep(entry: TraceEntry): StepText {
 
 function describeError(title: string, error: unknown, thrown?: unknown): StepText {
   const { message, code, data } = error as RecordedError;
-  const text = code === undefined ? message : `${message} (${code})`;
+  // The title stands before it, and is not to be read twice.
+  const rest = message.startsWith(`${title} `) ? message.slice(title.length + 1) : message;
+  const text = code === undefined ? rest : `${rest} (${code})`;
   return { title, text, value: data, stack: stackOf(thrown as RecordedError | undefined) };
 }
 

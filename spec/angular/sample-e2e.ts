@@ -116,6 +116,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
     const importing = failureOf(
       agent.call('todo__importTodos', { items }, { signal: cancel.signal }),
     );
+    await page.mouse.move(0, 0);
     await inList(page, 'Buy snacks');
     await page.getByRole('region', { name: 'Details' }).getByText('/30 imported').first().waitFor();
     await shoot('sample');

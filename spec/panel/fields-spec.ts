@@ -38,6 +38,13 @@ describe("the panel's fields", () => {
     });
   });
 
+  it('have the format of their text', () => {
+    const formats = [z.iso.date(), z.email().nullable(), z.string()].map(
+      (one) => fieldFor(one).format,
+    );
+    expect(formats).to.deep.equal(['date', 'email', undefined]);
+  });
+
   it('have titled choices, single or multiple', () => {
     const titled = [{ const: 's', title: 'Small' }, { const: 2 }];
     const choices = [

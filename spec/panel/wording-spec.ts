@@ -31,6 +31,15 @@ describe("the panel's wording", () => {
     ]);
   });
 
+  it('does not repeat an outcome that its message starts with', () => {
+    const error = new TesseronError(ErrorCode.Cancelled, 'Cancelled by the agent');
+    const history = historyOf([started('a'), settled('a', 0, { outcome: 'cancelled', error })]);
+    expect(describeStep(history.entries()[1])).to.include({
+      title: 'Cancelled',
+      text: 'by the agent (-32001)',
+    });
+  });
+
   it("gives a failure's code, data and stack, with its causes", () => {
     const error = new TesseronError(ErrorCode.HandlerError, 'No stock', { sku: 7 });
     const thrown = new Error('No stock', { cause: 'the shelf' });
