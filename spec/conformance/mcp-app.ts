@@ -50,7 +50,7 @@ const template = (name, handler, settings = {}) =>
 const data = (path, settings) =>
   resource({ name: path, description: `The suite's ${path}`, uri: `test://${path}`, ...settings });
 
-export const app = createApp({ id: 'mcp', name: 'Conformance' });
+export const app = createApp({ id: 'ci', name: 'Conformance' });
 
 const offerBriefly = (offer) => () => {
   const offered = app.register(offer);
