@@ -11,7 +11,6 @@ import type { Run } from './client.js';
 import { expiry } from './expiry.js';
 import { PerPrincipal } from './per-principal.js';
 import { RoundTripCall } from './round-trip-call.js';
-import type { ServedApps } from './settings.js';
 import { abandoned$, type Visitor } from './visitor.js';
 
 const PARKED_MS = 60 * 60_000;
@@ -27,8 +26,6 @@ export interface Round {
 interface Parked {
   readonly call: RoundTripCall;
   readonly target: string;
-  /** As the sender of its last request saw them. */
-  readonly apps: ServedApps;
   readonly place: Subscription;
 }
 
@@ -43,16 +40,14 @@ export class ParkedCalls {
     return this.#carry(new RoundTripCall(run, round.request), round);
   }
 
-  /** `isOffered` tells whether a view of the apps has the target. */
+  /** A call whose target is merely withdrawn goes on. One that `allow` now hides does not. */
   resume<Result>(
     round: Round,
     state: string,
-    isOffered: (apps: ServedApps) => boolean,
+    isHidden: boolean,
   ): Promise<Result | InputRequiredResult> {
     const parked = this.#parked.of(round.visitor.owner).get(state);
-    if (parked?.target !== round.target) throw this.#refusal(state);
-    // The principal has lost the right to it. A target that is merely withdrawn is nobody's.
-    if (!isOffered(round.visitor.apps) && isOffered(parked.apps)) throw this.#refusal(state);
+    if (parked?.target !== round.target || isHidden) throw this.#refusal(state);
     parked.place.unsubscribe();
     return this.#carry(parked.call, round);
   }
@@ -74,11 +69,11 @@ export class ParkedCalls {
     return outcome.result as Result;
   }
 
-  #park(call: RoundTripCall, { visitor: { owner, apps }, target }: Round): string {
+  #park(call: RoundTripCall, { visitor: { owner }, target }: Round): string {
     this.#makeRoom(owner);
     const state = this.#prefix + randomUUID();
     const place = expiry(PARKED_MS, () => call.unsubscribe());
-    this.#parked.set(owner, state, { call, target, apps, place });
+    this.#parked.set(owner, state, { call, target, place });
     place.add(() => this.#parked.delete(owner, state));
     call.add(place);
     return state;

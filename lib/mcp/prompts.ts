@@ -74,8 +74,8 @@ export function getPrompt(
   { name, arguments: args }: GetPromptRequest['params'],
 ): Promise<GetPromptResult | InputRequiredResult> {
   const target = `prompt ${name}`;
-  const resumed = resumeCall<GetPromptResult>(served, target, ({ current }) =>
-    [...current.values()].some(({ prompts }) => prompts.get(name)),
+  const resumed = resumeCall<GetPromptResult>(served, target, () =>
+    appsOf(served).some(({ prompts }) => prompts.hides?.(name)),
   );
   if (resumed) return resumed;
   const [app, { inputSchema }] = findPrompt(served, name);

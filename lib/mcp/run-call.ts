@@ -14,7 +14,6 @@ import { legacyCall } from './legacy-call.js';
 import { wantsProgress, withProgress$, type OnProgress } from './progress.js';
 import { askModel$, askUser$ } from './questions.js';
 import type { ServedRequest } from './served-request.js';
-import type { ServedApps } from './settings.js';
 
 /** Makes one call of an app on the client's behalf, and gives its output. */
 export type CallApp = (
@@ -26,11 +25,11 @@ export type CallApp = (
 export function resumeCall<Result>(
   { service, era, request, visitor }: ServedRequest,
   target: string,
-  isOffered: (apps: ServedApps) => boolean,
+  isHidden: () => boolean,
 ): Promise<Result | InputRequiredResult> | undefined {
   const state = era === 'modern' ? request.mcpReq.requestState<string>() : undefined;
   if (state === undefined) return undefined;
-  return service.parked.resume<Result>({ request, visitor, target }, state, isOffered);
+  return service.parked.resume<Result>({ request, visitor, target }, state, isHidden());
 }
 
 /** Runs a tool or a prompt, with its reports and questions carried as the client's era has it. */

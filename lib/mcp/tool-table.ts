@@ -61,6 +61,12 @@ export class ToolTable {
     return tool && { tool, app, action };
   }
 
+  /** Whether the tool's action is there, and its `allow` keeps it from this view. */
+  isHidden(apps: ServedApps, name: string): boolean {
+    const owner = this.#owners.get(name);
+    return !!owner && !!apps.current.get(owner.appId)?.actions.hides?.(owner.actionName);
+  }
+
   #publish(app: AppHandle, action: ActionDescriptor): Published | undefined {
     if (!this.#published.has(action)) {
       try {

@@ -33,10 +33,8 @@ export async function callTool(
 ): Promise<CallToolResult | InputRequiredResult> {
   const { service, visitor, client } = served;
   const target = `tool ${name}`;
-  const resumed = resumeCall<CallToolResult>(
-    served,
-    target,
-    (apps) => !!service.tools.find(apps, name),
+  const resumed = resumeCall<CallToolResult>(served, target, () =>
+    service.tools.isHidden(visitor.apps, name),
   );
   if (resumed) return resumed;
 

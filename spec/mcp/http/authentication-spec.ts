@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { of } from 'rxjs';
+import { map, of } from 'rxjs';
 import { action, prompt, resource, TesseronError } from 'tesseron-rx';
 import { appOf, appWith, boom, failureOf } from '../../support/apps.js';
 import {
@@ -84,6 +84,23 @@ describe('authenticate', () => {
     registration.unsubscribe();
     expect(textOf((await call('ann:admin', answer)).result)).to.equal('true');
   });
+
+  for (const method of ['tools/call', 'prompts/get'])
+    it(`refuses to resume a ${method} once its allow has changed its mind`, async () => {
+      const banned = new Set();
+      const definition = {
+        name: 'run',
+        allow: ({ id }) => !banned.has(id),
+        handler: (_, ctx) => ctx.confirm$('?').pipe(map(String)),
+      };
+      const { url } = await serve(appOf(action(definition), prompt(definition)), { authenticate });
+      const call = (params = {}) =>
+        exchange(url, modern(method, { name: 'run', ...params }, as('ann')));
+      const { requestState } = (await call()).result;
+      banned.add('ann');
+      const refused = await call({ requestState, inputResponses: { q1: { action: 'accept' } } });
+      expect(refused).to.nested.include({ 'error.code': -32602 });
+    });
 
   it('may give a Promise or an Observable, and the handler gets the very principal', async () => {
     const principal = { id: 'ann', tenant: new Map() };
