@@ -10,6 +10,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { fromEvent, merge, noop, Subject, Subscription } from 'rxjs';
 import { messageOf, type OnError } from '../protocol/errors.js';
+import { isRecord } from '../protocol/json-values.js';
 import { MIB } from '../protocol/limits.js';
 import { parseFrame } from '../rpc/json.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../tools/message-size.js';
@@ -101,28 +102,34 @@ export class StdioTransport implements Transport {
   }
 
   #read(line: string | LongLine): void {
-    if (typeof line !== 'string') return this.#refuse(line);
-    if (line.trim() === '') return;
+    if (typeof line !== 'string') return this.#refuseLong(line);
+    const text = line.trim();
+    if (text === '') return;
     try {
-      const message = deserializeMessage(line);
+      const message = deserializeMessage(text);
       this.onmessage?.(message);
       this.received$.next(message);
     } catch (error) {
-      const why = error instanceof SyntaxError ? messageOf(error) : 'it is not JSON-RPC';
-      this.warn(new Error(`Ignored a line from the MCP client: ${why}`));
+      const json = parseFrame(text);
+      const { id, method } = isRecord(json) ? json : {};
+      const why = error instanceof SyntaxError ? messageOf(error) : 'it is not valid JSON-RPC';
+      this.#refuse(id, method === undefined, `Refused a line from the MCP client: ${why}`);
     }
   }
 
-  #refuse({ bytes, head, tail }: LongLine): void {
+  #refuseLong({ bytes, head, tail }: LongLine): void {
     const [, idJson] = ID_IN_HEAD.exec(head) ?? ID_IN_TAIL.exec(tail) ?? [];
-    const id = parseFrame(idJson ?? '') as RequestId | undefined;
     const message =
       `The message is too large: it takes ${(bytes / MIB).toFixed(1)} MiB, ` +
       `and the limit is ${MAX_LINE_BYTES / MIB} MiB. Send less at a time.`;
+    this.#refuse(parseFrame(idJson ?? ''), ANSWER_IN_HEAD.test(head), message);
+  }
+
+  /** Tells whoever waits for the message: its sender, or the question that it answers. */
+  #refuse(id: unknown, isAnswer: boolean, message: string): void {
+    if (typeof id !== 'string' && typeof id !== 'number') return this.warn(new Error(message));
     const refusal = failure(id, ProtocolErrorCode.InvalidRequest, message);
-    if (id === undefined) this.warn(new Error(message));
-    // An answer that is too large fails the question that waits for it.
-    else if (ANSWER_IN_HEAD.test(head)) this.onmessage?.(refusal);
+    if (isAnswer) this.onmessage?.(refusal);
     else this.send(refusal).catch(noop);
   }
 }

@@ -78,6 +78,24 @@ describe('MCP on stdio', () => {
     expect(app.errors).to.have.length(2);
   });
 
+  it('refuses a request that is no JSON-RPC, and fails the question of such an answer', async () => {
+    const { initialize, send, find, request } = openStdio(appWith((_, ctx) => ctx.sample$('?')));
+    await initialize();
+    for (const params of [7, [], { _meta: 7 }])
+      expect((await request('tools/list', params)).error.code).to.equal(-32600);
+    const call = request('tools/call', { name: 'run' });
+    const { id } = await find(({ method }) => method === 'sampling/createMessage');
+    send({ id, result: null });
+    expect(textOf((await call).result)).to.include('not valid JSON-RPC');
+  });
+
+  it('takes a line with a byte order mark and a Windows line end', async () => {
+    const { initialize, input, find } = openStdio(appOf());
+    await initialize();
+    input.write('\uFEFF{"jsonrpc":"2.0","id":"mine","method":"ping"}\r\n');
+    expect((await find(({ id }) => id === 'mine')).result).to.deep.equal({});
+  });
+
   it("keeps a 2025 client's question open past the SDK's 60 s", async () => {
     const app = appWith((_, ctx) => ctx.confirm$('?'), { timeoutMs: 3_600_000 });
     const { initialize, send, find, request } = openStdio(app);
