@@ -26,8 +26,9 @@ function sendersOf({ peer, header }: Incoming): string[] {
 
 function parseList(name: string, list: readonly string[], example: string, scheme = ''): URL[] {
   ensure(Array.isArray(list), name, `it must be a list, such as ["${example}"]`);
-  return list.map((entry: string) => {
-    const url = parse(entry.includes('://') ? entry.trim() : scheme + entry.trim());
+  return list.map((entry: unknown) => {
+    const text = typeof entry === 'string' ? entry.trim() : '';
+    const url = parse(text.includes('://') ? text : scheme + text);
     const rule = `${JSON.stringify(entry)} is not of the form "${example}"`;
     ensure(url?.host && !url.host.includes('*'), name, rule);
     return url;
@@ -41,10 +42,10 @@ export class Access {
   readonly #origins: ReadonlySet<string>;
 
   constructor({ authenticate, allowedHosts, allowedOrigins = [] }: McpOptions) {
-    const hosts = allowedHosts && parseList('allowedHosts', allowedHosts, 'example.com', 'http://');
+    const hosts = parseList('allowedHosts', allowedHosts ?? [], 'example.com', 'http://');
     const origins = parseList('allowedOrigins', allowedOrigins, 'https://example.com');
     this.#isLocalOnly = !authenticate;
-    this.#hosts = hosts && new Set(hosts.map(({ hostname }) => hostname));
+    this.#hosts = allowedHosts && new Set(hosts.map(({ hostname }) => hostname));
     this.#origins = new Set(origins.map(originOf));
   }
 

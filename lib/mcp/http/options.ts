@@ -80,6 +80,7 @@ export function resolveOptions(options: McpOptions): ResolvedOptions {
     'authenticate',
     'it must be a function',
   );
+  ensure(typeof maskErrors === 'boolean', 'maskErrors', 'it must be true or false');
   ensure(typeof drainMs === 'number' && drainMs >= 0, 'drainMs', 'it must be 0 or more');
   const limits = { ...DEFAULTS, ...withoutUndefined(options.limits ?? {}) };
   for (const [name, value] of Object.entries(limits)) {

@@ -1,6 +1,7 @@
 import { createServer, type Server } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
-import { Observable, take } from 'rxjs';
+import { inspect } from 'node:util';
+import { isObservable, Observable, take } from 'rxjs';
 import { internalsOf, type App } from '../../core/app.js';
 import { isLoopback } from '../../node/loopback.js';
 import { ensure } from '../../protocol/errors.js';
@@ -40,6 +41,8 @@ export function serveHttp(app: App, options: HttpOptions = {}): Observable<{ url
   reportUnknownOptions('serveHttp()', options, known, onError);
   const serving$ = new Observable<{ url: string }>((subscriber) => {
     const { host, port, path } = addressOf(options);
+    const { stop$ } = options;
+    ensure(!stop$ || isObservable(stop$), 'stop$', 'it must be an Observable');
     const endpoint = new Endpoint(app, options, path);
     const answering = new Set<Promise<void>>();
     const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (req, res) => {
@@ -59,14 +62,16 @@ export function serveHttp(app: App, options: HttpOptions = {}): Observable<{ url
       await Promise.all(answering);
       server.close(() => subscriber.complete()).closeAllConnections();
     };
-    return options.stop$?.pipe(take(1)).subscribe({ next: () => void stop(), error: onError });
+    return stop$?.pipe(take(1)).subscribe({ next: () => void stop(), error: onError });
   });
   return contained(serving$, onError);
 }
 
 function addressOf(options: HttpOptions): { host: string; port: number; path: string } {
-  const { port = 3000, path = '/mcp', authenticate } = options;
-  const host = (options.host ?? '127.0.0.1')
+  const { host: typedHost = '127.0.0.1', port = 3000, path = '/mcp', authenticate } = options;
+  ensure(typeof typedHost === 'string', 'host', 'it must be a string');
+  ensure(typeof path === 'string', 'path', 'it must be a string');
+  const host = typedHost
     .trim()
     .toLowerCase()
     .replace(/^\[(.*)\]$/, '$1');
@@ -76,7 +81,7 @@ function addressOf(options: HttpOptions): { host: string; port: number; path: st
     'other machines could call every action there. Set authenticate, or serve on 127.0.0.1',
   );
   // Node would take any other text for the path of a socket.
-  ensure(/^\s*\d+\s*$/.test(String(port)), 'port', `${JSON.stringify(port)} is not a port number`);
+  ensure(/^\s*\d+\s*$/.test(String(port)), 'port', `${inspect(port)} is not a port number`);
   const { pathname } = new URL(`http://host/${path.trim().replace(/^\/+|\/+$/g, '')}`);
   return { host, port: Number(port), path: pathname };
 }

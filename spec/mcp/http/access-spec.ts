@@ -20,7 +20,17 @@ describe('who may reach an MCP endpoint', () => {
   it('takes a path and a port as people type them', async () => {
     const { url } = await serve(appOf(), { path: 'api/agents/', port: '0' });
     expect([new URL(url).pathname, await statusOf(url, {})]).to.deep.equal(['/api/agents', 200]);
-    expect((await failureOf(serve(appOf(), { port: 'http' }))).message).to.include('not a port');
+  });
+
+  it('names an address or a stop$ that is wrong', async () => {
+    for (const [options, message] of [
+      [{ port: 'http' }, "port: 'http' is not a port"],
+      [{ port: NaN }, 'port: NaN is not a port'],
+      [{ host: 5 }, 'host: it must be a string'],
+      [{ path: 5 }, 'path: it must be a string'],
+      [{ stop$: new AbortController().signal }, 'stop$: it must be an Observable'],
+    ])
+      expect((await failureOf(serve(appOf(), options))).message).to.include(message);
   });
 
   it('refuses to listen for other machines without authenticate, and says why', async () => {
@@ -107,6 +117,9 @@ describe('who may reach an MCP endpoint', () => {
       [{ allowedOrigins: ['*'] }, 'allowedOrigins: "*"'],
       [{ allowedHosts: ['*.a.test'] }, 'allowedHosts: "*.a.test"'],
       [{ allowedHosts: 'a.test' }, 'it must be a list'],
+      [{ allowedHosts: '' }, 'it must be a list'],
+      [{ allowedOrigins: [undefined] }, 'allowedOrigins: undefined is not of the form'],
+      [{ maskErrors: '' }, 'maskErrors: it must be true or false'],
       [{ limits: { session: 1 } }, 'limits.session:'],
       [{ limits: { sessions: 0 } }, 'positive integer'],
       [{ drainMs: NaN }, 'drainMs'],
