@@ -17,12 +17,13 @@ export function readString(text: string, expected: Expectation, path: Path): unk
   }
   if (!anyAdmits(expected, value)) return text;
   // Refused here, since a validator that coerces would take the rounded number.
-  const flaw = flawIn(json);
+  const flaw = flawInJson(json);
   if (flaw) throw invalidInput(path, flaw);
   return value;
 }
 
-function flawIn(json: string): string | undefined {
+/** Why valid JSON would not be read as it is written, if it would not. */
+export function flawInJson(json: string): string | undefined {
   let depth = 0;
   for (const [token] of json.matchAll(JSON_TOKEN)) {
     if (token === '[' || token === '{') depth++;
