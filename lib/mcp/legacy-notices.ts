@@ -13,21 +13,28 @@ import type { ServedApps } from './settings.js';
 import type { Visitor } from './visitor.js';
 import { Watches } from './watches.js';
 
+const LIST_CHANGES = [
+  'tools_list_changed',
+  'prompts_list_changed',
+  'resources_list_changed',
+] as const;
+
 /** What one 2025 client is told unasked: changes of the lists, and of what it has subscribed to. */
 export class LegacyNotices extends Subscription {
-  readonly #subscribed = new Map<string, { apps: ServedApps; place: Subscription }>();
+  /** For each URI, its place in the principal's quota. */
+  readonly #subscribed = new Map<string, Subscription>();
   #watches: Watches | undefined;
 
   constructor(
     private readonly server: Server,
     private readonly service: Service,
-    private readonly apps: ServedApps,
+    apps: ServedApps,
   ) {
     super(() => {
       this.pause();
-      this.#subscribed.forEach(({ place }) => place.unsubscribe());
+      this.#subscribed.forEach((place) => place.unsubscribe());
     });
-    this.#listen();
+    this.#listen(apps);
   }
 
   subscribe(uri: string, { apps, owner }: Visitor): void {
@@ -36,13 +43,13 @@ export class LegacyNotices extends Subscription {
     if (!found.resource.subscribable)
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `Resource not subscribable: ${uri}`);
     if (this.closed || this.#subscribed.has(uri)) return;
-    this.#subscribed.set(uri, { apps, place: this.service.subscriptions.take(owner) });
+    this.#subscribed.set(uri, this.service.subscriptions.take(owner));
     this.#watches?.start(uri, apps);
   }
 
   forget(uri: string): void {
     this.#watches?.stop(uri);
-    this.#subscribed.get(uri)?.place.unsubscribe();
+    this.#subscribed.get(uri)?.unsubscribe();
     this.#subscribed.delete(uri);
   }
 
@@ -52,24 +59,27 @@ export class LegacyNotices extends Subscription {
     this.#watches = undefined;
   }
 
-  /** Whatever was watched may have changed during the pause. */
-  resume(): void {
-    if (this.#watches || this.closed) return;
-    this.#listen();
+  /** Goes on in the view of whoever opened the new stream. Anything may have changed unheard. */
+  resume(apps: ServedApps): void {
+    if (this.closed) return;
+    const wasPaused = !this.#watches;
+    this.pause();
+    this.#listen(apps);
     for (const uri of this.#subscribed.keys()) this.#send({ kind: 'resource_updated', uri });
+    if (wasPaused) for (const kind of LIST_CHANGES) this.#send({ kind });
   }
 
-  #listen(): void {
+  #listen(apps: ServedApps): void {
     const { warn, servesPrompts } = this.service.settings;
     const onUpdate = (uri: string): void => this.#send({ kind: 'resource_updated', uri });
-    const watches = (this.#watches = new Watches(this.apps, onUpdate, warn));
+    const watches = (this.#watches = new Watches(apps, onUpdate, warn));
     const interest = {
       toolsListChanged: true,
       resourcesListChanged: true,
       promptsListChanged: servesPrompts,
     };
-    watches.add(listChanges$(this.apps, interest).subscribe((event) => this.#send(event)));
-    this.#subscribed.forEach(({ apps }, uri) => watches.start(uri, apps));
+    watches.add(listChanges$(apps, interest).subscribe((event) => this.#send(event)));
+    for (const uri of this.#subscribed.keys()) watches.start(uri, apps);
   }
 
   #send(event: ServerEvent): void {

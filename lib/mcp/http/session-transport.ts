@@ -1,8 +1,9 @@
-import type {
-  JSONRPCMessage,
-  RequestId,
-  Transport,
-  TransportSendOptions,
+import {
+  isSpecType,
+  type JSONRPCMessage,
+  type RequestId,
+  type Transport,
+  type TransportSendOptions,
 } from '@modelcontextprotocol/server';
 import { ErrorCode } from '../../protocol/errors.js';
 import type { Visitor } from '../visitor.js';
@@ -47,7 +48,9 @@ export class SessionTransport implements Transport {
   receive(message: JSONRPCMessage): void {
     this.onmessage?.(message);
     if (!('method' in message) || message.method !== 'notifications/cancelled') return;
-    const id = message.params?.requestId as RequestId | undefined;
+    // The SDK ignores a malformed cancel, so that call runs on and needs its reply.
+    if (!isSpecType.CancelledNotification(message)) return;
+    const id = message.params.requestId;
     // A cancelled request gets no answer. It ends once its call has withdrawn its questions.
     if (this.#posts.has(id)) setImmediate(() => this.#finish(id));
   }

@@ -56,11 +56,11 @@ export class Session extends Subscription {
   }
 
   /** A newer stream takes over, since the client may have lost the older one unnoticed. */
-  listen(exchange: Exchange): Promise<Answer> {
+  listen(exchange: Exchange, { apps }: Visitor): Promise<Answer> {
     this.#keepOpenFor(exchange);
     this.#transport.standalone?.end();
     const reply = (this.#transport.standalone = this.#replyTo(exchange));
-    this.#notices.resume();
+    this.#notices.resume(apps);
     exchange.add(() => this.#notices.pause());
     return reply.answer;
   }

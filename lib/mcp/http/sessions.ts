@@ -51,7 +51,7 @@ export class Sessions extends Subscription {
     const session = this.#find(incoming, visitor);
     assertRevision(incoming);
     if (incoming.method === 'POST') return session.post(exchange, visitor, messages);
-    if (incoming.method === 'GET') return session.listen(exchange);
+    if (incoming.method === 'GET') return session.listen(exchange, visitor);
     session.unsubscribe();
     return { status: 200, headers: {} };
   }

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { NEVER } from 'rxjs';
+import { NEVER, Subject, take } from 'rxjs';
 import { action, resource } from 'tesseron-rx';
 import { appOf, appWith } from '../../support/apps.js';
 import {
@@ -89,6 +89,29 @@ describe("a 2025 client's session", () => {
     expect(question.id).not.to.equal(0);
   });
 
+  it('ignores a malformed cancel altogether, so the call still gets its answer', async () => {
+    const gate$ = new Subject();
+    const { url } = await serve(appWith(() => gate$.pipe(take(1))));
+    const session = await openSession(url);
+    const call = await send(url, legacy(callOf('run'), session));
+    const cancel = { method: 'notifications/cancelled', params: { requestId: 1, reason: 5 } };
+    await exchange(url, legacy(cancel, session));
+    await ping(url, session);
+    gate$.next('done');
+    expect(await call.last()).to.nested.include({ 'result.content[0].text': 'done' });
+  });
+
+  it('leaves an open request its answer when another one reuses its id', async () => {
+    const gate$ = new Subject();
+    const { url } = await serve(appWith(() => gate$.pipe(take(1))));
+    const session = await openSession(url);
+    const first = await send(url, legacy(callOf('run'), session));
+    expect((await exchange(url, legacy(callOf('run'), session))).error.code).to.equal(-32600);
+    gate$.next('done');
+    expect(await first.last()).to.nested.include({ 'result.content[0].text': 'done' });
+    expect((await exchange(url, legacy({ id: 1, method: 'ping' }, session))).status).to.equal(200);
+  });
+
   it('answers a batch on one stream, and refuses an id that is open or a revision that is unknown', async () => {
     const { url } = await serve(appWith(() => NEVER));
     const session = await openSession(url);
@@ -111,13 +134,15 @@ describe("a 2025 client's session", () => {
   });
 
   it('moves its notices to a newer stream', async () => {
-    const app = appOf();
-    const { url } = await serve(app);
+    const source$ = new Subject();
+    const { url } = await serve(appOf(resource({ name: 'live', source: source$ })));
     const session = await openSession(url);
     const [older, newer] = [await listenIn(url, session), await listenIn(url, session)];
     await older.ended;
-    app.register(action({ name: 'late', handler: () => 1 }));
-    expect((await newer.find(() => true)).method).to.equal('notifications/tools/list_changed');
+    await exchange(url, legacy(subscribe, session));
+    source$.next(1);
+    const { params } = await newer.find(({ method }) => method.endsWith('updated'));
+    expect([params, older.messages]).to.deep.equal([subscribe.params, []]);
   });
 
   it('closes a call whose connection drops, and serves on', async () => {
@@ -139,7 +164,28 @@ describe("a 2025 client's session", () => {
     first.drop();
     await source$.has(0);
     const second = await listenIn(url, session);
-    expect((await second.find(() => true)).params).to.deep.equal(subscribe.params);
+    await second.find(({ method }) => method === 'notifications/resources/list_changed');
+    expect(second.messages.map(({ method, params }) => params ?? method)).to.deep.equal([
+      subscribe.params,
+      'notifications/tools/list_changed',
+      'notifications/prompts/list_changed',
+      'notifications/resources/list_changed',
+    ]);
     expect(source$.count$.value).to.equal(1);
+  });
+
+  it('watches as the principal that opened its newest stream', async () => {
+    const source$ = counted(NEVER);
+    const allow = ({ scopes }: any) => scopes.includes('admin');
+    const app = appOf(resource({ name: 'live', allow, source: source$ }));
+    const { url } = await serve(app, { authenticate });
+    const session = await openSession(url, as('ann:admin'));
+    await exchange(url, legacy(subscribe, session));
+    const counts = [];
+    for (const token of ['ann', 'ann:admin', 'ann']) {
+      await listenIn(url, { ...session, ...as(token) });
+      counts.push(source$.count$.value);
+    }
+    expect(counts).to.deep.equal([0, 1, 0]);
   });
 });

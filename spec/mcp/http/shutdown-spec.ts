@@ -4,13 +4,16 @@ import { resource } from 'tesseron-rx';
 import { mcpHandler, serveHttp } from 'tesseron-rx/mcp';
 import { appOf, appWith, failureOf } from '../../support/apps.js';
 import {
+  callOf,
   CLIENTS,
   connect,
   counted,
   exchange,
   fakeTimers,
+  legacy,
   modern,
   mount,
+  openSession,
   send,
   serve,
   settled,
@@ -65,19 +68,23 @@ describe('the shutdown of an MCP endpoint', () => {
     expect([(await listen.last()).id, source$.count$.value]).to.deep.equal([1, 0]);
   });
 
-  it('gives a slow reader all of drainMs for its answer', async () => {
-    const stop$ = new Subject<void>();
-    const app = appWith(() => 'x'.repeat(8e6));
-    const { url, completed } = await serve(app, { stop$, limits: { resultChars: Infinity } });
-    const { response, last } = await send(url, call);
-    response.pause();
-    const clock = fakeTimers();
-    stop$.next();
-    await clock.tickAsync(9000);
-    response.resume();
-    expect(textOf((await last()).result)).to.have.length(8e6);
-    await completed;
-  });
+  for (const era of ['2025', '2026'])
+    it(`gives a slow ${era} reader all of drainMs for its answer`, async () => {
+      const stop$ = new Subject<void>();
+      const app = appWith(() => 'x'.repeat(8e6));
+      const { url, completed } = await serve(app, { stop$, limits: { resultChars: Infinity } });
+      const request = era === '2026' ? call : legacy(callOf('run'), await openSession(url));
+      const outcome = settled(app);
+      const { response, last } = await send(url, request);
+      response.pause();
+      await outcome;
+      const clock = fakeTimers();
+      stop$.next();
+      await clock.tickAsync(9000);
+      response.resume();
+      expect(textOf((await last()).result)).to.have.length(8e6);
+      await completed;
+    });
 
   it('is at once on unsubscribing', async () => {
     const source$ = counted(NEVER);
