@@ -200,12 +200,12 @@ describe('marbles --test', function () {
     await expectToPass(2, /fail.*began before the recording\n.*hang.*has no outcome/);
   });
 
-  it('gives a test agent to a callback, a fraction of a millisecond and an endless timer', async () => {
+  it('gives a test agent to a callback, and a timer that is fractional, dated or endless', async () => {
     await recordShop(async (app) => {
-      for (const name of ['stat', 'frame', 'poll']) await testAgent(app).call(name);
+      for (const name of ['stat', 'frame', 'alarm', 'poll']) await testAgent(app).call(name);
       polls.unsubscribe();
     });
-    expect(await expectToPass(3)).not.to.include('marbleSession');
+    expect(await expectToPass(4)).not.to.include('marbleSession');
   });
 
   it('has letters for a call with many different reports', async () => {

@@ -11,6 +11,7 @@ const REAL_TIME = {
 const GRACE_MS = 2000;
 const PATIENCE_MS = 10_000;
 const VIRTUAL_HORIZON_MS = 3_600_000;
+const SHORTEST_DELAY_TO_DATE_MS = Date.UTC(2000, 0);
 
 /**
  * The time of one scenario, which RxJS schedules by until it is unsubscribed. It is virtual until
@@ -38,10 +39,9 @@ export class ReplayClock extends Subscription {
       },
     }).enable();
     const scheduler = this.#scheduler;
-    Object.assign(asyncScheduler, {
-      now: () => scheduler.now(),
-      schedule: scheduler.schedule.bind(scheduler),
-    });
+    const schedule: typeof scheduler.schedule = (work, delayMs = 0, state) =>
+      scheduler.schedule(work, this.#fromNow(delayMs), state);
+    Object.assign(asyncScheduler, { now: () => scheduler.now(), schedule });
     this.add(() => {
       Object.assign(asyncScheduler, REAL_TIME);
       hook.disable();
@@ -95,6 +95,14 @@ export class ReplayClock extends Subscription {
     if (!this.isVirtual) return;
     this.#fireTimers(this.#ms + VIRTUAL_HORIZON_MS);
     if (this.#scheduler.actions.length > 0) this.isVirtual = false;
+  }
+
+  /** `timer(date)` counts from virtual time's start in 1970, so marbles would wait for decades. */
+  #fromNow(delayMs: number): number {
+    const isToDate = delayMs > SHORTEST_DELAY_TO_DATE_MS && delayMs < Infinity;
+    if (!isToDate) return delayMs;
+    this.isVirtual = false;
+    return Math.max(0, delayMs + this.#scheduler.now() - Date.now());
   }
 
   #advance(): void {

@@ -86,6 +86,7 @@ export function createShop() {
     action({ name: 'poll', handler: () => void polls.add(interval(1000).subscribe()) }),
     action({ name: 'stat', handler: () => bindNodeCallback(stat)('.').pipe(map(Boolean)) }),
     action({ name: 'frame', handler: () => timer(1000 / 60) }),
+    action({ name: 'alarm', handler: () => timer(new Date(Date.now() + 30)) }),
     action({ name: 'addAsync', handler: async (input: any) => handlers.add(await input) }),
     resource({ name: 'items', read: () => either(items, []) }),
     prompt({ name: 'greet', handler: () => either('Hello', 'Hi') }),
