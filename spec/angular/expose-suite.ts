@@ -4,6 +4,8 @@ import {
   inject,
   InjectionToken,
   NgZone,
+  provideAppInitializer,
+  provideEnvironmentInitializer,
   runInInjectionContext,
   signal,
 } from '@angular/core';
@@ -67,6 +69,36 @@ describe('expose', () => {
     expect(agent.actions.map(({ name }) => name)).to.deep.equal(['other']);
     other.unsubscribe();
     expect(agent.actions).to.be.empty;
+  });
+
+  for (const provideInitializer of [provideAppInitializer, provideEnvironmentInitializer])
+    it(`offers from the start, in ${provideInitializer.name}`, async () => {
+      const providers = [provideInitializer(() => void expose(run(() => 1)))];
+      const { agent } = await startApplication({ providers });
+      expect(await agent.call('run')).to.equal(1);
+    });
+
+  it('serves a name from the newer of two owners, and then from the one that is left', async () => {
+    const { agent, application } = await startApplication();
+    const [, newer] = ['older', 'newer'].map((owner) => {
+      const injector = createEnvironmentInjector([], application.injector);
+      runInInjectionContext(injector, () => expose(run(() => owner)));
+      return injector;
+    });
+    expect(await agent.call('run')).to.equal('newer');
+    newer.destroy();
+    expect(await agent.call('run')).to.equal('older');
+  });
+
+  it("finishes a running call, and fails a queued one, when a service's injector is destroyed", async () => {
+    const { agent, application } = await startApplication();
+    const injector = createEnvironmentInjector([], application.injector);
+    const handler = () => timer(0);
+    runInInjectionContext(injector, () => expose(run(handler, { concurrency: 'concat' })));
+    const [running, queued] = [agent.call('run'), failureOf(agent.call('run'))];
+    injector.destroy();
+    expect(await running).to.equal(0);
+    expect((await queued).message).to.include('has already been destroyed');
   });
 
   it('lets a call finish that destroys its own component', async () => {
