@@ -1,4 +1,4 @@
-import { defer, Observable, Subject } from 'rxjs';
+import { defer, Observable, Subject, type Subscriber } from 'rxjs';
 import type { LogEntry, ProgressUpdate } from '../protocol/host-shapes.js';
 import type { Agent } from '../protocol/shapes.js';
 import { now } from '../util/clock.js';
@@ -63,31 +63,42 @@ export class CallReport {
       const { invocationId } = this;
       const questionId = `${invocationId}.${++this.#questions}`;
       this.#emit({ type: 'question', invocationId, questionId, kind, request });
-      this.#unanswered[kind]++;
-      subscriber.add(() => this.#unanswered[kind]--);
-      const give = (meaning: T): void => {
-        subscriber.next(meaning);
-        subscriber.complete();
-      };
-      if (subscriber.closed) return undefined;
-      return defer(ask).subscribe({
-        next: (answer) => {
-          this.#emit({ type: 'answer', invocationId, questionId, answer });
-          give(interpretation.ofAnswer(answer));
-        },
-        error: (error: unknown) => {
-          this.#emit({ type: 'answer', invocationId, questionId, error });
-          const meaning = interpretation.ofError?.(error);
-          if (meaning === undefined) subscriber.error(error);
-          else give(meaning);
-        },
-      });
+      if (!subscriber.closed)
+        this.#awaitAnswer(kind, questionId, defer(ask), interpretation, subscriber);
     });
   }
 
   settled(settlement: Settlement & { thrown?: unknown }): void {
     const { actionName, invocationId, elapsedMs: durationMs } = this;
     this.#emit({ actionName, invocationId, type: 'settled', durationMs, ...settlement });
+  }
+
+  #awaitAnswer<Answer, T>(
+    kind: QuestionKind,
+    questionId: string,
+    answer$: Observable<Answer>,
+    { ofAnswer, ofError }: Interpretation<Answer, T>,
+    asker: Subscriber<T>,
+  ): void {
+    const { invocationId } = this;
+    this.#unanswered[kind]++;
+    asker.add(() => this.#unanswered[kind]--);
+    asker.add(
+      answer$.subscribe({
+        next: (answer) => {
+          this.#emit({ type: 'answer', invocationId, questionId, answer });
+          asker.next(ofAnswer(answer));
+          asker.complete();
+        },
+        error: (error: unknown) => {
+          this.#emit({ type: 'answer', invocationId, questionId, error });
+          const meaning = ofError?.(error);
+          if (meaning === undefined) return asker.error(error);
+          asker.next(meaning);
+          asker.complete();
+        },
+      }),
+    );
   }
 
   /** A listener may end the call on one event. Its `settled` then waits until all have heard that. */

@@ -1,4 +1,4 @@
-import { noop, Observable, Subscription } from 'rxjs';
+import { noop, Observable, Subscription, type Observer } from 'rxjs';
 import {
   cancelledByAgent,
   ErrorCode,
@@ -10,13 +10,14 @@ import { orNull } from '../protocol/json-values.js';
 import { DEFAULT_TIMEOUT_MS } from '../protocol/shapes.js';
 import { after } from '../util/deadline.js';
 import { OnceSubject } from '../util/once-subject.js';
+import { feed } from '../util/result.js';
 import { CallReport } from './call-report.js';
 import type { Caller, CallRequest } from './caller.js';
 import type { CallEvent, CancellationReason, Settlement } from './events.js';
 import { toFailure } from './failures.js';
 import { newInvocationId } from './ids.js';
 import { toJsonValue } from './json-value.js';
-import { feedLastValue } from './last-value.js';
+import { LastValue } from './last-value.js';
 import { isOpen, type HandleSettings, type OpenCall } from './open-call.js';
 
 /** What a call runs: an action, or a prompt. */
@@ -37,12 +38,11 @@ export function call$(
 ): Observable<CallEvent> {
   return new Observable((subscriber) => {
     const { name, invocationId = newInvocationId(), route, cancel$ } = request;
-    const callable = find(name);
-    const { timeoutMs = DEFAULT_TIMEOUT_MS } = callable;
+    const { timeoutMs = DEFAULT_TIMEOUT_MS, perform, announce } = find(name);
     const report = new CallReport(name, invocationId, (event) => {
       subscriber.next(event);
       if (event.type === 'settled') subscriber.complete();
-      callable.announce?.(event);
+      announce?.(event);
     });
     const cancellation$: OpenCall['cancellation$'] = new OnceSubject();
     const work = new Subscription();
@@ -61,7 +61,6 @@ export function call$(
     // success. Its questions and its own subscribers come next, and the teardown last.
     cancellation$.listen({
       next({ reason, error }) {
-        if (call.context) call.context.cancelled = true;
         report.settled({ outcome: reason, error });
         call.abortController?.abort(error);
       },
@@ -72,12 +71,7 @@ export function call$(
     report.started(input, caller.agent);
     work.add(caller.closed$?.listen({ next: () => cancel(call, 'closed'), complete: noop }));
     subscriber.add(() => cancel(call, 'cancelled'));
-    const outcome = {
-      next: (output: unknown) => succeed(call, output),
-      error: (thrown: unknown) => fail(call, thrown),
-      complete: noop,
-    };
-    if (isOpen(call)) feedLastValue(call, () => callable.perform(call, input), outcome, work);
+    start(call, perform, input);
 
     // Most calls have answered by now, and need no timer.
     if (report.isSettled) return;
@@ -85,6 +79,18 @@ export function call$(
     work.add(after(Math.max(0, timeoutMs - report.elapsedMs), () => cancel(call, 'timeout')));
   });
 }
+
+function start(call: OpenCall, perform: Callable['perform'], input: unknown): void {
+  if (!isOpen(call)) return;
+  const outcome = new LastValue(call, outcomeOf(call));
+  feed(() => perform(call, input), outcome, call.work, call.settings);
+}
+
+const outcomeOf = (call: OpenCall): Observer<unknown> => ({
+  next: (output) => succeed(call, output),
+  error: (thrown: unknown) => fail(call, thrown),
+  complete: noop,
+});
 
 function succeed(call: OpenCall, result: unknown): void {
   let output;

@@ -13,10 +13,22 @@ import { sample$, sampleAs$ } from './sampling.js';
 
 const CALL = Symbol('call');
 
-/** One getter for all contexts, and enumerable, so that a spread reads it. */
+interface OfCall {
+  /** A function, which a Proxy around the context passes on unwrapped. */
+  readonly [CALL]: () => OpenCall;
+}
+
+// Each getter serves all contexts, and is enumerable, so that a spread reads it.
+const CANCELLED: PropertyDescriptor = {
+  enumerable: true,
+  get(this: OfCall): boolean {
+    return this[CALL]().cancellation$.value !== undefined;
+  },
+};
+
 const SIGNAL: PropertyDescriptor = {
   enumerable: true,
-  get(this: { [CALL]: () => OpenCall }): AbortSignal {
+  get(this: OfCall): AbortSignal {
     const call = this[CALL]();
     call.abortController ??= new AbortController();
     if (call.cancellation$.value) call.abortController.abort(call.cancellation$.value.error);
@@ -28,16 +40,14 @@ const SIGNAL: PropertyDescriptor = {
 export function createContext(call: OpenCall): ActionContext {
   const { report, settings, caller } = call;
   const { agent, capabilities } = caller;
-  // A function, which a Proxy around the context passes on unwrapped.
   const callOf = (): OpenCall => call;
-  const ctx: Omit<ActionContext, 'signal'> & { [CALL]: () => OpenCall } = {
+  const ctx: Omit<ActionContext, 'cancelled' | 'signal'> & OfCall = {
     actionName: report.actionName,
     invocationId: report.invocationId,
     agent,
     agentCapabilities: settings.dialogs.isAnyLive
       ? { ...capabilities, elicitation: true }
       : capabilities,
-    cancelled: false,
     origin: settings.info.origin,
     route: call.route,
     principal: settings.principal,
@@ -69,7 +79,7 @@ export function createContext(call: OpenCall): ActionContext {
     elicitAs: (...args) => ask(call, () => elicitAs$(call, ...args)),
     [CALL]: callOf,
   };
-  call.context = ctx;
+  Object.defineProperty(ctx, 'cancelled', CANCELLED);
   return Object.defineProperty(ctx, 'signal', SIGNAL) as typeof ctx & ActionContext;
 }
 

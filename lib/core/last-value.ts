@@ -1,26 +1,27 @@
-import type { Observer, Subscription } from 'rxjs';
-import { feed } from '../util/result.js';
+import type { Observer } from 'rxjs';
 import type { OpenCall } from './open-call.js';
 
-/** Runs a step of a call. Its output is its last value, once it completes, or `null` if none. */
-export function feedLastValue(
-  call: OpenCall,
-  step: () => unknown,
-  observer: Observer<unknown>,
-  lifetime: Subscription,
-): void {
-  let last: unknown = null;
-  const collector: Observer<unknown> = {
-    next(value) {
-      last = value;
-      call.hasEmitted = true;
-    },
-    error: (error: unknown) => observer.error(error),
-    complete() {
-      call.hasEmitted = false;
-      observer.next(last);
-      observer.complete();
-    },
-  };
-  feed(step, collector, lifetime, call.settings);
+/** Observes a step of a call, and passes on its output: the last value, or `null` if it had none. */
+export class LastValue implements Observer<unknown> {
+  #last: unknown = null;
+
+  constructor(
+    private readonly call: OpenCall,
+    private readonly destination: Observer<unknown>,
+  ) {}
+
+  next(value: unknown): void {
+    this.#last = value;
+    this.call.hasEmitted = true;
+  }
+
+  error(error: unknown): void {
+    this.destination.error(error);
+  }
+
+  complete(): void {
+    this.call.hasEmitted = false;
+    this.destination.next(this.#last);
+    this.destination.complete();
+  }
 }

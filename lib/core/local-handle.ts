@@ -15,7 +15,7 @@ import { Registry } from './registry.js';
 import { readValue$, watchValues$ } from './resource-values.js';
 import { describeResource, isTemplate, type Resource } from './resource.js';
 
-/** What an app parts, and the rules that its calls run under. */
+/** What an app offers, and the rules that its calls run under. */
 export interface AppParts extends AppRules {
   readonly actions: Catalogue<Action, ActionDescriptor>;
   readonly resources: Catalogue<Resource, ResourceDescriptor>;

@@ -33,7 +33,6 @@ export interface OpenCall {
   readonly cancellation$: OnceSubject<Cancellation>;
   /** Whatever the app's code has subscribed to. It ends last. */
   readonly work: Subscription;
-  context?: { cancelled: boolean };
   /** Made when the handler first asks for its signal, which costs as much as a whole call. */
   abortController?: AbortController;
   /** Whether a stream has emitted and not completed, which explains a timeout. */

@@ -2,10 +2,10 @@ import { NEVER, Observable, switchMap } from 'rxjs';
 import { ensure } from '../protocol/errors.js';
 import { isThenable } from '../util/contain.js';
 import { ignoreRejection } from '../util/ignore-rejection.js';
-import { andThen, result$ } from '../util/result.js';
+import { andThen, feed, result$ } from '../util/result.js';
 import type { Action, Middleware } from './action.js';
 import { createContext } from './context.js';
-import { feedLastValue } from './last-value.js';
+import { LastValue } from './last-value.js';
 import { isOpen, type OpenCall } from './open-call.js';
 import type { Policies } from './policies.js';
 import { acceptInput, checkInput, decode$ } from './validation.js';
@@ -36,7 +36,9 @@ export function perform(call: OpenCall, action: Action, rawInput: unknown, app: 
     const middleware = chain[depth];
     if (!middleware) return action.handler(input as never, ctx);
     const next = (): Observable<unknown> =>
-      new Observable((inner) => feedLastValue(call, () => run(input, depth + 1), inner, inner));
+      new Observable((inner) =>
+        feed(() => run(input, depth + 1), new LastValue(call, inner), inner, settings),
+      );
     return middleware({ action, input, ctx }, next);
   }
 

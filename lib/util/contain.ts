@@ -47,20 +47,10 @@ export function subscribeContained<T>(
   lifetime: Subscription,
   onError: OnError,
 ): void {
-  let upstream: Subscriber<T>;
+  let upstream!: Subscriber<T>;
   const stop = (): void => unsubscribeContained(upstream, onError);
-  // The wrapper gives us the subscriber before the first value, so a synchronous source can stop.
-  new Observable<T>((subscriber) => {
-    upstream = subscriber;
-    lifetime.add(stop);
-    try {
-      // RxJS 6 does not tie its teardown to our subscriber by itself.
-      subscriber.add(source$.subscribe(subscriber));
-    } catch (error) {
-      if (subscriber.closed) onError(error);
-      else subscriber.error(error);
-    }
-  }).subscribe({
+  // This gives us the subscriber before the first value, so that a synchronous source can stop.
+  new Observable<T>((subscriber) => void (upstream = subscriber)).subscribe({
     next: (value) => observer.next(value),
     error(error: unknown) {
       observer.error(error);
@@ -71,6 +61,14 @@ export function subscribeContained<T>(
       stop();
     },
   });
+  lifetime.add(stop);
+  try {
+    // RxJS 6 does not tie its teardown to our subscriber by itself.
+    upstream.add(source$.subscribe(upstream));
+  } catch (error) {
+    if (upstream.closed) onError(error);
+    else upstream.error(error);
+  }
 }
 
 type Callbacks<T> = [
