@@ -1,4 +1,5 @@
 import { messageOf } from '../protocol/errors.js';
+import { flawInJson } from '../tools/read-string.js';
 import type { Field } from './fields.js';
 
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
@@ -14,7 +15,10 @@ export function fieldValue(field: Field, entered: string | unknown[]): unknown {
   if (content.length === 0) return emptyValue(field);
   if (typeof content !== 'string') return kind === 'choice' ? content[0] : content;
   if (kind === 'text') return content;
-  return kind === 'json' ? parseJson(content) : parseNumber(content, kind === 'integer');
+  const value = kind === 'json' ? parseJson(content) : parseNumber(content, kind === 'integer');
+  const flaw = flawInJson(content);
+  if (flaw) throw new Error(`${flaw}.`);
+  return value;
 }
 
 function emptyValue({ kind, isRequired, isNullable, initial }: Field): unknown {
@@ -30,8 +34,6 @@ function emptyValue({ kind, isRequired, isNullable, initial }: Field): unknown {
 function parseNumber(text: string, mustBeWhole: boolean): number {
   const number = Number(text);
   if (!DECIMAL.test(text)) throw new Error('Type a number, such as 1200 or 0.5, with no commas.');
-  if (!Number.isFinite(number) || (/^[+-]?\d+$/.test(text) && !Number.isSafeInteger(number)))
-    throw new Error('This number is too large to be sent exactly.');
   if (mustBeWhole && !Number.isInteger(number)) throw new Error('Type a whole number.');
   return number;
 }

@@ -82,8 +82,9 @@ describe("a field's value", () => {
   it('is refused, with the reason, if it would not arrive as it was meant', () => {
     for (const text of ['1,5', '0x10', 'ten', '1 000', 'Infinity'])
       expect(() => valueOf(z.number(), text), text).to.throw('Type a number');
-    for (const text of ['9007199254740993', '1e999'])
-      expect(() => valueOf(z.number(), text), text).to.throw('too large');
+    for (const text of ['9007199254740993', '9007199254740993.0', '1e999', '1e-999'])
+      expect(() => valueOf(z.number(), text), text).to.throw(`${text} cannot be held exactly`);
+    expect(() => valueOf(z.unknown(), '{"id":12345678901234567890}')).to.throw('held exactly');
     expect(() => valueOf(z.int(), '1.5')).to.throw('whole number');
     expect(() => valueOf(z.array(z.int()), '[1,')).to.throw('This is not JSON: ');
   });
