@@ -23,8 +23,8 @@ import {
 } from '../protocol/shapes.js';
 import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
-import { deadline } from '../util/deadline.js';
 import type { Peer } from '../rpc/peer.js';
+import { deadline } from '../util/deadline.js';
 
 /** A hello, or a resume if it has credentials. */
 export type Greeting = Hello & Partial<Credentials>;
@@ -43,8 +43,8 @@ export const sendClaim = (peer: Peer, agent: Agent, agentCapabilities: Capabilit
   peer.notify('tesseron/claimed', { agent, claimedAt: Date.now(), agentCapabilities });
 
 /**
- * The gateway's side of the handshake. `admit` decides on each greeting. After a refused resume the host may
- * still say hello; any other refusal is an error that closes the connection.
+ * The agent's side of the handshake. `admit` decides on each greeting. After a refused resume the
+ * host may still say hello; any other refusal is an error that closes the connection.
  */
 export function acceptHost<T>(
   peer: Peer,

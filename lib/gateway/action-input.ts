@@ -1,14 +1,14 @@
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
+import { declares } from '../tools/expectation.js';
 import { fieldNamesOf } from '../tools/field-names.js';
 
 const OTHER_NAMES_FOR_ARGS = ['arguments', 'input'];
 
 /** By the name that the app gave it, or by the one that was published for it. */
 const hasField = (schema: JsonSchema, name: string): boolean =>
-  isRecord(schema.properties) &&
-  Object.hasOwn(schema.properties, fieldNamesOf(schema).original.get(name) ?? name);
+  declares(schema, fieldNamesOf(schema).original.get(name) ?? name);
 
 /**
  * The action's input, out of what a model gave `tesseron__invoke_action`: its `args`, and the

@@ -1,5 +1,5 @@
 import type { AppHandle } from '../core/app-handle.js';
-import type { OwnToolScope } from '../mcp/own-tool.js';
+import type { BuiltInContext } from '../mcp/built-in-tool.js';
 import { clip } from '../tools/well-formed.js';
 import type { Guidance } from './guidance.js';
 
@@ -29,12 +29,12 @@ const describeInfo = (
   description: description && clip(description, maxChars),
 });
 
-export const describeApp = (app: AppHandle, scope: OwnToolScope): AppDescription => ({
+export const describeApp = (app: AppHandle, context: BuiltInContext): AppDescription => ({
   ...describeInfo(app.info, LONGEST_TEXT),
-  actions: scope
+  actions: context
     .toolsOf(app)
     .map(({ tool, action }) => ({ ...action, inputSchema: tool.inputSchema, tool: tool.name })),
-  resources: scope.resourcesOf(app),
+  resources: context.resourcesOf(app),
 });
 
 /** A result goes out twice: as structure, and as text, whose quotes are escaped again. */
@@ -44,8 +44,8 @@ function fitsAClaim(output: object): boolean {
 }
 
 /** A claim's output: the whole app if that is short, and otherwise as many names as fit. */
-export function describeClaim(app: AppHandle, scope: OwnToolScope, guidance: Guidance): object {
-  const claimed = describeApp(app, scope);
+export function describeClaim(app: AppHandle, context: BuiltInContext, guidance: Guidance): object {
+  const claimed = describeApp(app, context);
   const whole = { next: guidance.afterClaim, claimed };
   if (fitsAClaim(whole)) return whole;
 

@@ -22,7 +22,7 @@ export class FoundHosts extends Subscription {
   readonly #folder = defaultManifestDir();
   /** By instance id. */
   readonly #hosts = new Map<string, FoundHost>();
-  readonly #underWay$ = new BehaviorSubject(0);
+  readonly #dialsUnderWay$ = new BehaviorSubject(0);
 
   constructor(
     private readonly sessions: Sessions,
@@ -32,7 +32,7 @@ export class FoundHosts extends Subscription {
     const reread = (): void => this.#update(readManifests(this.#folder, settings.warn));
     this.add(folderChanges$(this.#folder).subscribe(reread));
     // A host in a container is known only once its socket has been tried.
-    this.add(this.#counted(defer(() => this.scan())).subscribe());
+    this.add(this.#underWay$(defer(() => this.scan())).subscribe());
   }
 
   /** Reads the folder now, and gives the hosts, oldest first. */
@@ -43,8 +43,8 @@ export class FoundHosts extends Subscription {
 
   /** Waits briefly for the dials, so that a client which lists only once sees the trusted apps. */
   async settled(): Promise<void> {
-    if (this.#underWay$.value === 0) return;
-    const none$ = this.#underWay$.pipe(filter((count) => count === 0));
+    if (this.#dialsUnderWay$.value === 0) return;
+    const none$ = this.#dialsUnderWay$.pipe(filter((count) => count === 0));
     await firstValueFrom(race(none$, timer(PATIENCE_MS)));
   }
 
@@ -66,14 +66,15 @@ export class FoundHosts extends Subscription {
   #follow(host: FoundHost): void {
     this.#hosts.set(host.manifest.instanceId, host);
     const connections$ = host.keepConnected$(this.settings.trusted, (manifest) =>
-      this.#counted(this.sessions.open$(manifest, { rank: host.rank, codeGiven: false })),
+      this.#underWay$(this.sessions.open$(manifest, { rank: host.rank, codeGiven: false })),
     );
     this.add(connections$.subscribe());
   }
 
   /** Keeps `settled` waiting until the source emits or ends. */
-  #counted<T>(source$: Observable<T>): Observable<T> {
-    const count = (change: number): void => this.#underWay$.next(this.#underWay$.value + change);
+  #underWay$<T>(source$: Observable<T>): Observable<T> {
+    const count = (change: number): void =>
+      this.#dialsUnderWay$.next(this.#dialsUnderWay$.value + change);
     return defer(() => {
       count(+1);
       const waiting = new Subscription(() => count(-1));

@@ -1,5 +1,5 @@
 import { finalize, Subscription, defer, type Observable } from 'rxjs';
-import { serveOnStdio$ } from '../mcp/stdio.js';
+import { serveOnStdio$ } from '../mcp/stdio/stdio-server.js';
 import { VERSION } from '../node/version.js';
 import type { AgentProfile } from '../protocol/shapes.js';
 import { ClaimedApps } from './claimed-apps.js';
@@ -33,7 +33,7 @@ export function serveGateway$(settings: GatewaySettings): Observable<never> {
       unknownTool,
       prefixesTools: true,
       hidesActions: surface === 'meta',
-      ownTools: metaTools(surface, apps, pairing),
+      builtInTools: metaTools(surface, apps, pairing),
       resultChars,
       warn,
       async onUse(profile) {

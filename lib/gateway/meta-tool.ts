@@ -1,6 +1,6 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import type { Outcome, OwnTool, OwnToolScope } from '../mcp/own-tool.js';
+import type { BuiltInResult, BuiltInTool, BuiltInContext } from '../mcp/built-in-tool.js';
 import { ErrorCode } from '../protocol/errors.js';
 import { validValue } from '../schema/validate.js';
 import { readInput } from '../tools/read-input.js';
@@ -13,13 +13,13 @@ interface MetaToolDefinition<Input> {
   /** `strays` are the arguments that `input` does not name. */
   readonly run: (
     input: Input,
-    scope: OwnToolScope,
+    context: BuiltInContext,
     strays: Record<string, unknown>,
-  ) => Outcome | Promise<Outcome>;
+  ) => BuiltInResult | Promise<BuiltInResult>;
 }
 
 /** A `tesseron__` tool, whose input is repaired and checked as an action's is. */
-export function metaTool<Input>(definition: MetaToolDefinition<Input>): OwnTool {
+export function metaTool<Input>(definition: MetaToolDefinition<Input>): BuiltInTool {
   const { name, description, readOnly, input: schema, run } = definition;
   const { $schema, ...inputSchema } = z.toJSONSchema(schema, { io: 'input' });
   return {
@@ -29,7 +29,7 @@ export function metaTool<Input>(definition: MetaToolDefinition<Input>): OwnTool 
       inputSchema: inputSchema as Tool['inputSchema'],
       annotations: { readOnlyHint: readOnly },
     },
-    run(args, scope) {
+    run(args, context) {
       const { input, ignored } = readInput(inputSchema, args);
       const { data, error } = schema.safeParse(input);
       const valid = validValue(
@@ -38,7 +38,7 @@ export function metaTool<Input>(definition: MetaToolDefinition<Input>): OwnTool 
         'Invalid input',
       );
       const strays = Object.entries(args).filter(([field]) => ignored.includes(field));
-      return run(valid, scope, Object.fromEntries(strays));
+      return run(valid, context, Object.fromEntries(strays));
     },
   };
 }

@@ -1,6 +1,6 @@
 import { firstValueFrom } from 'rxjs';
 import * as z from 'zod';
-import type { OwnTool } from '../mcp/own-tool.js';
+import type { BuiltInTool } from '../mcp/built-in-tool.js';
 import { actionInput } from './action-input.js';
 import type { ClaimedApps } from './claimed-apps.js';
 import { describeApp, describeClaim } from './describe-app.js';
@@ -14,22 +14,22 @@ const RELISTING_MS = 150;
 
 const appId = z.string().describe('The id of a claimed app');
 
-const claimSession = (surface: ToolSurface, pairing: () => Promise<Pairing>): OwnTool =>
+const claimSession = (surface: ToolSurface, pairing: () => Promise<Pairing>): BuiltInTool =>
   metaTool({
     name: 'claim_session',
     description:
       'Connect to a running app with the claim code that it shows to the user. Ask the user for the code; never guess one.',
     readOnly: false,
     input: z.object({ code: z.string().describe('Six letters and digits, as the user gave them') }),
-    async run({ code }, scope) {
+    async run({ code }, context) {
       const app = await (await pairing()).claim(code);
-      const output = describeClaim(app, scope, guidanceFor(surface));
-      if (surface !== 'meta') await scope.afterToolsAnnounced(RELISTING_MS);
+      const output = describeClaim(app, context, guidanceFor(surface));
+      if (surface !== 'meta') await context.afterToolsAnnounced(RELISTING_MS);
       return { output };
     },
   });
 
-const listPendingClaims = (pairing: () => Promise<Pairing>): OwnTool =>
+const listPendingClaims = (pairing: () => Promise<Pairing>): BuiltInTool =>
   metaTool({
     name: 'list_pending_claims',
     description: 'List the running apps that await a claim. Only the user can give their codes.',
@@ -38,7 +38,7 @@ const listPendingClaims = (pairing: () => Promise<Pairing>): OwnTool =>
     run: async () => ({ output: { pending: await (await pairing()).pending() } }),
   });
 
-const listActions = (apps: ClaimedApps): OwnTool =>
+const listActions = (apps: ClaimedApps): BuiltInTool =>
   metaTool({
     name: 'list_actions',
     description:
@@ -48,9 +48,9 @@ const listActions = (apps: ClaimedApps): OwnTool =>
       app_id: z.string().optional().describe('Only this app'),
       action: z.string().optional().describe('Only the action of this name'),
     }),
-    run({ app_id, action }, scope) {
+    run({ app_id, action }, context) {
       const wanted = app_id ? [apps.get(app_id)] : [...apps.current.values()];
-      const described = wanted.map((app) => describeApp(app, scope));
+      const described = wanted.map((app) => describeApp(app, context));
       if (!action) return { output: { apps: described } };
       const found = described
         .map(({ resources, actions, ...info }) => ({
@@ -63,7 +63,7 @@ const listActions = (apps: ClaimedApps): OwnTool =>
     },
   });
 
-const invokeAction = (apps: ClaimedApps): OwnTool =>
+const invokeAction = (apps: ClaimedApps): BuiltInTool =>
   metaTool({
     name: 'invoke_action',
     description: "Call an action of a claimed app, also when that action's own tool is not listed.",
@@ -73,17 +73,17 @@ const invokeAction = (apps: ClaimedApps): OwnTool =>
       action: z.string().describe("The action's name"),
       args: z.looseObject({}).default({}).describe("The action's input"),
     }),
-    run({ app_id, action, args }, scope, strays) {
+    run({ app_id, action, args }, context, strays) {
       const app = apps.get(app_id);
       const descriptor =
         app.actions.get(action) ??
-        scope.toolsOf(app).find(({ tool }) => tool.name === action)?.action;
+        context.toolsOf(app).find(({ tool }) => tool.name === action)?.action;
       const input = actionInput(args, strays, descriptor?.inputSchema);
       return { app, name: descriptor?.name ?? action, input };
     },
   });
 
-const readResource = (apps: ClaimedApps): OwnTool =>
+const readResource = (apps: ClaimedApps): BuiltInTool =>
   metaTool({
     name: 'read_resource',
     description: 'Read the current value of a resource of a claimed app.',
@@ -98,7 +98,7 @@ export function metaTools(
   surface: ToolSurface,
   apps: ClaimedApps,
   pairing: () => Promise<Pairing>,
-): OwnTool[] {
+): BuiltInTool[] {
   const claim = claimSession(surface, pairing);
   if (surface === 'dynamic') return [claim];
   return [

@@ -43,14 +43,17 @@ export interface UnclaimedSession {
   claim(): void;
 }
 
-interface Approach {
+interface SessionOptions {
   /** From `nextRank`. Of two claimed sessions of one app, the one with the higher rank serves. */
   readonly rank: number;
   /** Whether a person gave the code in the manifest. */
   readonly codeGiven: boolean;
 }
 
-const shared = (agent: Capabilities, host: Capabilities = ALL_CAPABILITIES): Capabilities => ({
+const sharedCapabilities = (
+  agent: Capabilities,
+  host: Capabilities = ALL_CAPABILITIES,
+): Capabilities => ({
   streaming: agent.streaming && host.streaming,
   subscriptions: agent.subscriptions && host.subscriptions,
   sampling: agent.sampling && host.sampling,
@@ -77,16 +80,18 @@ export class Sessions extends Subscription {
   }
 
   /** Emits the app once it is welcomed, and completes when the connection closes. */
-  open$(manifest: Manifest, approach: Approach): Observable<AppHandle> {
+  open$(manifest: Manifest, options: SessionOptions): Observable<AppHandle> {
     const warn = (error: unknown): void =>
       this.settings.warn(new Error(`${manifest.appName}: ${messageOf(error)}`));
     // A Unix socket that nobody listens at shows as a link that fails.
     let linkFault: unknown;
     return dial$(manifest, DEFAULT_LIMITS, warn).pipe(
       mergeMap((link) => {
-        const inbound$ = link.inbound$.pipe(tap({ error: (error) => (linkFault = error) }));
+        const inbound$ = link.inbound$.pipe(
+          tap({ error: (error: unknown) => (linkFault = error) }),
+        );
         const peer = createPeer({ ...link, inbound$ }, fromHost, DEFAULT_LIMITS, warn);
-        return acceptHost(peer, (greeting) => of(this.#admit(peer, greeting, manifest, approach)));
+        return acceptHost(peer, (greeting) => of(this.#admit(peer, greeting, manifest, options)));
       }),
       throwIfEmpty(() => linkFault ?? new DialRefused()),
       tap({ error: warn }),
@@ -97,7 +102,7 @@ export class Sessions extends Subscription {
     peer: Peer,
     greeting: Greeting,
     { hostMintedClaim }: Manifest,
-    { rank, codeGiven }: Approach,
+    { rank, codeGiven }: SessionOptions,
   ): Admission<AppHandle> {
     const { trusted, trace, showCode } = this.settings;
     const appId = greeting.app.id;
@@ -117,7 +122,7 @@ export class Sessions extends Subscription {
       ? { sessionId, resumeToken: fresh.resumeToken }
       : (hostMintedClaim ?? fresh);
     const { agent, capabilities: offered } = this.client();
-    const capabilities = shared(offered, greeting.capabilities);
+    const capabilities = sharedCapabilities(offered, greeting.capabilities);
     const lifetime = new Subscription();
 
     const claim = (app: AppHandle, rank: number): void => {

@@ -8,13 +8,13 @@ const DEFAULT_RESUME_TTL_MS = 4 * 60 * 60_000;
 
 export type ToolSurface = (typeof SURFACES)[number];
 
-interface Environment {
+interface EnvironmentSettings {
   readonly surface: ToolSurface;
   readonly resumeTtlMs: number;
   readonly resultChars: number | undefined;
 }
 
-export interface GatewaySettings extends Environment {
+export interface GatewaySettings extends EnvironmentSettings {
   /** The ids of the apps to claim without a code. */
   readonly trusted: readonly string[];
   /** Hears what the agent does with the claimed apps. */
@@ -24,7 +24,7 @@ export interface GatewaySettings extends Environment {
   readonly warn: OnError;
 }
 
-export function readEnvironment(env: NodeJS.ProcessEnv): Environment {
+export function readEnvironment(env: NodeJS.ProcessEnv): EnvironmentSettings {
   const surfaceName = env.TESSERON_TOOL_SURFACE?.trim().toLowerCase() || 'both';
   const surface = SURFACES.find((name) => name === surfaceName);
   if (!surface)

@@ -1,4 +1,4 @@
-import type { ServerEvent } from '@modelcontextprotocol/server';
+import type { ServerEvent, SubscriptionFilter } from '@modelcontextprotocol/server';
 import { auditTime, map, merge, startWith, switchMap, type Observable } from 'rxjs';
 import type { AppHandle } from '../core/app-handle.js';
 import type { ServedApps } from './settings.js';
@@ -12,13 +12,6 @@ const METHODS = {
   resources_list_changed: 'notifications/resources/list_changed',
   resource_updated: 'notifications/resources/updated',
 } as const;
-
-/** Which lists a client wants to hear of, as `subscriptions/listen` says it. */
-export interface ListInterest {
-  readonly toolsListChanged?: boolean | undefined;
-  readonly promptsListChanged?: boolean | undefined;
-  readonly resourcesListChanged?: boolean | undefined;
-}
 
 /** One stream of every app that is served, now or later. */
 export const ofEachApp$ = <T>(
@@ -36,7 +29,10 @@ const changed$ = (apps: ServedApps, pick: (app: AppHandle) => Observable<unknown
 export const resourcesChanged$ = (apps: ServedApps): Observable<unknown> =>
   changed$(apps, ({ resources, templates }) => merge(resources.changed$, templates.changed$));
 
-export function listChanges$(apps: ServedApps, interest: ListInterest): Observable<ServerEvent> {
+export function listChanges$(
+  apps: ServedApps,
+  wanted: SubscriptionFilter,
+): Observable<ServerEvent> {
   const lists = [
     ['toolsListChanged', 'tools_list_changed', changed$(apps, (app) => app.actions.changed$)],
     ['promptsListChanged', 'prompts_list_changed', changed$(apps, (app) => app.prompts.changed$)],
@@ -44,7 +40,7 @@ export function listChanges$(apps: ServedApps, interest: ListInterest): Observab
   ] as const;
   return merge(
     ...lists
-      .filter(([wish]) => interest[wish])
+      .filter(([list]) => wanted[list])
       .map(([, kind, changes$]) =>
         changes$.pipe(
           auditTime(LIST_CHANGES_MERGED_MS),

@@ -11,7 +11,7 @@ import {
 import type { Observable } from 'rxjs';
 import type { LogEntry } from '../protocol/host-shapes.js';
 import { ALL_CAPABILITIES, type AgentProfile } from '../protocol/shapes.js';
-import { wellFormedCopy } from './well-formed-copy.js';
+import { wellFormedCopy } from '../tools/well-formed.js';
 
 /** Puts a request to the client, in whichever way its era has. Unsubscribing withdraws it. */
 export type Ask = (request: InputRequest) => Observable<unknown>;
@@ -24,7 +24,7 @@ export interface ClientLine {
 }
 
 /** A call, ready to run on a line. It emits its one result, or fails with a JSON-RPC error. */
-export type Run<Result> = (line: ClientLine) => Observable<Result>;
+export type PreparedCall<Result> = (line: ClientLine) => Observable<Result>;
 
 /** A legacy client says who it is once; a modern one says so with each request. */
 export function clientOf(server: Server, request?: ServerContext): AgentProfile {

@@ -2,7 +2,7 @@ import { SdkErrorCode, type ServerContext } from '@modelcontextprotocol/server';
 import { firstValueFrom, Observable, takeUntil } from 'rxjs';
 import { cancelledByAgent, ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
 import { LONGEST_TIMER_MS } from '../util/deadline.js';
-import type { ClientLine, Run } from './client.js';
+import type { ClientLine, PreparedCall } from './client.js';
 import { wantsProgress } from './progress.js';
 import { cancelled$ } from './visitor.js';
 
@@ -22,7 +22,7 @@ function toQuestionError(error: unknown): TesseronError {
  */
 export async function legacyCall<Result>(
   request: ServerContext,
-  run: Run<Result>,
+  run: PreparedCall<Result>,
   reportsHandled?: () => Promise<void>,
 ): Promise<Result> {
   let hasReported = false;

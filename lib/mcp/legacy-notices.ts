@@ -73,12 +73,12 @@ export class LegacyNotices extends Subscription {
     const { warn, servesPrompts } = this.service.settings;
     const onUpdate = (uri: string): void => this.#send({ kind: 'resource_updated', uri });
     const watches = (this.#watches = new Watches(apps, onUpdate, warn));
-    const interest = {
+    const wanted = {
       toolsListChanged: true,
       resourcesListChanged: true,
       promptsListChanged: servesPrompts,
     };
-    watches.add(listChanges$(apps, interest).subscribe((event) => this.#send(event)));
+    watches.add(listChanges$(apps, wanted).subscribe((event) => this.#send(event)));
     for (const uri of this.#subscribed.keys()) watches.start(uri, apps);
   }
 

@@ -7,7 +7,7 @@ import {
   type ServerContext,
 } from '@modelcontextprotocol/server';
 import type { Subscription } from 'rxjs';
-import type { Run } from './client.js';
+import type { PreparedCall } from './client.js';
 import { expiry } from './expiry.js';
 import { PerPrincipal } from './per-principal.js';
 import { RoundTripCall } from './round-trip-call.js';
@@ -36,7 +36,7 @@ export class ParkedCalls {
   /** By request state: unguessable, and good for one return, by its owner, to the same target. */
   readonly #parked = new PerPrincipal<string, Parked>();
 
-  start<Result>(round: Round, run: Run<Result>): Promise<Result | InputRequiredResult> {
+  start<Result>(round: Round, run: PreparedCall<Result>): Promise<Result | InputRequiredResult> {
     return this.#carry(new RoundTripCall(run, round.request), round);
   }
 

@@ -14,11 +14,10 @@ import type { PromptMessage } from '../core/prompt.js';
 import { isRecord } from '../protocol/json-values.js';
 import { toContent } from '../tools/content.js';
 import { readInput } from '../tools/read-input.js';
-import { clip } from '../tools/well-formed.js';
+import { clip, wellFormed, wellFormedCopy } from '../tools/well-formed.js';
 import { toProtocolError } from './protocol-error.js';
 import { demandCapability, resumeCall, runCall } from './run-call.js';
-import { valueFor, type ServedRequest } from './served-request.js';
-import { wellFormedCopy } from './well-formed-copy.js';
+import { requestedValue, type ServedRequest } from './served-request.js';
 
 /** MCP allows no more in one answer. */
 const MOST_COMPLETIONS = 100;
@@ -26,7 +25,10 @@ const MOST_COMPLETIONS = 100;
 const appsOf = ({ visitor }: ServedRequest): AppHandle[] => [...visitor.apps.current.values()];
 
 const notFound = (what: string, name: string): ProtocolError =>
-  new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no ${what} ${clip(name, 200)}`);
+  new ProtocolError(
+    ProtocolErrorCode.InvalidParams,
+    `There is no ${what} ${wellFormed(clip(name, 200))}`,
+  );
 
 function toPrompt({ name, description, inputSchema }: PromptDescriptor): Prompt {
   const { properties, required } = inputSchema;
@@ -100,7 +102,7 @@ export async function complete(
 ): Promise<CompleteResult> {
   const isPrompt = ref.type === 'ref/prompt';
   const [app, { name }] = isPrompt ? findPrompt(served, ref.name) : findTemplate(served, ref.uri);
-  const values = await valueFor(served, () =>
+  const values = await requestedValue(served, () =>
     app.complete$({
       of: isPrompt ? 'prompt' : 'template',
       name,
@@ -108,7 +110,7 @@ export async function complete(
       typed: argument.value,
       args: context?.arguments ?? {},
     }),
-  ).catch((error: unknown) => Promise.reject(toProtocolError(error)));
+  );
   return {
     completion: {
       values: wellFormedCopy(values.slice(0, MOST_COMPLETIONS)),

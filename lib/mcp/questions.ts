@@ -12,8 +12,8 @@ import { checkAnswer } from '../schema/check-answer.js';
 import { toRenderableForm } from '../schema/form.js';
 import { validValue } from '../schema/validate.js';
 import { jsonBytes, MAX_RESULT_BYTES, tooLarge } from '../tools/message-size.js';
+import { wellFormedCopy } from '../tools/well-formed.js';
 import type { Ask } from './client.js';
-import { wellFormedCopy } from './well-formed-copy.js';
 
 /** MCP requires a number where Tesseron does not. */
 const DEFAULT_MAX_TOKENS = 1024;

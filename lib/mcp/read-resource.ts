@@ -2,11 +2,9 @@ import { types } from 'node:util';
 import { ResourceNotFoundError, type ReadResourceResult } from '@modelcontextprotocol/server';
 import { map } from 'rxjs';
 import { MAX_RESULT_BYTES, tooLarge } from '../tools/message-size.js';
-import { wellFormed } from '../tools/well-formed.js';
-import { toProtocolError } from './protocol-error.js';
+import { wellFormed, wellFormedCopy } from '../tools/well-formed.js';
 import { findResource, JSON_TYPE } from './resource-list.js';
-import { valueFor, type ServedRequest } from './served-request.js';
-import { wellFormedCopy } from './well-formed-copy.js';
+import { requestedValue, type ServedRequest } from './served-request.js';
 
 const BINARY_TYPE = 'application/octet-stream';
 
@@ -42,10 +40,10 @@ export async function readResource(
   const found = findResource(visitor.apps, uri);
   if (!found) throw new ResourceNotFoundError(uri);
   const { app, resource, params } = found;
-  const contents = await valueFor(served, () =>
+  const contents = await requestedValue(served, () =>
     app
       .read$(resource.name, params)
       .pipe(map((value) => assertFits(toContents(value, resource.mimeType)))),
-  ).catch((error: unknown) => Promise.reject(toProtocolError(error)));
+  );
   return { contents: [{ uri, ...contents }] };
 }

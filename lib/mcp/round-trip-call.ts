@@ -14,7 +14,7 @@ import {
   type Subscriber,
 } from 'rxjs';
 import { cancelledByAgent } from '../protocol/errors.js';
-import type { ClientLine, Run } from './client.js';
+import type { ClientLine, PreparedCall } from './client.js';
 
 /** Questions asked together may arrive apart, and each round counts against the client's ten. */
 const GATHER_MS = 5;
@@ -44,7 +44,7 @@ export class RoundTripCall extends Subscription implements ClientLine {
       return () => this.#questions.delete(key);
     });
 
-  constructor(run: Run<unknown>, first: ServerContext) {
+  constructor(run: PreparedCall<unknown>, first: ServerContext) {
     super();
     this.#request = first;
     const end = (ending: Ending): void => {

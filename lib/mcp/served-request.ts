@@ -2,6 +2,7 @@ import type { ProtocolEra, ServerContext } from '@modelcontextprotocol/server';
 import { firstValueFrom, takeUntil, throwIfEmpty, type Observable } from 'rxjs';
 import { cancelledByAgent } from '../protocol/errors.js';
 import type { AgentProfile } from '../protocol/shapes.js';
+import { toProtocolError } from './protocol-error.js';
 import type { Service } from './service.js';
 import { abandoned$, type Visitor } from './visitor.js';
 
@@ -17,11 +18,11 @@ export interface ServedRequest {
 }
 
 /** The one value of a read or a completion, which ends with its request. */
-export function valueFor<T>(served: ServedRequest, start: () => Observable<T>): Promise<T> {
+export function requestedValue<T>(served: ServedRequest, start: () => Observable<T>): Promise<T> {
   const { service, request, visitor } = served;
   return firstValueFrom(
     service
       .invocation$(visitor.owner, start)
       .pipe(takeUntil(abandoned$(request, visitor)), throwIfEmpty(cancelledByAgent)),
-  );
+  ).catch((error: unknown) => Promise.reject(toProtocolError(error)));
 }

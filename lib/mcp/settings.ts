@@ -3,7 +3,7 @@ import type { Observable } from 'rxjs';
 import type { AppHandle } from '../core/app-handle.js';
 import type { OnError } from '../protocol/errors.js';
 import type { AgentProfile } from '../protocol/shapes.js';
-import type { OwnTool } from './own-tool.js';
+import type { BuiltInTool } from './built-in-tool.js';
 
 export interface ServedApps {
   /** By app id. */
@@ -17,13 +17,13 @@ export interface ServerSettings {
   readonly instructions?: string | undefined;
   /** Names a tool `APP_ID__NAME`, and not just `NAME`. */
   readonly prefixesTools?: boolean;
-  /** Leaves `ownTools` as the only way to an action. */
+  /** Leaves `builtInTools` as the only way to an action. */
   readonly hidesActions?: boolean;
   readonly servesPrompts?: boolean;
   /** Fails a 2026 call that needed what its client lacks with MCP's -32021, not a tool error. */
   readonly demandsCapabilities?: boolean;
   readonly openTelemetry?: boolean;
-  readonly ownTools?: readonly OwnTool[];
+  readonly builtInTools?: readonly BuiltInTool[];
   /** What to tell a client that calls a tool which is not there. */
   readonly unknownTool?: (name: string) => string;
   /**

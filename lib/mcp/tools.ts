@@ -14,7 +14,7 @@ import { toToolError, toToolResult, type ResultOptions } from '../tools/tool-res
 import { clip, wellFormed } from '../tools/well-formed.js';
 import { LIST_CHANGES_MERGED_MS } from './changes.js';
 import { PAGING_TOOL } from './cut-results.js';
-import type { ActionCall, OwnTool, OwnToolScope } from './own-tool.js';
+import type { ActionCall, BuiltInTool, BuiltInContext } from './built-in-tool.js';
 import { listedResources } from './resource-list.js';
 import { demandCapability, resumeCall, runCall, type CallApp } from './run-call.js';
 import type { ServedRequest } from './served-request.js';
@@ -22,8 +22,8 @@ import type { ServedRequest } from './served-request.js';
 type Input = Record<string, unknown>;
 
 export function listTools({ service, visitor }: ServedRequest): Tool[] {
-  const { ownTools = [], hidesActions } = service.settings;
-  const entries = [...ownTools, ...(hidesActions ? [] : service.tools.list(visitor.apps))];
+  const { builtInTools = [], hidesActions } = service.settings;
+  const entries = [...builtInTools, ...(hidesActions ? [] : service.tools.list(visitor.apps))];
   return [...entries.map(({ tool }) => tool), ...(service.cutResults ? [PAGING_TOOL] : [])];
 }
 
@@ -38,17 +38,17 @@ export async function callTool(
   );
   if (resumed) return resumed;
 
-  const { ownTools, hidesActions, onUse } = service.settings;
-  const ownTool = ownTools?.find(({ tool }) => tool.name === name);
-  const find = () => (ownTool || hidesActions ? undefined : service.tools.find(visitor.apps, name));
+  const { builtInTools, hidesActions, onUse } = service.settings;
+  const builtIn = builtInTools?.find(({ tool }) => tool.name === name);
+  const find = () => (builtIn || hidesActions ? undefined : service.tools.find(visitor.apps, name));
   const ready = onUse?.(client);
   const entry = find() ?? (await ready?.then(find));
   if (entry) {
     const call = { app: entry.app, name: entry.action.name, input };
     return runCall(served, target, (callApp) => actionResult$(served, call, callApp));
   }
-  if (ownTool)
-    return runCall(served, target, (callApp) => ownResult$(served, ownTool, input, callApp));
+  if (builtIn)
+    return runCall(served, target, (callApp) => builtInResult$(served, builtIn, input, callApp));
   const { cutResults } = service;
   if (!cutResults || name !== PAGING_TOOL.name) throw unknownTool(served, name);
   try {
@@ -73,7 +73,7 @@ function actionResult$(
   callApp: CallApp,
 ): Observable<CallToolResult> {
   const inputSchema = app.actions.get(name)?.inputSchema ?? {};
-  let options: ResultOptions = { ...cutting(served), inputSchema };
+  let options: ResultOptions = { ...cutOptions(served), inputSchema };
   return defer(() => {
     const { input, ignored } = readInput(inputSchema, args);
     options = { ...options, ignored };
@@ -87,26 +87,26 @@ function actionResult$(
   );
 }
 
-function ownResult$(
+function builtInResult$(
   served: ServedRequest,
-  ownTool: OwnTool,
+  builtIn: BuiltInTool,
   input: Input,
   callApp: CallApp,
 ): Observable<CallToolResult> {
-  return defer(async () => ownTool.run(input, scopeOf(served))).pipe(
+  return defer(async () => builtIn.run(input, contextOf(served))).pipe(
     mergeMap((outcome) =>
       'output' in outcome
-        ? of(toToolResult(outcome.output, cutting(served)))
+        ? of(toToolResult(outcome.output, cutOptions(served)))
         : actionResult$(served, outcome, callApp),
     ),
-    catchError((error: unknown) => of(toToolError(error, cutting(served)))),
+    catchError((error: unknown) => of(toToolError(error, cutOptions(served)))),
   );
 }
 
-const cutting = ({ service: { cutResults }, visitor }: ServedRequest): ResultOptions =>
+const cutOptions = ({ service: { cutResults }, visitor }: ServedRequest): ResultOptions =>
   cutResults ? { cut: cutResults.cuttingFor(visitor.owner) } : {};
 
-const scopeOf = ({ service, visitor, reportsHandled }: ServedRequest): OwnToolScope => ({
+const contextOf = ({ service, visitor, reportsHandled }: ServedRequest): BuiltInContext => ({
   toolsOf: (app) => service.tools.list(visitor.apps).filter((entry) => entry.app === app),
   resourcesOf: listedResources,
   async afterToolsAnnounced(ms) {

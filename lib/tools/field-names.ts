@@ -1,6 +1,7 @@
 import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { memoize } from '../util/memoize.js';
+import { declares } from './expectation.js';
 import type { Path } from './issues.js';
 import { allParts, listOf, pointerKey, recordOf } from './schema-parts.js';
 
@@ -69,7 +70,7 @@ export function withLegalNames(schema: JsonSchema, { published }: FieldNames): J
 
 /** Whether an object's schema names this field, and so was published with its stand-in. */
 export const namesField = (object: JsonSchema, name: string): boolean =>
-  Object.hasOwn(recordOf(object.properties), name) ||
+  declares(object, name) ||
   listOf(object.required).includes(name) ||
   listOf(recordOf(object.propertyNames).enum).includes(name);
 

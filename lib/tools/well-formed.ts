@@ -15,6 +15,10 @@ export function mapStrings(json: unknown, replace: (text: string) => string): un
 
 export const wellFormedJson = <T>(json: T): T => mapStrings(json, wellFormed) as T;
 
+/** A value of the app's as plain JSON, which may be kept, and has no lone surrogate. */
+export const wellFormedCopy = <T>(value: T): T =>
+  wellFormedJson(JSON.parse(JSON.stringify(value)) as T);
+
 /** The start of a text, never ending inside an emoji. */
 export function clip(text: string, maxChars: number): string {
   const splitsPair = (text.codePointAt(maxChars - 1) ?? 0) > 0xffff;

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { expect } from 'chai';
 import { NEVER, of, Subject } from 'rxjs';
 import * as z from 'zod';
-import { action, prompt, resource, TesseronError } from 'tesseron-rx';
+import { action, createApp, prompt, resource, TesseronError } from 'tesseron-rx';
 import { appOf, appWith, failureOf, until } from '../support/apps.js';
 import {
   CLIENTS,
@@ -37,6 +37,12 @@ for (const [way, agentFor] of Object.entries(WAYS))
           id: 'spec-agent',
           name: 'Spec agent',
         });
+      });
+
+      it('gives its description as instructions, with no half of an emoji', async () => {
+        const description = 'Sells 😀'.slice(0, -1);
+        const { client } = await agentOf(createApp({ id: 'shop', name: 'Shop', description }));
+        expect(client.getInstructions()).to.equal('Sells \uFFFD');
       });
 
       it('answers an unknown tool with -32602, and says what to do', async () => {

@@ -13,8 +13,8 @@ import { expect } from 'chai';
 import { defer, finalize, noop, BehaviorSubject, ReplaySubject } from 'rxjs';
 import sinon from 'sinon';
 import { serveHttp } from 'tesseron-rx/mcp';
-import { settingsOf, viewOf } from '../../lib/mcp/own-app.js';
-import { serveOnStdio$ } from '../../lib/mcp/stdio.js';
+import { serverSettingsFor, servedAppsFor } from '../../lib/mcp/local-app.js';
+import { serveOnStdio$ } from '../../lib/mcp/stdio/stdio-server.js';
 import { until } from '../support/apps.js';
 import { afterTest, owned } from '../support/cleanup.js';
 
@@ -154,14 +154,14 @@ export async function connect(
 }
 
 /** The stdio server on a pair of streams, driven message by message. */
-export function openStdio(app, { apps = viewOf(app, {}), ...settings }: any = {}) {
+export function openStdio(app, { apps = servedAppsFor(app, {}), ...settings }: any = {}) {
   const [input, output] = [new PassThrough(), new PassThrough()];
   const received$ = new ReplaySubject<any>();
   const received = [];
   received$.subscribe((message) => received.push(message));
   const lines = createInterface(output).on('line', (line) => received$.next(JSON.parse(line)));
   const subscription = owned(
-    serveOnStdio$(apps, { ...settingsOf(app), ...settings }, { input, output }).subscribe(),
+    serveOnStdio$(apps, { ...serverSettingsFor(app), ...settings }, { input, output }).subscribe(),
   );
   const send = (message) => input.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
   const find = (test) => until(received$, test) as Promise<any>;

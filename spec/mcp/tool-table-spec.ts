@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { NEVER } from 'rxjs';
 import sinon from 'sinon';
 import { action } from 'tesseron-rx';
-import { viewOf } from '../../lib/mcp/own-app.js';
+import { servedAppsFor } from '../../lib/mcp/local-app.js';
 import { ToolTable } from '../../lib/mcp/tool-table.js';
 import { appOf } from '../support/apps.js';
 
@@ -45,7 +45,7 @@ describe('the tool table', () => {
   it('makes a tool once for all principals, and finds it without looking at the rest', () => {
     const allow = sinon.fake.returns(true);
     const app = appOf(...['a', 'b', 'c'].map((name) => action({ name, allow, handler: () => 1 })));
-    const [ann, bob] = ['ann', 'bob'].map((id) => viewOf(app, { principal: { id } }));
+    const [ann, bob] = ['ann', 'bob'].map((id) => servedAppsFor(app, { principal: { id } }));
     const table = tableOf();
     const [{ tool }] = table.list(ann);
     allow.resetHistory();

@@ -3,15 +3,15 @@ import { expect } from 'chai';
 import { map, NEVER, Subject } from 'rxjs';
 import sinon from 'sinon';
 import { resource } from 'tesseron-rx';
-import { viewOf } from '../../lib/mcp/own-app.js';
-import { listened$ } from '../../lib/mcp/listen.js';
+import { servedAppsFor } from '../../lib/mcp/local-app.js';
+import { modernNotices$ } from '../../lib/mcp/modern-notices.js';
 import { appOf, marbles } from '../support/apps.js';
 import { owned } from '../support/cleanup.js';
 import { counted } from './support.js';
 
 const URI = 'tesseron://test/live';
 const watch$ = (apps, uris = [URI]) =>
-  listened$(apps, { id: 1, wanted: { resourceSubscriptions: uris } }, (error) =>
+  modernNotices$(apps, { id: 1, wanted: { resourceSubscriptions: uris } }, (error) =>
     expect.fail(String(error)),
   );
 
@@ -19,14 +19,16 @@ describe('a watch over MCP', () => {
   it('tells of the first change at once, and of a flood once more at its end', () => {
     marbles(({ cold, expectObservable }) => {
       const app = appOf(resource({ name: 'live', source: cold('-abcdefgh 200ms i') }));
-      expectObservable(watch$(viewOf(app, {})).pipe(map(() => 'u'))).toBe('-u 49ms u 157ms u');
+      expectObservable(watch$(servedAppsFor(app, {})).pipe(map(() => 'u'))).toBe(
+        '-u 49ms u 157ms u',
+      );
     });
   });
 
   it('follows its URI to whichever app serves it, now or later', async () => {
     const [first$, second$] = [counted(NEVER), counted(NEVER)];
     const [first, second] = [appOf(), appOf(resource({ name: 'live', source: second$ }))];
-    const apps = { ...viewOf(first, {}), changed$: new Subject<void>() };
+    const apps = { ...servedAppsFor(first, {}), changed$: new Subject<void>() };
     const watching = owned(watch$(apps).subscribe());
     const live = resource({ name: 'live', source: first$ });
     first.register(live).unsubscribe();
@@ -35,7 +37,7 @@ describe('a watch over MCP', () => {
     registration.unsubscribe();
     first.register(live);
     await first$.has(1);
-    apps.current = viewOf(second, {}).current;
+    apps.current = servedAppsFor(second, {}).current;
     apps.changed$.next();
     await Promise.all([first$.has(0), second$.has(1)]);
     watching.unsubscribe();
@@ -44,7 +46,7 @@ describe('a watch over MCP', () => {
 
   it('starts late in the async context of its own request, not that of the change', async () => {
     const [storage, app] = [new AsyncLocalStorage(), appOf()];
-    storage.run('watcher', () => owned(watch$(viewOf(app, {})).subscribe()));
+    storage.run('watcher', () => owned(watch$(servedAppsFor(app, {})).subscribe()));
     const seen = new Promise((resolve) => {
       const sourceFor = () => (resolve(storage.getStore()), NEVER);
       storage.run('another', () => app.register(resource({ name: 'live', sourceFor })));
@@ -58,7 +60,7 @@ describe('a watch over MCP', () => {
       const names = Array.from({ length: count }, (_, n) => `r${n}`);
       const app = appOf(...names.map((name) => resource({ name, allow, source: NEVER })));
       const uris = names.map((name) => `tesseron://test/${name}`);
-      owned(watch$(viewOf(app, { principal: { id: 'ann' } }), uris).subscribe());
+      owned(watch$(servedAppsFor(app, { principal: { id: 'ann' } }), uris).subscribe());
       for (const name of names) app.register(resource({ name: `${name}b`, read: () => 1 }));
       await new Promise(setImmediate);
       return allow.callCount;

@@ -2,7 +2,7 @@ import { filter, firstValueFrom, Observable, Subscription } from 'rxjs';
 import type { App } from '../../core/app.js';
 import { ErrorCode } from '../../protocol/errors.js';
 import { after } from '../../util/deadline.js';
-import { settingsOf, viewOf } from '../own-app.js';
+import { serverSettingsFor, servedAppsFor } from '../local-app.js';
 import { Service } from '../service.js';
 import { ANYONE } from '../visitor.js';
 import { Access, assertMethod, preflight } from './access.js';
@@ -37,7 +37,7 @@ export class Endpoint extends Subscription {
     private readonly path?: string,
   ) {
     super();
-    const settings = settingsOf(app);
+    const settings = serverSettingsFor(app);
     const { limits } = (this.#options = resolveOptions(options));
     this.#access = new Access(options);
     this.#authentication = new Authentication(options, settings.warn);
@@ -96,7 +96,7 @@ export class Endpoint extends Subscription {
     if (exchange.closed) throw new Refusal(499, 'The client has gone');
 
     const service = this.#service;
-    const apps = viewOf(this.app, { principal, maskErrors });
+    const apps = servedAppsFor(this.app, { principal, maskErrors });
     const visitor = { apps, owner: principal?.id ?? ANYONE, dropped$ };
     if (body && body.method !== LISTEN) exchange.delivery.add(service.hold());
     if (route.kind === 'legacy') return this.#sessions.serve(exchange, visitor, body);

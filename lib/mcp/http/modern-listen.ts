@@ -6,7 +6,7 @@ import {
   type SubscriptionFilter,
 } from '@modelcontextprotocol/server';
 import { ErrorCode, messageOf } from '../../protocol/errors.js';
-import { listened$ } from '../listen.js';
+import { modernNotices$ } from '../modern-notices.js';
 import type { Service } from '../service.js';
 import type { Visitor } from '../visitor.js';
 import type { Answer, Exchange } from './exchange.js';
@@ -52,7 +52,9 @@ export function serveListen(
     method: 'notifications/subscriptions/acknowledged',
     params: { notifications: wanted, _meta },
   });
-  exchange.add(listened$(apps, { id, wanted }, warn).subscribe((notice) => reply.send(notice)));
+  exchange.add(
+    modernNotices$(apps, { id, wanted }, warn).subscribe((notice) => reply.send(notice)),
+  );
   exchange.add(service.closed$.subscribe(() => reply.end({ jsonrpc: '2.0', id, result })));
   return reply.answer;
 }

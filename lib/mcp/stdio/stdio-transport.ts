@@ -9,14 +9,14 @@ import {
   type Transport,
 } from '@modelcontextprotocol/server';
 import { fromEvent, merge, noop, Subject, Subscription } from 'rxjs';
-import { messageOf, type OnError } from '../protocol/errors.js';
-import { isRecord } from '../protocol/json-values.js';
-import { MIB } from '../protocol/limits.js';
-import { parseFrame } from '../rpc/json.js';
-import { MAX_MESSAGE_BYTES, tooLarge } from '../tools/message-size.js';
-import { OnceSubject } from '../util/once-subject.js';
+import { messageOf, type OnError } from '../../protocol/errors.js';
+import { isRecord } from '../../protocol/json-values.js';
+import { MIB } from '../../protocol/limits.js';
+import { parseFrame } from '../../rpc/json.js';
+import { MAX_MESSAGE_BYTES, tooLarge } from '../../tools/message-size.js';
+import { OnceSubject } from '../../util/once-subject.js';
 import { boundedLines, type LongLine } from './bounded-lines.js';
-import { clientBacklog, type ClientBacklog } from './client-backlog.js';
+import { clientBacklog, type ClientBacklog } from '../client-backlog.js';
 
 // The id of a message stands before or after its one large member, among short strings.
 const ID = String.raw`"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")\s*`;

@@ -1,11 +1,11 @@
 import { defer, type Observable } from 'rxjs';
-import type { App } from '../core/app.js';
-import type { Principal } from '../core/principal.js';
-import { contained } from '../util/contain.js';
-import { countSetting } from '../util/count-setting.js';
-import { reportUnknownOptions } from '../util/unknown-options.js';
-import { settingsOf, viewOf } from './own-app.js';
-import { serveOnStdio$ } from './stdio.js';
+import type { App } from '../../core/app.js';
+import type { Principal } from '../../core/principal.js';
+import { contained } from '../../util/contain.js';
+import { countSetting } from '../../util/count-setting.js';
+import { reportUnknownOptions } from '../../util/unknown-options.js';
+import { serverSettingsFor, servedAppsFor } from '../local-app.js';
+import { serveOnStdio$ } from './stdio-server.js';
 
 /** What `serveStdio()` takes. */
 export interface StdioOptions {
@@ -22,10 +22,10 @@ export interface StdioOptions {
  * ```
  */
 export function serveStdio(app: App, options: StdioOptions = {}): Observable<never> {
-  const settings = settingsOf(app);
+  const settings = serverSettingsFor(app);
   reportUnknownOptions('serveStdio()', options, ['principal'], settings.warn);
   const serving$ = defer(() =>
-    serveOnStdio$(viewOf(app, { principal: options.principal }), {
+    serveOnStdio$(servedAppsFor(app, { principal: options.principal }), {
       ...settings,
       resultChars: countSetting(process.env, 'TESSERON_RESULT_CHARS', 'characters', 1),
     }),

@@ -5,8 +5,8 @@ import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
 import { NEVER, Subject } from 'rxjs';
 import { action, resource } from 'tesseron-rx';
-import { appOf, appWith } from '../support/apps.js';
-import { afterTest } from '../support/cleanup.js';
+import { appOf, appWith } from '../../support/apps.js';
+import { afterTest } from '../../support/cleanup.js';
 import {
   callOf,
   counted,
@@ -16,7 +16,7 @@ import {
   openStdio,
   settled,
   textOf,
-} from './support.js';
+} from '../support.js';
 
 const HUGE = 'x'.repeat(11 * 2 ** 20);
 const turn = () => new Promise(setImmediate);
@@ -136,15 +136,15 @@ describe('MCP on stdio', () => {
     });
   });
 
-  it("holds an own tool's result until the client has handled the change that it made", async () => {
+  it("holds a built-in tool's result until the client has handled the change that it made", async () => {
     const app = appOf();
     async function run(_, { afterToolsAnnounced }) {
       app.register(action({ name: 'late', handler: () => 1 }));
       await afterToolsAnnounced(0);
       return { output: 'done' };
     }
-    const ownTools = [{ tool: { name: 'own', inputSchema: { type: 'object' } }, run }];
-    const { initialize, request, find, send, received } = openStdio(app, { ownTools });
+    const builtInTools = [{ tool: { name: 'own', inputSchema: { type: 'object' } }, run }];
+    const { initialize, request, find, send, received } = openStdio(app, { builtInTools });
     await initialize();
     const call = request('tools/call', { name: 'own' });
     const { id } = await find(({ method, id }) => method === 'ping' && id > 0);

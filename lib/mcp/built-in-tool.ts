@@ -9,9 +9,9 @@ export interface ActionCall {
 }
 
 /** An output of the tool's own, or an action to call as if by that action's tool. */
-export type Outcome = { output: unknown } | ActionCall;
+export type BuiltInResult = { output: unknown } | ActionCall;
 
-export interface OwnToolScope {
+export interface BuiltInContext {
   /** The app's actions that have a place in the tool table, listed or not. */
   toolsOf(app: AppHandle): { tool: Tool; action: ActionDescriptor }[];
   resourcesOf(app: AppHandle): (ResourceDescriptor & { uri: string })[];
@@ -20,8 +20,11 @@ export interface OwnToolScope {
 }
 
 /** A tool of the server itself, beside those of its apps. */
-export interface OwnTool {
+export interface BuiltInTool {
   readonly tool: Tool;
   /** Gets the arguments as they came. What it throws is the call's error. */
-  run(input: Record<string, unknown>, scope: OwnToolScope): Outcome | Promise<Outcome>;
+  run(
+    input: Record<string, unknown>,
+    context: BuiltInContext,
+  ): BuiltInResult | Promise<BuiltInResult>;
 }

@@ -3,16 +3,16 @@ import type { Readable, Writable } from 'node:stream';
 import type { Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { map, noop, Observable } from 'rxjs';
-import { DEFAULT_LIMITS } from '../protocol/limits.js';
-import { ofEachApp$ } from './changes.js';
-import { clientOf, toMcpLog } from './client.js';
+import { DEFAULT_LIMITS } from '../../protocol/limits.js';
+import { ofEachApp$ } from '../changes.js';
+import { clientOf, toMcpLog } from '../client.js';
 import { pinger } from './pinger.js';
-import { legacyServer, mcpServer } from './server.js';
-import { Service } from './service.js';
-import type { ServedApps, ServerSettings } from './settings.js';
-import { serveListens } from './stdio-listens.js';
+import { legacyServer, mcpServer } from '../server.js';
+import { Service } from '../service.js';
+import type { ServedApps, ServerSettings } from '../settings.js';
+import { serveListens } from './modern-listens.js';
 import { StdioTransport } from './stdio-transport.js';
-import { ANYONE, type Visitor } from './visitor.js';
+import { ANYONE, type Visitor } from '../visitor.js';
 
 /** Serves MCP on stdio, in whichever era the client opens. Completes when stdin ends. */
 export function serveOnStdio$(

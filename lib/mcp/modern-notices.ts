@@ -10,7 +10,7 @@ import type { ServedApps } from './settings.js';
 import { Watches } from './watches.js';
 
 /** What a 2026 client hears on its `subscriptions/listen` of that id. */
-export function listened$(
+export function modernNotices$(
   apps: ServedApps,
   { id, wanted }: { id: unknown; wanted: SubscriptionFilter },
   warn: OnError,

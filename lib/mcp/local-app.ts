@@ -1,10 +1,11 @@
 import { NEVER } from 'rxjs';
 import { internalsOf, localHandle, type App, type HandleOptions } from '../core/app.js';
+import { wellFormedCopy } from '../tools/well-formed.js';
 import type { ServedApps, ServerSettings } from './settings.js';
 
 /** How an app presents itself when it is its own MCP server. */
-export function settingsOf(app: App): ServerSettings {
-  const { info } = localHandle(app);
+export function serverSettingsFor(app: App): ServerSettings {
+  const info = wellFormedCopy(localHandle(app).info);
   return {
     info: { name: info.id, title: info.name, version: info.version ?? '0.0.0' },
     instructions: info.description,
@@ -15,7 +16,8 @@ export function settingsOf(app: App): ServerSettings {
   };
 }
 
-export const viewOf = (app: App, options: HandleOptions): ServedApps => ({
+/** The app as the only one that is served, in one principal's view. */
+export const servedAppsFor = (app: App, options: HandleOptions): ServedApps => ({
   current: new Map([[app.id, localHandle(app, options)]]),
   changed$: NEVER,
 });

@@ -4,9 +4,9 @@ import {
   type SubscriptionFilter,
 } from '@modelcontextprotocol/server';
 import { noop, Subscription } from 'rxjs';
-import type { OnError } from '../protocol/errors.js';
-import { listened$ } from './listen.js';
-import type { ServedApps } from './settings.js';
+import type { OnError } from '../../protocol/errors.js';
+import { modernNotices$ } from '../modern-notices.js';
+import type { ServedApps } from '../settings.js';
 import type { StdioTransport } from './stdio-transport.js';
 
 const paramsOf = (message: JSONRPCMessage, method: string) =>
@@ -26,7 +26,7 @@ export function serveListens(
   }
 
   function begin(id: unknown, wanted: SubscriptionFilter): void {
-    const notices$ = listened$(apps, { id, wanted }, warn);
+    const notices$ = modernNotices$(apps, { id, wanted }, warn);
     end(id);
     listens.set(
       id,
