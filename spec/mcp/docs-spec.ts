@@ -1,8 +1,8 @@
 import { expect } from 'chai';
-import { generateKeyPair, SignJWT } from 'jose';
+import { createRemoteJWKSet, generateKeyPair, SignJWT } from 'jose';
 import { appOf } from '../support/apps.js';
 import { importDoc } from '../support/doc-code.js';
-import { as, connect, exchange, modern, MODERN, mount } from './support.js';
+import { as, connect, exchange, modern, MODERN, mount, serve } from './support.js';
 
 describe('the page on serving MCP', () => {
   it('has a server that works, and takes only good tokens', async () => {
@@ -43,5 +43,22 @@ describe('the page on serving MCP', () => {
     expect((await ann.read('orders://1')).text).to.include('refunded');
     expect((await bob.read('orders://1')).text).to.equal('null');
     expect(await bob.toolNames()).not.to.include('refund');
+  });
+
+  it('blames no token for a key server that fails', async () => {
+    const { secured } = await importDoc('serving/auth');
+    const { privateKey } = await generateKeyPair('ES256');
+    const token = await new SignJWT({}).setProtectedHeader({ alg: 'ES256' }).sign(privateKey);
+    for (const [status, body, expected] of [
+      [503, '', 500],
+      [200, '<html>', 500],
+      [200, '{}', 500],
+      [200, '{"keys":[]}', 401],
+    ] as const) {
+      const keyServer = await mount((_, res) => res.writeHead(status).end(body));
+      const { url } = await serve(appOf(), secured(createRemoteJWKSet(new URL(keyServer))));
+      const answer = await exchange(url, modern('tools/list', {}, as(token)));
+      expect(answer.status, body).to.equal(expected);
+    }
   });
 });
