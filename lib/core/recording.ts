@@ -14,8 +14,8 @@ const MOST_CHARS_PER_FIELD = 2 ** 24;
 function errorFields(error: unknown): object {
   const message = messageOf(error);
   try {
-    const { name, code, data } = Object(error) as Record<string, unknown>;
-    return name === 'TesseronError' ? { name, code, message, data } : { name, message };
+    const { name, code, message: shown, data } = Object(error) as Record<string, unknown>;
+    return name === 'TesseronError' ? { name, code, message: shown, data } : { name, message };
   } catch {
     return { message };
   }

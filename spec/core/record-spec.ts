@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { concatMap, count, from, timer } from 'rxjs';
-import { action, createApp, record, resource } from 'tesseron-rx';
+import { action, createApp, record, resource, TesseronError } from 'tesseron-rx';
 import * as kit from 'tesseron-rx/testing';
 import { recordedEntry } from '../../lib/core/recording.js';
 import { appOf, appWith, boom, marbles, nested } from '../support/apps.js';
@@ -83,6 +83,13 @@ describe('record', () => {
     expect(thrown).to.nested.include({ name: 'TypeError', 'cause.message': '401' });
     expect(thrown.stack).to.include('record-spec.ts');
     expect(lines.join()).not.to.include('hunter2');
+  });
+
+  it("holds a TesseronError's message as the agent saw it, even an empty one", async () => {
+    const app = appWith(() => Promise.reject(new TesseronError(1, '')));
+    const { entries } = recording(app);
+    await testAgent(app).call('run').catch(String);
+    expect(entries().at(-1).error).to.eql({ name: 'TesseronError', code: 1, message: '' });
   });
 
   it("hides the tokens and codes in an app's own values", () => {
