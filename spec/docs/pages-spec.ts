@@ -11,6 +11,14 @@ import { typeErrorsIn } from '../support/type-errors.js';
 for (const path of docFiles.filter((path) => path.endsWith('.spec.ts')))
   await importDoc(path.replace(/\.ts$/, ''));
 
+const anchorsOf = (markdown) =>
+  Array.from(markdown.matchAll(/^#+ (.+)$/gm), ([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
 describe('the docs', () => {
   it('hold only code that compiles', () => {
     expect(docFiles).not.to.be.empty;
@@ -32,8 +40,7 @@ describe('the docs', () => {
         expect([file, `lib/${file}`].some(existsSync), file).to.be.true;
       for (const [link, file, heading] of text.matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]+))?\)/g)) {
         const target = readFileSync(file ? join(dirname(page), file) : page, 'utf8');
-        if (heading)
-          expect(target, link).to.match(new RegExp(`^#+ ${heading.replaceAll('-', ' ')}$`, 'im'));
+        if (heading) expect(anchorsOf(target), link).to.include(heading);
       }
     }
   });
