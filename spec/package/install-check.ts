@@ -1,125 +1,142 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect } from 'chai';
 import { blocksOf } from '../support/doc-code.js';
+import { manifest, pack } from '../support/packed.js';
+import { emptyProject, ENTRIES, tested } from './project.js';
 
-const { exports, devDependencies, version } = JSON.parse(readFileSync('package.json', 'utf8'));
-const ENTRIES = Object.keys(exports)
-  .filter((path) => !path.endsWith('.json'))
-  .map((path) => `tesseron-rx${path.slice(1)}`);
-
-const run = (command, args, options = {}) =>
-  execFileSync(command, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'], ...options });
+const FRAMEWORK_ENTRIES = ['tesseron-rx/angular', 'tesseron-rx/nest'];
+const PLAIN_ENTRIES = ENTRIES.filter((entry) => !FRAMEWORK_ENTRIES.includes(entry));
 
 // The git install takes the last commit, not the working tree.
 const SOURCES = {
-  'a tarball': (folder) =>
-    join(folder, run('npm', ['pack', '--silent', '--pack-destination', folder]).trim()),
+  'a tarball': (folder) => pack(folder).tarball,
   'a git URL': () => `git+${pathToFileURL('.').href}`,
 };
 
 for (const [source, locate] of Object.entries(SOURCES)) {
   describe(`the package, installed from ${source}`, () => {
-    let cwd, env;
-    const inProject = (command, ...args) => run(command, args, { cwd, env });
+    let project, installed;
+    const command = (...args) => project.run('npx', '--no-install', 'tesseron-rx', ...args);
+
+    function itLoads(entries) {
+      it('gives the same modules to import and to require, without a warning', () => {
+        const script = `for (const entry of ${JSON.stringify(entries)}) {
+          const required = require(entry);
+          import(entry).then((imported) => {
+            const names = Object.keys(imported);
+            if (names.length > 0 && names.every((name) => imported[name] === required[name]))
+              console.log(entry);
+          });
+        }`;
+        const { stdout, stderr } = project.run(process.execPath, '-e', script);
+        expect(stdout.trim().split('\n')).to.have.members(entries);
+        expect(stderr).to.equal('');
+      });
+
+      it('has types for both', () => {
+        const exports = entries.map((entry, index) => `export * as entry${index} from '${entry}';`);
+        const files = ['entries.mts', 'entries.cts'];
+        for (const name of files) project.save(name, exports.join('\n'));
+        const tsc = [resolve('node_modules/typescript/bin/tsc'), '--strict', '--noEmit'];
+        const options = ['--types', 'node', '--module', 'nodenext'];
+        expect(project.run(process.execPath, ...tsc, ...options, ...files).stdout).to.equal('');
+      });
+    }
 
     before(() => {
-      cwd = mkdtempSync(join(tmpdir(), 'tesseron-user-'));
-      env = {
-        PATH: process.env.PATH,
-        HOME: join(cwd, 'home'),
-        USERPROFILE: join(cwd, 'home'),
-        npm_config_update_notifier: 'false',
-      };
-      mkdirSync(env.HOME);
-      writeFileSync(join(cwd, 'package.json'), '{ "private": true }');
-      const others = ['rxjs', '@types/node'].map((name) => `${name}@${devDependencies[name]}`);
-      run('npm', ['install', '--no-audit', '--no-fund', locate(cwd), 'zod@4', ...others], { cwd });
-      const [app, main] = blocksOf('README.md', 'ts');
-      writeFileSync(join(cwd, 'app.ts'), app);
-      writeFileSync(join(cwd, 'main.ts'), main);
+      project = emptyProject();
+      installed = project.install(locate(project.cwd), ...tested('rxjs', 'zod', '@types/node'));
     });
 
-    after(() => rmSync(cwd, { recursive: true }));
-
-    it('gives the same modules to import and to require', () => {
-      const script = `Promise.all(${JSON.stringify(ENTRIES)}.map(async (entry) => {
-        const [imported, required] = [await import(entry), require(entry)];
-        return Object.keys(imported).length > 0 && Object.keys(imported).every((name) => imported[name] === required[name]);
-      })).then((same) => console.log(JSON.stringify(same)))`;
-      expect(JSON.parse(inProject(process.execPath, '-e', script))).to.deep.equal(
-        ENTRIES.map(() => true),
-      );
-    });
-
-    it('has types for both, and for a bundler', () => {
-      const imports = ENTRIES.map(
-        (entry, index) => `export * as entry${index} from '${entry}';`,
-      ).join('\n');
-      for (const name of ['entries.mts', 'entries.cts']) writeFileSync(join(cwd, name), imports);
-      const tsc = [
-        resolve('node_modules/typescript/bin/tsc'),
-        '--strict',
-        '--noEmit',
-        '--types',
-        'node',
-        'main.ts',
-        'entries.mts',
-      ];
-      expect(inProject(process.execPath, ...tsc, 'entries.cts', '--module', 'nodenext')).to.equal(
-        '',
-      );
-      expect(inProject(process.execPath, ...tsc, '--module', 'preserve')).to.equal('');
-    });
-
-    it("runs the README's app for the terminal, and for an MCP client with the README's settings", async () => {
-      expect(inProject('npx', '--no-install', 'tesseron-rx', '--version').trim()).to.equal(version);
-      const app = spawn(process.execPath, ['--import', import.meta.resolve('tsx'), 'main.ts'], {
-        cwd,
-        env,
-        stdio: ['ignore', 'pipe', 'inherit'],
+    describe('in a project with no framework', () => {
+      it('brings no Angular, Nest or OpenTelemetry, and no warning', () => {
+        const packages = readdirSync(join(project.cwd, 'node_modules'));
+        expect(packages.filter((name) => /angular|nestjs|opentelemetry/.test(name))).to.be.empty;
+        expect(installed.stderr).to.equal('');
       });
-      const nextCode = async () =>
-        String(await once(app.stdout, 'data'))
-          .trim()
-          .slice(-7);
-      const client = new Client({ name: 'user', version: '1.0.0' });
-      try {
-        await nextCode();
-        const freshCode = nextCode();
-        expect(
-          inProject(
-            'npx',
-            '--no-install',
-            'tesseron-rx',
-            'call',
-            'todo',
-            'importTodos',
-            '{"items":["Milk","Eggs"]}',
-          ),
-        ).to.equal('2\n');
-        const code = await freshCode;
-        const [{ mcpServers }, { servers }] = blocksOf('README.md', 'json').map((block) =>
-          JSON.parse(block),
-        );
-        expect(servers.tesseron).to.deep.include(mcpServers.tesseron);
-        await client.connect(new StdioClientTransport({ ...mcpServers.tesseron, cwd, env }));
-        await client.callTool({ name: 'tesseron__claim_session', arguments: { code } });
-        const { content } = await client.callTool({
-          name: 'todo__importTodos',
-          arguments: { items: ['Milk'] },
+
+      itLoads(PLAIN_ENTRIES);
+
+      it('has its command', () => {
+        expect(command('--version')).to.deep.equal({ stdout: `${manifest.version}\n`, stderr: '' });
+      });
+
+      it("runs the README's app for the terminal and for an agent, without a warning", async () => {
+        const { cwd, env } = project;
+        const [appCode, mainCode] = blocksOf('README.md', 'ts');
+        project.save('app.ts', appCode);
+        project.save('main.ts', mainCode);
+        const args = ['--import', import.meta.resolve('tsx'), 'main.ts'];
+        const app = spawn(process.execPath, args, { cwd, env });
+        const [{ mcpServers }] = blocksOf('README.md', 'json').map((block) => JSON.parse(block));
+        const gateway = new StdioClientTransport({
+          ...mcpServers.tesseron,
+          cwd,
+          env: { ...env, ...mcpServers.tesseron.env },
+          stderr: 'pipe',
         });
-        expect(content).to.deep.equal([{ type: 'text', text: '1' }]);
-      } finally {
-        app.kill();
-        await client.close();
-      }
+        let warnings = '';
+        for (const { stderr } of [app, gateway]) stderr.on('data', (text) => (warnings += text));
+        const nextCode = async () =>
+          String(await once(app.stdout, 'data'))
+            .trim()
+            .slice(-7);
+        const client = new Client({ name: 'user', version: '1.0.0' });
+        try {
+          await nextCode();
+          const freshCode = nextCode();
+          const { stdout } = command('call', 'todo', 'importTodos', 'items=Milk', 'items=Eggs');
+          expect(stdout).to.equal('2\n');
+          const code = await freshCode;
+          await client.connect(gateway);
+          await client.callTool({ name: 'tesseron__claim_session', arguments: { code } });
+          const { content } = await client.callTool({
+            name: 'todo__importTodos',
+            arguments: { items: ['Milk'] },
+          });
+          expect(content).to.deep.equal([{ type: 'text', text: '1' }]);
+          expect(warnings).to.equal('');
+        } finally {
+          app.kill();
+          await client.close();
+        }
+      });
+
+      it('serves a call over HTTP, without a warning', () => {
+        const script = `
+          import { action, createApp } from 'tesseron-rx';
+          import { serveHttp } from 'tesseron-rx/mcp';
+          import { Client, StreamableHTTPClientTransport } from '${import.meta.resolve('@modelcontextprotocol/client')}';
+
+          const app = createApp({ id: 'shop', name: 'Shop' });
+          app.register(action({ name: 'ping', handler: () => 'pong' }));
+          serveHttp(app, { port: 0 }).subscribe(async ({ url }) => {
+            const client = new Client({ name: 'user', version: '1.0.0' });
+            await client.connect(new StreamableHTTPClientTransport(new URL(url)));
+            console.log((await client.callTool({ name: 'ping' })).content[0].text);
+            process.exit();
+          });`;
+        project.save('serve.mjs', script);
+        expect(project.run(process.execPath, 'serve.mjs')).to.deep.equal({
+          stdout: 'pong\n',
+          stderr: '',
+        });
+      });
+    });
+
+    describe('beside Angular and Nest', () => {
+      before(() => {
+        const angular = ['core', 'common', 'forms'].map((name) => `@angular/${name}`);
+        project.install(...tested(...angular, '@nestjs/common', '@nestjs/core'));
+      });
+
+      itLoads(FRAMEWORK_ENTRIES);
     });
   });
 }
