@@ -45,16 +45,13 @@ export interface AgentResourceOptions
 export interface AgentPromptOptions<Input extends InputDefinition = undefined>
   extends Named, Omit<PromptOptions<Input>, 'name' | 'handler'> {}
 
+// These uses are inline code: in a fenced block, editors take a decorator for a JSDoc tag.
+
 /**
  * Offers a provider's method as an action. It gets `(input, ctx)`, and runs under Nest's guards,
  * pipes, interceptors and exception filters.
  *
- * ```ts
- * class Orders {
- *   @AgentAction({ input: z.object({ id: z.string() }) })
- *   refund({ id }: { id: string }, ctx: ActionContext) {}
- * }
- * ```
+ * `@AgentAction({ input: OrderId }) refund({ id }: { id: string }, ctx: ActionContext) { … }`
  */
 export function AgentAction<Input extends InputDefinition = undefined>(
   options: AgentActionOptions<Input> = {},
@@ -66,14 +63,7 @@ export function AgentAction<Input extends InputDefinition = undefined>(
  * Offers a provider's method as a resource. It gets `{ principal, params }` for each read and each
  * watch. An Observable makes the resource live, and its first value serves a read.
  *
- * ```ts
- * class Orders {
- *   @AgentResource({ uri: 'orders://mine' })
- *   mine({ principal }: { principal?: Principal }) {
- *     return this.store.ordersOf$(principal?.id);
- *   }
- * }
- * ```
+ * `@AgentResource({ uri: 'orders://mine' }) mine({ principal }: { principal?: Principal }) { … }`
  */
 export function AgentResource(
   options: AgentResourceOptions = {},
@@ -84,14 +74,7 @@ export function AgentResource(
 /**
  * Offers a provider's method as a prompt. It gets `(input, ctx)`, and gives a text or messages.
  *
- * ```ts
- * class Orders {
- *   @AgentPrompt({ input: z.object({ id: z.string() }) })
- *   review({ id }: { id: string }) {
- *     return `Review order ${id}`;
- *   }
- * }
- * ```
+ * `@AgentPrompt({ input: OrderId }) review({ id }: { id: string }) { … }`
  */
 export function AgentPrompt<Input extends InputDefinition = undefined>(
   options: AgentPromptOptions<Input> = {},

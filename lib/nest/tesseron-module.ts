@@ -29,8 +29,7 @@ class TesseronCoreModule {}
  * Offers the application's `@AgentAction`, `@AgentResource` and `@AgentPrompt` methods to agents.
  *
  * ```ts
- * @Module({ imports: [TesseronModule.forRoot({ id: 'shop', name: 'Shop', http: true })] })
- * class AppModule {}
+ * imports: [TesseronModule.forRoot({ id: 'shop', name: 'Shop', http: true })]
  * ```
  */
 export class TesseronModule {
@@ -39,7 +38,17 @@ export class TesseronModule {
     return TesseronModule.forRootAsync({ useFactory: () => options });
   }
 
-  /** The same, with options that come from other providers. */
+  /**
+   * The same, with options that come from other providers.
+   *
+   * ```ts
+   * TesseronModule.forRootAsync({
+   *   imports: [SettingsModule],
+   *   inject: [Settings],
+   *   useFactory: (settings: Settings) => ({ id: 'shop', name: 'Shop', http: settings.mcp }),
+   * });
+   * ```
+   */
   static forRootAsync({ imports, inject, useFactory }: TesseronModuleAsyncOptions): DynamicModule {
     const core: DynamicModule = {
       module: TesseronCoreModule,

@@ -40,8 +40,8 @@ async function hostInChild(options, wrapper = []) {
 }
 
 describe('a clock that jumps an hour', () => {
-  for (const jump of [HOUR, -HOUR]) {
-    it(`${jump > 0 ? 'ahead' : 'back'} leaves a lockout at one minute`, () => {
+  for (const [way, jump] of Object.entries({ ahead: HOUR, back: -HOUR })) {
+    it(`${way} leaves a lockout at one minute`, () => {
       const clock = fakeClock();
       const lockout = new Lockout();
       for (let guess = 0; guess < 5; guess++) lockout.recordFailure();
@@ -51,15 +51,15 @@ describe('a clock that jumps an hour', () => {
       clock.tick(1);
       expect(lockout.isLocked).to.be.false;
     });
-  }
 
-  it('back leaves a claim ten minutes to live', async () => {
-    const clock = fakeClock();
-    const host = await startHost(appOf());
-    clock.setSystemTime(Date.now() - HOUR);
-    clock.tick(5000);
-    expect(host.manifest().hostMintedClaim.expiresAt).to.equal(Date.now() + 600_000);
-  });
+    it(`${way} leaves a claim ten minutes to live`, async () => {
+      const clock = fakeClock();
+      const host = await startHost(appOf());
+      clock.setSystemTime(Date.now() + jump);
+      clock.tick(5000);
+      expect(host.manifest().hostMintedClaim.expiresAt).to.equal(Date.now() + 600_000);
+    });
+  }
 });
 
 describe('a manifest that a virus scanner holds', () => {
@@ -69,11 +69,13 @@ describe('a manifest that a virus scanner holds', () => {
     afterTest(() => (rename.restore(), syncBuiltinESMExports()));
     return rename;
   }
-  const busy = Object.assign(new Error('EPERM: operation not permitted'), { code: 'EPERM' });
+  const systemError = (code) => Object.assign(new Error(`${code}: rename failed`), { code });
 
   it('is written on another try: at the start, at the claim, and for the next code', async () => {
     const rename = stubRename();
-    for (const call of [0, 2, 4]) rename.onCall(call).throws(busy);
+    ['EPERM', 'EACCES', 'EBUSY'].forEach((code, step) =>
+      rename.onCall(step * 2).throws(systemError(code)),
+    );
     const host = await startHost(appOf());
     const gateway = await attach(host);
     await until(interval(1), () => host.manifest().hostMintedClaim.boundAgent);
@@ -82,9 +84,15 @@ describe('a manifest that a virus scanner holds', () => {
     expect([host.manifest().hostMintedClaim.code, host.app.errors]).to.deep.equal([code, []]);
   });
 
+  it('is not confused with a fault that no wait cures', async () => {
+    const rename = stubRename().throws(systemError('ENOSPC'));
+    const { message } = await failureOf(firstValueFrom(listen(appOf())));
+    expect([message.includes('ENOSPC'), rename.callCount]).to.deep.equal([true, 1]);
+  });
+
   it('ends the host, leaving no draft, if it is never let go', async () => {
     const clock = fakeClock();
-    const rename = stubRename().throws(busy);
+    const rename = stubRename().throws(systemError('EPERM'));
     const manifestDir = scratchDir();
     const failure = failureOf(firstValueFrom(listen(appOf(), { manifestDir })));
     while (!rename.called) await new Promise(setImmediate);
@@ -95,17 +103,22 @@ describe('a manifest that a virus scanner holds', () => {
 });
 
 describe('a host on a Unix socket', () => {
-  it('works under a TMPDIR of over 120 characters', async () => {
-    mkdirSync(useTmpdir(join(scratchDir(), 'x'.repeat(120))));
-    const gateway = await attach(
-      await startHost(
-        appWith(() => 1),
-        { transport: 'uds' },
-      ),
-    );
-    gateway.send(invoke('run'));
-    expect(await gateway.next()).to.deep.equal(result(1));
-  });
+  for (const [length, name] of [
+    ['120 characters', 'x'.repeat(120)],
+    ['120 bytes in fewer characters', '語'.repeat(40)],
+  ]) {
+    it(`works under a TMPDIR of over ${length}`, async () => {
+      mkdirSync(useTmpdir(join(scratchDir(), name)));
+      const gateway = await attach(
+        await startHost(
+          appWith(() => 1),
+          { transport: 'uds' },
+        ),
+      );
+      gateway.send(invoke('run'));
+      expect(await gateway.next()).to.deep.equal(result(1));
+    });
+  }
 
   it('is swept by whoever finds its manifest, once it is killed', async () => {
     const manifestDir = scratchDir();

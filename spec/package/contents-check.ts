@@ -5,6 +5,9 @@ import ts from 'typescript';
 import { manifest, pack, run } from '../support/packed.js';
 import { emptyProject } from './project.js';
 
+/** Words, and then a fenced block or a line of inline code. */
+const SHOWS_A_USE = /\S\s+(```ts\n[^]+```|^`.+\(.+`$)/m;
+
 const withoutCode = (markdown) => markdown.replace(/^```.*?^```/gms, '');
 
 /** As GitHub and editors derive them from the headings. */
@@ -69,7 +72,7 @@ describe('the tarball', () => {
 
   it('shows a use in the comment of each exported function', () => {
     const functions = exportedFunctions();
-    const lacking = functions.filter(({ comment }) => !/\S.*```ts\n.+```/s.test(comment));
+    const lacking = functions.filter(({ comment }) => !SHOWS_A_USE.test(comment));
     expect(functions).not.to.be.empty;
     expect(lacking.map(({ name }) => name)).to.deep.equal([]);
   });

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
@@ -55,9 +55,15 @@ for (const [source, locate] of Object.entries(SOURCES)) {
     });
 
     describe('in a project with no framework', () => {
-      it('brings no Angular, Nest or OpenTelemetry, and no warning', () => {
-        const packages = readdirSync(join(project.cwd, 'node_modules'));
-        expect(packages.filter((name) => /angular|nestjs|opentelemetry/.test(name))).to.be.empty;
+      it('brings no Angular, no Nest and no OpenTelemetry SDK, and no warning', () => {
+        const { packages } = JSON.parse(
+          readFileSync(join(project.cwd, 'package-lock.json'), 'utf8'),
+        );
+        const optional = Object.keys(packages).filter((path) =>
+          /angular|nestjs|opentelemetry/.test(path),
+        );
+        // The MCP SDK depends on the API, which does nothing until a provider is registered.
+        expect(optional).to.deep.equal(['node_modules/@opentelemetry/api']);
         expect(installed.stderr).to.equal('');
       });
 

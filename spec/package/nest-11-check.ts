@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { expect } from 'chai';
 import { blocksOf } from '../support/doc-code.js';
@@ -29,12 +29,10 @@ describe('Nest 11', () => {
 
     const version = "require('@nestjs/core/package.json').version";
     expect(project.run(process.execPath, '-p', version).stdout).to.match(/^11\./);
-    const { stdout } = project.run(
-      resolve('node_modules/.bin/mocha'),
-      ...['--no-config', '--node-option', 'import=tsx', '--timeout', '60000'],
-      ...['--require', 'spec/support/cleanup.ts', '--reporter', 'dot'],
-      ...['spec/nest/*-spec.ts', 'samples/nest/*-spec.ts'],
-    );
+    const spec = ['spec/nest/*-spec.ts', 'samples/nest/*-spec.ts'];
+    const mocharc = JSON.parse(readFileSync('.mocharc.json', 'utf8'));
+    project.save('.mocharc.json', JSON.stringify({ ...mocharc, spec }));
+    const { stdout } = project.run(resolve('node_modules/.bin/mocha'));
     expect(stdout).to.match(/[1-9]\d* passing/);
   });
 
@@ -67,14 +65,7 @@ describe('Nest 11', () => {
     it('compiles with tsc, and starts', () => {
       project.save(
         'main.ts',
-        `import { NestFactory } from '@nestjs/core';
-        import { TESSERON_APP } from 'tesseron-rx/nest';
-        import { testAgent } from 'tesseron-rx/testing';
-        import { AppModule } from './app-module';
-
-        NestFactory.createApplicationContext(AppModule, { logger: false })
-          .then((nest) => testAgent(nest.get(TESSERON_APP)).read('orders://open'))
-          .then(console.log);`,
+        "import { openOrdersOf } from './open-orders'; openOrdersOf('buyer').then(console.log);",
       );
       project.run('npx', '--no-install', 'tsc');
       expect(project.run(process.execPath, 'dist/main.js')).to.deep.equal({

@@ -3,6 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { manifest, run } from '../support/packed.js';
 
+/** Mocha's own timeout cannot interrupt a command that is waited for. */
+const COMMAND_MS = 300_000;
+
 export const ENTRIES = Object.keys(manifest.exports)
   .filter((path) => !path.endsWith('.json'))
   .map((path) => `tesseron-rx${path.slice(1)}`);
@@ -29,7 +32,7 @@ export function emptyProject(parent = tmpdir()) {
     cwd,
     env,
     save,
-    run: (command, ...args) => run(command, args, { cwd, env }),
+    run: (command, ...args) => run(command, args, { cwd, env, timeout: COMMAND_MS }),
     // In the real environment, since that holds npm's registry and cache.
     install: (...args) =>
       run(
