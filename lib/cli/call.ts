@@ -1,6 +1,6 @@
 import { firstValueFrom, fromEvent, merge, mergeMap, Observable, Subject, take, tap } from 'rxjs';
 import type { Caller, ElicitAnswer, ElicitRequest } from '../core/caller.js';
-import { toOutput } from '../core/outcome.js';
+import { toOutput } from '../core/to-output.js';
 import { traced } from '../core/trace.js';
 import { takingTurns } from '../util/taking-turns.js';
 import { askInTerminal } from './ask-in-terminal.js';

@@ -1,7 +1,8 @@
 import { lastValueFrom } from 'rxjs';
 import { serveGateway$ } from '../gateway/gateway.js';
 import { readEnvironment } from '../gateway/settings.js';
-import { messageOf, type OnError } from '../protocol/errors.js';
+import type { OnError } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import { printable, tell, warn } from './terminal.js';
 
 const MOST_REMEMBERED = 10_000;

@@ -1,7 +1,7 @@
 import { closeSync, fchmodSync, fstatSync, openSync, writeFileSync } from 'node:fs';
 import { finalize, Subject, tap } from 'rxjs';
 import type { TraceEntry } from '../core/events.js';
-import { toRecording } from '../core/recording.js';
+import { toRecording } from '../core/to-recording.js';
 import { messageOf } from '../protocol/message-of.js';
 import { warn } from './terminal.js';
 

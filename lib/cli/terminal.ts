@@ -1,5 +1,6 @@
 import picocolors from 'picocolors';
-import { messageOf, TesseronError } from '../protocol/errors.js';
+import { TesseronError } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 
 const colorsFor = (stream: NodeJS.WriteStream): typeof picocolors =>
   picocolors.createColors(

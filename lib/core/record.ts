@@ -1,7 +1,7 @@
 import type { Observable } from 'rxjs';
 import { contained } from '../util/contain.js';
 import { internalsOf, type App } from './app.js';
-import { toRecording, type RecordOptions } from './recording.js';
+import { toRecording, type RecordOptions } from './to-recording.js';
 
 export type { RecordOptions };
 

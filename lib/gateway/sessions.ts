@@ -21,7 +21,8 @@ import { traced } from '../core/trace.js';
 import { dial$, DialRefused } from '../node/dial.js';
 import type { Manifest } from '../node/manifest.js';
 import { mintClaim } from '../node/secrets.js';
-import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
+import { ErrorCode, TesseronError } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import { fromHost } from '../protocol/from-host.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import {

@@ -1,6 +1,7 @@
 import { SdkErrorCode, type ServerContext } from '@modelcontextprotocol/server';
 import { firstValueFrom, Observable, takeUntil } from 'rxjs';
-import { cancelledByAgent, ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
+import { cancelledByAgent, ErrorCode, TesseronError } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import { LONGEST_TIMER_MS } from '../util/deadline.js';
 import type { ClientLine, PreparedCall } from './client.js';
 import { wantsProgress } from './progress.js';

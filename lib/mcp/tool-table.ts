@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Tool } from '@modelcontextprotocol/server';
 import type { AppHandle } from '../core/app-handle.js';
-import { messageOf } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import type { ActionDescriptor } from '../protocol/host-shapes.js';
 import { jsonBytes, MAX_RESULT_BYTES } from '../tools/message-size.js';
 import { toolName } from '../tools/tool-name.js';

@@ -1,6 +1,7 @@
 import type { ListenOptions, Server } from 'node:net';
 import { Observable } from 'rxjs';
-import { messageOf, type OnError } from '../protocol/errors.js';
+import type { OnError } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import type { Limits } from '../protocol/limits.js';
 import type { Link } from '../rpc/peer.js';
 import type { ClaimGate } from './claim-gate.js';

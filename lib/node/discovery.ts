@@ -1,7 +1,8 @@
 import { readdirSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import { auditTime, interval, merge, Observable, retry, startWith, Subject } from 'rxjs';
-import { messageOf, type OnError } from '../protocol/errors.js';
+import type { OnError } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import { errorCode } from './error-code.js';
 import { FoundManifest } from './found-manifest.js';
 import type { Manifest } from './manifest.js';

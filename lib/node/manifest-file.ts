@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { catchError, defer, of, retry, Subscription, timer, type Observable } from 'rxjs';
-import { messageOf, type OnError } from '../protocol/errors.js';
+import type { OnError } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import { errorCode } from './error-code.js';
 import type { Endpoint, Manifest, MintedClaim } from './manifest.js';
 import { ownNamespaces } from './namespaces.js';

@@ -1,5 +1,5 @@
 import type { AppHandle } from '../core/app-handle.js';
-import { messageOf } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import type { ActionDescriptor } from '../protocol/host-shapes.js';
 import { toTool } from '../tools/tool.js';
 import { h, type View } from './dom.js';

@@ -1,4 +1,4 @@
-import { messageOf } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import { flawInJson } from '../tools/read-string.js';
 import type { Field } from './fields.js';
 

@@ -1,4 +1,4 @@
-import { messageOf } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import { h, uniqueId, type Child } from './dom.js';
 import { fieldValue } from './field-value.js';
 import type { Field } from './fields.js';

@@ -1,4 +1,4 @@
-import { messageOf } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { h } from './dom.js';
 import { fieldView } from './field-view.js';

@@ -1,6 +1,6 @@
 import { from, map, tap, toArray, type Observable } from 'rxjs';
 import type { TraceEntry } from '../core/events.js';
-import { toRecording } from '../core/recording.js';
+import { toRecording } from '../core/to-recording.js';
 import type { OnError } from '../protocol/errors.js';
 import { h } from './dom.js';
 

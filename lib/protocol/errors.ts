@@ -1,7 +1,5 @@
 import { messageOf } from './message-of.js';
 
-export { messageOf };
-
 /** The error codes of JSON-RPC and of Tesseron. */
 export const ErrorCode = {
   ParseError: -32700,

@@ -11,7 +11,7 @@ import {
 import type { App } from '../core/app.js';
 import type { Caller, ElicitAnswer, ElicitRequest, SampleRequest } from '../core/caller.js';
 import type { CallEvent } from '../core/events.js';
-import { toOutput } from '../core/outcome.js';
+import { toOutput } from '../core/to-output.js';
 import type { Principal } from '../core/principal.js';
 import type { PromptMessage } from '../core/prompt.js';
 import type {

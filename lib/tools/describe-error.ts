@@ -1,4 +1,5 @@
-import { ErrorCode, messageOf, TesseronError } from '../protocol/errors.js';
+import { ErrorCode, TesseronError } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { summarize, type Issue } from '../schema/issues.js';

@@ -1,6 +1,6 @@
 import type { AppHandle } from '../core/app-handle.js';
 import type { Caller } from '../core/caller.js';
-import { toOutput } from '../core/outcome.js';
+import { toOutput } from '../core/to-output.js';
 import type { ActionDescriptor } from '../protocol/host-shapes.js';
 import { publishedSchema } from '../tools/published-schema.js';
 import { wellFormed } from '../tools/well-formed.js';

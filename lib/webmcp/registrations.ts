@@ -1,4 +1,5 @@
-import { messageOf, type OnError } from '../protocol/errors.js';
+import type { OnError } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import type { ModelContext, ToolListing } from './model-context.js';
 
 export interface PageTool {

@@ -3,7 +3,7 @@ import { firstValueFrom, retry } from 'rxjs';
 import { resource, TesseronError } from 'tesseron-rx';
 import { testAgent } from 'tesseron-rx/testing';
 import { localHandle } from '../../lib/core/app.js';
-import { toOutput } from '../../lib/core/outcome.js';
+import { toOutput } from '../../lib/core/to-output.js';
 import { appOf, appWith, failureOf } from '../support/apps.js';
 
 const throwing = (thrown) => () => {

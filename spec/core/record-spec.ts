@@ -3,7 +3,7 @@ import { expect } from 'chai';
 import { concatMap, count, from, timer } from 'rxjs';
 import { action, createApp, record, resource, TesseronError } from 'tesseron-rx';
 import * as kit from 'tesseron-rx/testing';
-import { recordedEntry } from '../../lib/core/recording.js';
+import { recordedEntry } from '../../lib/core/to-recording.js';
 import { appOf, appWith, boom, marbles, nested } from '../support/apps.js';
 import { owned } from '../support/cleanup.js';
 

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { RECORDING_HEADER } from '../../core/recording.js';
+import { RECORDING_HEADER } from '../../core/to-recording.js';
 import { messageOf } from '../../protocol/message-of.js';
 import { isRecord } from '../../protocol/json-values.js';
 import { describeMismatch } from '../../protocol/shapes.js';

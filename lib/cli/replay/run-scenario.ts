@@ -1,7 +1,7 @@
 import { merge } from 'rxjs';
 import type { App } from '../../core/app.js';
 import type { TraceDetail } from '../../core/events.js';
-import { recordedEntry } from '../../core/recording.js';
+import { recordedEntry } from '../../core/to-recording.js';
 import { ALL_CAPABILITIES } from '../../protocol/shapes.js';
 import { connectInMemory } from '../../testing/memory-connection.js';
 import { TEST_AGENT } from '../../testing/wire.js';

@@ -5,7 +5,8 @@ import {
   type JSONRPCRequest,
   type SubscriptionFilter,
 } from '@modelcontextprotocol/server';
-import { ErrorCode, messageOf } from '../../protocol/errors.js';
+import { ErrorCode } from '../../protocol/errors.js';
+import { messageOf } from '../../protocol/message-of.js';
 import { modernNotices$ } from '../modern-notices.js';
 import type { Service } from '../service.js';
 import type { Visitor } from '../visitor.js';

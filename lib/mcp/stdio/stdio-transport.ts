@@ -9,7 +9,8 @@ import {
   type Transport,
 } from '@modelcontextprotocol/server';
 import { fromEvent, merge, noop, Subject, Subscription } from 'rxjs';
-import { messageOf, type OnError } from '../../protocol/errors.js';
+import type { OnError } from '../../protocol/errors.js';
+import { messageOf } from '../../protocol/message-of.js';
 import { isRecord } from '../../protocol/json-values.js';
 import { MIB } from '../../protocol/limits.js';
 import { parseFrame } from '../../rpc/json.js';
