@@ -104,10 +104,9 @@ describe('the entry point', () => {
       const lacksUse = (symbol) => {
         const target = checker.getAliasedSymbol(symbol);
         const isFunction = checker.getTypeOfSymbol(target).getCallSignatures().length > 0;
-        return (
-          isFunction &&
-          !ts.displayPartsToString(target.getDocumentationComment(checker)).includes('```ts')
-        );
+        const comment = ts.displayPartsToString(target.getDocumentationComment(checker));
+        // In a fenced block, an editor would take a decorator for a JSDoc tag.
+        return isFunction && !comment.includes('```ts') && !comment.includes(`\`@${symbol.name}(`);
       };
       expect(symbols.filter(lacksUse).map(({ name }) => name)).to.deep.equal([]);
     });

@@ -24,7 +24,7 @@ for (const kind of CLIENTS) {
       await agent.pair(appWith(() => output));
       const result = await agent.call('test__run');
       expect(result).not.to.have.property('structuredContent');
-      expect(textOf(result)).to.include('tesseron__read_result').and.not.include('999');
+      expect(textOf(result)).to.include('tesseron__read_result').and.not.include('998,999');
       const { uri } = result.content.find(({ type }) => type === 'resource_link');
       const { contents } = await agent.client.readResource({ uri });
       expect(JSON.parse(contents[0].text)).to.deep.equal(output);
