@@ -1,6 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import {
   deserializeMessage,
+  isSpecType,
   ProtocolErrorCode,
   STDIO_DEFAULT_MAX_BUFFER_SIZE as MAX_LINE_BYTES,
   type JSONRPCErrorResponse,
@@ -49,6 +50,7 @@ export class StdioTransport implements Transport {
   readonly ended$ = new OnceSubject<void>();
   readonly #reading = new Subscription();
   readonly #backlog: ClientBacklog;
+  readonly #openIds = new Set<RequestId | undefined>();
 
   constructor(
     private readonly input: Readable,
@@ -75,6 +77,19 @@ export class StdioTransport implements Transport {
   }
 
   send(message: JSONRPCMessage): Promise<void> {
+    if (!('method' in message)) this.#openIds.delete(message.id);
+    return this.#write(message);
+  }
+
+  close(): Promise<void> {
+    this.#reading.unsubscribe();
+    this.#backlog.unsubscribe();
+    this.onclose?.();
+    this.ended$.next();
+    return Promise.resolve();
+  }
+
+  #write(message: JSONRPCMessage): Promise<void> {
     const line = `${JSON.stringify(message)}\n`;
     const problem = this.#problemWith(line);
     if (!problem) {
@@ -84,15 +99,7 @@ export class StdioTransport implements Transport {
     }
     return 'method' in message
       ? Promise.reject(problem)
-      : this.send(failure(message.id, ProtocolErrorCode.InternalError, problem.message));
-  }
-
-  close(): Promise<void> {
-    this.#reading.unsubscribe();
-    this.#backlog.unsubscribe();
-    this.onclose?.();
-    this.ended$.next();
-    return Promise.resolve();
+      : this.#write(failure(message.id, ProtocolErrorCode.InternalError, problem.message));
   }
 
   #problemWith(line: string): Error | undefined {
@@ -107,15 +114,28 @@ export class StdioTransport implements Transport {
     const text = line.trim();
     if (text === '') return;
     try {
-      const message = deserializeMessage(text);
-      this.onmessage?.(message);
-      this.received$.next(message);
+      this.#receive(deserializeMessage(text));
     } catch (error) {
       const json = parseFrame(text);
       const { id, method } = isRecord(json) ? json : {};
       const why = error instanceof SyntaxError ? messageOf(error) : 'it is not valid JSON-RPC';
       this.#refuse(id, method === undefined, `Refused a line from the MCP client: ${why}`);
     }
+  }
+
+  #receive(message: JSONRPCMessage): void {
+    if ('method' in message && 'id' in message) {
+      // The SDK would run both, and a cancel would then reach only the newer.
+      if (this.#openIds.has(message.id))
+        return this.#refuse(message.id, false, 'A request of that id is open already');
+      this.#openIds.add(message.id);
+    } else if (isSpecType.CancelledNotification(message)) {
+      const id = message.params.requestId;
+      // A cancelled request gets no answer, and the SDK hears of the cancel a moment later.
+      if (this.#openIds.has(id)) setImmediate(() => this.#openIds.delete(id));
+    }
+    this.onmessage?.(message);
+    this.received$.next(message);
   }
 
   #refuseLong({ bytes, head, tail }: LongLine): void {
@@ -131,6 +151,6 @@ export class StdioTransport implements Transport {
     if (typeof id !== 'string' && typeof id !== 'number') return this.warn(new Error(message));
     const refusal = failure(id, ProtocolErrorCode.InvalidRequest, message);
     if (isAnswer) this.onmessage?.(refusal);
-    else this.send(refusal).catch(noop);
+    else this.#write(refusal).catch(noop);
   }
 }

@@ -89,6 +89,31 @@ describe('MCP on stdio', () => {
     expect(textOf((await call).result)).to.include('not valid JSON-RPC');
   });
 
+  for (const era of ['2025', '2026'])
+    it(`refuses a ${era} request whose id is open, until that is answered or cancelled`, async () => {
+      const work$ = counted(NEVER);
+      const { initialize, send, request, received } = openStdio(appWith(() => work$));
+      const paramsOf = era === '2026' ? modernParams : (params = {}) => params;
+      const call = { id: 7, method: 'tools/call', params: paramsOf({ name: 'run' }) };
+      const list = { id: 7, method: 'tools/list', params: paramsOf() };
+      async function answersTo(...messages) {
+        received.length = 0;
+        messages.forEach(send);
+        await request('tools/list', paramsOf());
+        await turn();
+        return received.filter(({ id }) => id === 7).map(({ error }) => error?.message ?? 'served');
+      }
+      if (era === '2025') await initialize();
+
+      const refused = 'A request of that id is open already';
+      expect(await answersTo(call, call, list)).to.deep.equal([refused, refused]);
+      expect(work$.count$.value).to.equal(1);
+      await answersTo({ method: 'notifications/cancelled', params: { requestId: 7 } });
+      expect(work$.count$.value).to.equal(0);
+      expect(await answersTo(list)).to.deep.equal(['served']);
+      expect(await answersTo(list)).to.deep.equal(['served']);
+    });
+
   it('takes a line with a byte order mark and a Windows line end', async () => {
     const { initialize, input, find } = openStdio(appOf());
     await initialize();
