@@ -8,7 +8,10 @@ const DEEPEST_JSON = 64;
 /** The value that a string spells, where that is expected and the string itself is not. */
 export function readString(text: string, expected: Expectation, path: Path): unknown {
   if (anyAdmits(expected, text)) return text;
-  const json = text.trim().replace(/^(true|false)$/i, (word) => word.toLowerCase());
+  const json = text
+    .trim()
+    .replace(/^(true|false)$/i, (word) => word.toLowerCase())
+    .replace(/^-?(?=\.\d)/, (sign) => `${sign}0`);
   let value: unknown;
   try {
     value = JSON.parse(json);

@@ -12,6 +12,8 @@ describe('readInput', () => {
   it('reads a string as the value that it spells', () => {
     for (const [field, given, value] of [
       [z.number(), '0.6', 0.6],
+      [z.number(), '.6', 0.6],
+      [z.number(), ' -.25', -0.25],
       [z.number(), ' -1.50e2\n', -150],
       [z.number(), '9007199254740991', 9007199254740991],
       [z.int(), '0', 0],
@@ -36,6 +38,7 @@ describe('readInput', () => {
       [z.unknown(), '42'],
       [z.enum(['1', '2']), '1'],
       ...['12abc', '', ' ', '007', '0x10', '1,000', 'NaN', 'true'].map((it) => [z.number(), it]),
+      ...['.', '-.', '.1.2'].map((it) => [z.number(), it]),
       ...['1', 'yes'].map((it) => [z.boolean(), it]),
       ...['a', '1', '{}'].map((it) => [z.array(z.string()), it]),
     ])
