@@ -12,6 +12,8 @@ import { checkAnswer } from '../schema/check-answer.js';
 import { toRenderableForm } from '../schema/form.js';
 import { validValue } from '../schema/validate.js';
 import { jsonBytes, MAX_RESULT_BYTES, tooLarge } from '../tools/message-size.js';
+import { withoutSafeBounds } from '../tools/published-schema.js';
+import { mapParts } from '../tools/schema-parts.js';
 import { wellFormedCopy } from '../tools/well-formed.js';
 import type { Ask } from './client.js';
 
@@ -63,7 +65,7 @@ export function askUser$(ask: Ask, { question, schema }: ElicitRequest): Observa
   const params = {
     mode: 'form',
     message: question,
-    requestedSchema: form.schema,
+    requestedSchema: mapParts(form.schema, withoutSafeBounds),
   } as ElicitRequestFormParams;
   return ask(sendable({ method: 'elicitation/create', params })).pipe(
     map((reply) => {

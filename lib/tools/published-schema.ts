@@ -30,7 +30,7 @@ function objectRootOf(schema: JsonSchema): JsonSchema {
 }
 
 /** `z.int()` adds these to every field, where they cost tokens and tell a model nothing. */
-function withoutSafeBounds(original: JsonSchema): JsonSchema {
+export function withoutSafeBounds(original: JsonSchema): JsonSchema {
   const schema = { ...original };
   if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;
   if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum;

@@ -101,6 +101,22 @@ for (const [way, agentFor] of Object.entries(WAYS))
         expect([await agent.text('run'), runs]).to.deep.equal(['[["b"],"Say hello!",false]', 1]);
       });
 
+      it('shows a whole number in a form with only the bounds that the app gave it', async () => {
+        const form = z.object({ any: z.int(), count: z.int().min(1), stars: z.int().max(5) });
+        const agent = await agentOf(appWith((_, ctx) => ctx.elicitAs$(form, 'How many?')));
+        let shown;
+        agent.onElicit = ({ requestedSchema }) => {
+          shown = requestedSchema.properties;
+          return { action: 'decline' };
+        };
+        await agent.call('run');
+        expect(shown).to.deep.equal({
+          any: { type: 'integer' },
+          count: { type: 'integer', minimum: 1 },
+          stars: { type: 'integer', maximum: 5 },
+        });
+      });
+
       it('cancels', async () => {
         const app = appWith(() => NEVER);
         const agent = await agentOf(app);
