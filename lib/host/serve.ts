@@ -37,7 +37,10 @@ import { resourceServer } from './resource-server.js';
 import { serveInvocations } from './serve-invocations.js';
 import { sessionCaller } from './session-caller.js';
 
-export interface ServeOptions extends Pick<HandleOptions, 'principal' | 'promiseError'> {
+export interface ServeOptions extends Pick<
+  HandleOptions,
+  'principal' | 'promiseError' | 'maskErrors'
+> {
   readonly limits: Limits;
   readonly store?: CredentialStore;
   /** With no socket there is no limit on bytes, and each list change is announced at once. */
@@ -46,8 +49,8 @@ export interface ServeOptions extends Pick<HandleOptions, 'principal' | 'promise
 
 /** Runs the host's end of one connection. Emits its states, and completes when it closes. */
 export function serve$(app: App, link: Link, options: ServeOptions): Observable<HostState> {
-  const { limits, principal, promiseError } = options;
-  const handle = localHandle(app, { principal, promiseError, nesting: limits.nesting });
+  const { limits, principal, promiseError, maskErrors } = options;
+  const handle = localHandle(app, { principal, promiseError, maskErrors, nesting: limits.nesting });
   return serveHandle$(handle, link, options, internalsOf(app).onError);
 }
 

@@ -1,17 +1,12 @@
 import { defer, type Observable } from 'rxjs';
-import { internalsOf, localHandle, type App, type HandleOptions } from '../core/app.js';
+import { internalsOf, type App, type HandleOptions } from '../core/app.js';
 import { contained } from '../util/contain.js';
 import type { CredentialStore } from '../host/handshake.js';
-import { serveHandle$ } from '../host/serve.js';
+import { serve$ } from '../host/serve.js';
 import { ensure } from '../protocol/errors.js';
 import { resolveLimits } from '../protocol/limits.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
-import {
-  hostEndpoint$,
-  type ListenOptions,
-  type ListenState,
-  type Service,
-} from './host-endpoint.js';
+import { hostEndpoint$, type ListenOptions, type ListenState } from './host-endpoint.js';
 
 const OPTIONS = [
   'transport',
@@ -53,11 +48,11 @@ export function hostApp$(
     const limits = resolveLimits(options.limits);
     // A host that mints never resumes: every connection binds again, with a new code.
     const store: CredentialStore | undefined = claim === 'gateway' ? {} : undefined;
-    const serve$: Service['serve$'] = (link) => {
-      const handle = localHandle(app, { principal, maskErrors, nesting: limits.nesting });
-      return serveHandle$(handle, link, { limits, store }, onError);
-    };
-    return hostEndpoint$({ app, limits, onError, serve$ }, options);
+    const serving = { limits, store, principal, maskErrors };
+    return hostEndpoint$(
+      { app, limits, onError, serve$: (link) => serve$(app, link, serving) },
+      options,
+    );
   });
   return contained(states$, onError);
 }
