@@ -6,6 +6,7 @@ import type { JsonSchema } from '../protocol/shapes.js';
 import { checkField } from '../schema/check-answer.js';
 import { optionsOf } from '../schema/choices.js';
 import { toRenderableForm } from '../schema/form.js';
+import { DECIMAL } from '../tools/numerals.js';
 import { printable } from './terminal.js';
 
 interface Field {
@@ -20,8 +21,6 @@ interface PromptSettings {
   readonly signal: AbortSignal;
   readonly message: string;
 }
-
-const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /** Asks a confirmation, or a form field by field. Ctrl-C, or the signal, gives `cancel`. */
 export async function askInTerminal(

@@ -1,6 +1,7 @@
 import { messageOf } from '../protocol/message-of.js';
 import { DEFAULT_LIMITS, overLimit } from '../protocol/limits.js';
 import type { JsonSchema } from '../protocol/shapes.js';
+import { notExact, numeralsAndBrackets } from '../tools/numerals.js';
 import { inputOfFields } from './field-arguments.js';
 
 export const FROM_STDIN = '-';
@@ -14,11 +15,8 @@ const ADVICE = {
 const isField = (argument: string): boolean => /^\s*[^\s{["'=][^=]*=/.test(argument);
 
 /** Such as a long id, which would reach the app as another. */
-const roundedIntegerIn = (json: string): string | undefined =>
-  json
-    .replace(/\\./g, '')
-    .match(/"[^"]*"|(?<![\d.])\d{16,}(?![\d.e])/gi)
-    ?.find((token) => !token.startsWith('"') && String(Number(token)) !== token);
+const isRoundedInteger = (token: string): boolean =>
+  /^-?\d{16,}$/.test(token) && String(Number(token)) !== token;
 
 function parseJson(json: string, advice: string): unknown {
   let input: unknown;
@@ -27,8 +25,8 @@ function parseJson(json: string, advice: string): unknown {
   } catch (cause) {
     throw new Error(`The input is not JSON (${messageOf(cause)}). ${advice}`, { cause });
   }
-  const rounded = roundedIntegerIn(json);
-  if (rounded) throw new Error(`${rounded.slice(0, 40)} cannot be held exactly as a number`);
+  for (const token of numeralsAndBrackets(json))
+    if (isRoundedInteger(token)) throw new Error(notExact(token));
   return input;
 }
 

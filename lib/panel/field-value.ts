@@ -1,8 +1,7 @@
 import { messageOf } from '../protocol/message-of.js';
+import { DECIMAL } from '../tools/numerals.js';
 import { flawInJson } from '../tools/read-string.js';
 import type { Field } from './fields.js';
-
-const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 
 /**
  * What a field gives, from the text that was typed or the values that were picked. `undefined`

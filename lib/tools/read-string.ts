@@ -1,7 +1,7 @@
 import { anyAdmits, type Expectation } from './expectation.js';
 import { invalidInput, type Path } from './issues.js';
+import { isExact, notExact, numeralsAndBrackets } from './numerals.js';
 
-const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*|[[\]{}]/gi;
 /** JSON inside a string has passed no limit on nesting. */
 const DEEPEST_JSON = 64;
 
@@ -28,18 +28,11 @@ export function readString(text: string, expected: Expectation, path: Path): unk
 /** Why valid JSON would not be read as it is written, if it would not. */
 export function flawInJson(json: string): string | undefined {
   let depth = 0;
-  for (const [token] of json.matchAll(JSON_TOKEN)) {
+  for (const token of numeralsAndBrackets(json)) {
     if (token === '[' || token === '{') depth++;
     else if (token === ']' || token === '}') depth--;
-    else if (!token.startsWith('"') && !isExact(token))
-      return `${token.slice(0, 40)} cannot be held exactly as a number`;
+    else if (!isExact(token)) return notExact(token);
     if (depth > DEEPEST_JSON) return `JSON in a string may nest only ${DEEPEST_JSON} levels deep`;
   }
   return undefined;
 }
-
-const significantDigits = (numeral: string): string | undefined =>
-  /[1-9](\d*[1-9])?/.exec(numeral.replace(/e.*|\./gi, ''))?.[0];
-
-const isExact = (numeral: string): boolean =>
-  significantDigits(numeral) === significantDigits(String(Number(numeral)));

@@ -54,6 +54,12 @@ describe('readInput', () => {
     }
   });
 
+  it('reads JSON in a string that holds millions of escapes', () => {
+    const lines = '\n'.repeat(5e6);
+    const [text] = repaired(z.array(z.string()), JSON.stringify([lines]));
+    expect(text).to.have.length(lines.length);
+  });
+
   it('refuses JSON in a string that nests too deep', () => {
     const deep = '['.repeat(65) + ']'.repeat(65);
     expect(() => repaired(z.array(z.unknown()), deep)).to.throw('only 64 levels');
