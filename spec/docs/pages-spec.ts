@@ -6,18 +6,11 @@ import { testAgent } from 'tesseron-rx/testing';
 import { appOf } from '../support/apps.js';
 import { afterTest, owned } from '../support/cleanup.js';
 import { blocksOf, docFiles, importDoc, PAGES } from '../support/doc-code.js';
+import { anchorsOf } from '../support/markdown.js';
 import { typeErrorsIn } from '../support/type-errors.js';
 
 for (const path of docFiles.filter((path) => path.endsWith('.spec.ts')))
   await importDoc(path.replace(/\.ts$/, ''));
-
-const anchorsOf = (markdown) =>
-  Array.from(markdown.matchAll(/^#+ (.+)$/gm), ([, heading]) =>
-    heading
-      .toLowerCase()
-      .replace(/[^\w -]/g, '')
-      .replaceAll(' ', '-'),
-  );
 
 describe('the docs', () => {
   it('hold only code that compiles', () => {

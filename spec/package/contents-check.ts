@@ -2,23 +2,12 @@ import { readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { expect } from 'chai';
 import ts from 'typescript';
+import { anchorsOf, withoutCode } from '../support/markdown.js';
 import { manifest, pack, run } from '../support/packed.js';
 import { emptyProject } from './project.js';
 
 /** Words, and then a fenced block or a line of inline code. */
 const SHOWS_A_USE = /\S\s+(```ts\n[^]+```|^`.+\(.+`$)/m;
-
-const withoutCode = (markdown) => markdown.replace(/^```.*?^```/gms, '');
-
-/** As GitHub and editors derive them from the headings. */
-const anchorsOf = (markdown) =>
-  [...withoutCode(markdown).matchAll(/^#+ (.+)$/gm)].map(([, heading]) =>
-    heading
-      .trim()
-      .toLowerCase()
-      .replace(/[^\w -]/g, '')
-      .replaceAll(' ', '-'),
-  );
 
 /** Each function that an entry point exports, with the comment that an editor shows for it. */
 function exportedFunctions() {

@@ -6,7 +6,17 @@ import { createApp, resource } from 'tesseron-rx';
 import { listen } from 'tesseron-rx/node';
 import { startHost } from './driver.js';
 import { connect, DIRECT, GATEWAY, scratchHome } from './mcp-process.js';
-import { interleave, median, note, ratios, report, reportGrowth, scaled, timed } from './rounds.js';
+import {
+  growthWithResources,
+  interleave,
+  median,
+  note,
+  ratios,
+  report,
+  reportGrowth,
+  scaled,
+  timed,
+} from './rounds.js';
 import { check, inputFor } from './work.js';
 
 export async function throughGateway() {
@@ -131,8 +141,4 @@ async function timeToWatch(count) {
   return ms;
 }
 
-export async function watchedResources() {
-  const counts = [scaled(250), scaled(2500)];
-  const [few, many] = counts.map((count) => () => timeToWatch(count));
-  reportGrowth('resources', counts, await interleave({ few, many }));
-}
+export const watchedResources = () => growthWithResources(timeToWatch);

@@ -3,7 +3,7 @@ import { firstValueFrom, share } from 'rxjs';
 import { createApp, resource } from 'tesseron-rx';
 import { listen } from 'tesseron-rx/node';
 import { dial } from './driver.js';
-import { interleave, reportGrowth, scaled, timed } from './rounds.js';
+import { growthWithResources, timed } from './rounds.js';
 
 /** From the first `register`, until the agent has the whole list. */
 async function timeToRegister(count) {
@@ -26,8 +26,4 @@ async function timeToRegister(count) {
   return ms;
 }
 
-export async function registering() {
-  const counts = [scaled(250), scaled(2500)];
-  const [few, many] = counts.map((count) => () => timeToRegister(count));
-  reportGrowth('resources', counts, await interleave({ few, many }));
-}
+export const registering = () => growthWithResources(timeToRegister);

@@ -61,3 +61,9 @@ export function reportGrowth(what, [fewer, more], { few, many }) {
   note(`${median(few).toFixed(1)} ms for ${fewer}, ${median(many).toFixed(1)} ms for ${more}`);
   report(`${more} ${what} / ${fewer}`, ratios(many, few), '×', { atMost: 12 });
 }
+
+export async function growthWithResources(timeWith) {
+  const counts = [scaled(250), scaled(2500)];
+  const [few, many] = counts.map((count) => () => timeWith(count));
+  reportGrowth('resources', counts, await interleave({ few, many }));
+}
