@@ -10,39 +10,44 @@ import typescript from 'typescript-eslint';
 // A folder of lib/ imports only from the rows below its own.
 const rows = [
   ['cli', 'nest', 'angular'],
-  ['gateway', 'bridge', 'panel'],
-  ['mcp', 'webmcp'],
-  ['node', 'browser', 'testing'],
-  ['host', 'agent', 'tools'],
+  ['gateway', 'bridge', 'panel', 'testing'],
+  ['node', 'browser', 'webmcp'],
+  ['tesseron', 'mcp'],
+  ['tools', 'recording', 'store'],
   ['core', 'rpc'],
   ['schema'],
   ['protocol', 'util'],
 ];
-const runsInNode = ['cli', 'nest', 'gateway', 'bridge', 'mcp', 'node'];
+const runsInNode = ['cli', 'nest', 'gateway', 'bridge', 'node'];
 
+function layerRules(files, folder, rowIndex, portable) {
+  const forbidden = [...rows.slice(0, rowIndex + 1).flat(), 'index', 'zod3'].filter(
+    (other) => other !== folder,
+  );
+  const patterns = [
+    {
+      regex: `^(\\.\\./)+(${forbidden.join('|')})[/.]`,
+      message: `lib/${folder} imports only from the rows below it.`,
+    },
+    ...(portable
+      ? [{ regex: '^(node:|ws$)|/node/', message: `lib/${folder} must run without Node too.` }]
+      : []),
+  ];
+  return {
+    files,
+    rules: {
+      'no-restricted-imports': ['error', { patterns }],
+      'no-restricted-globals': ['error', ...(portable ? ['process', 'Buffer'] : [])],
+    },
+  };
+}
+
+// A portable folder keeps what needs Node in its subfolder node/, which only its index may export.
 const layout = rows.flatMap((row, index) =>
-  row.map((folder) => {
-    const portable = !runsInNode.includes(folder);
-    const forbidden = [...rows.slice(0, index + 1).flat(), 'index', 'zod3'].filter(
-      (other) => other !== folder,
-    );
-    const patterns = [
-      {
-        regex: `^(\\.\\./)+(${forbidden.join('|')})[/.]`,
-        message: `lib/${folder} imports only from the rows below it.`,
-      },
-      ...(portable
-        ? [{ regex: '^(node:|ws$)', message: `lib/${folder} must run in a browser too.` }]
-        : []),
-    ];
-    return {
-      files: [`lib/${folder}/**`],
-      rules: {
-        'no-restricted-imports': ['error', { patterns }],
-        'no-restricted-globals': ['error', ...(portable ? ['process', 'Buffer'] : [])],
-      },
-    };
-  }),
+  row.flatMap((folder) => [
+    layerRules([`lib/${folder}/**`], folder, index, !runsInNode.includes(folder)),
+    layerRules([`lib/${folder}/node/**`, `lib/${folder}/index.ts`], folder, index, false),
+  ]),
 );
 
 const sourceFile = (importer, specifier) =>

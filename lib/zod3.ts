@@ -1,1 +1,1 @@
-export { fromZod3 } from './schema/zod3.js';
+export { fromZod3 } from './schema/zod/zod3.js';

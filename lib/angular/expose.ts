@@ -1,5 +1,7 @@
 import {
+  ApplicationRef,
   assertInInjectionContext,
+  ChangeDetectorRef,
   DestroyRef,
   inject,
   Injector,
@@ -8,10 +10,21 @@ import {
   untracked,
 } from '@angular/core';
 import { filter, Observable, tap, type Subscription } from 'rxjs';
-import { internalsOf, type Offer } from '../core/app.js';
+import { internalsOf, type Offer } from '../core/app/app.js';
 import { result$ } from '../util/result.js';
 import { injectTesseron } from './provide-tesseron.js';
-import { injectRenderRequest } from './render-request.js';
+
+/** Gives a function that asks for change detection, as Angular does after an event listener. */
+function injectRenderRequest(): () => void {
+  const ownView = inject(ChangeDetectorRef, { optional: true });
+  if (ownView) return () => ownView.markForCheck();
+  // A service has no view, and any part of the page may show its fields.
+  const application = inject(ApplicationRef);
+  return () => {
+    for (const { injector } of application.components)
+      injector.get(ChangeDetectorRef).markForCheck();
+  };
+}
 
 type AppFunction = (...args: never[]) => unknown;
 type Wrapper = (run: AppFunction) => AppFunction;

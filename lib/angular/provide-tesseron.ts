@@ -12,9 +12,9 @@ import {
   type Signal,
 } from '@angular/core';
 import { Subscription, type Observable } from 'rxjs';
-import { createApp, internalsOf, type App, type AppOptions } from '../core/app.js';
-import type { HostState } from '../host/handshake.js';
+import { createApp, internalsOf, type App, type AppOptions } from '../core/app/app.js';
 import { ensure } from '../protocol/errors.js';
+import type { HostState } from '../tesseron/host/handshake.js';
 import { attempt } from '../util/contain.js';
 import { recentCalls, type RecentCall } from './recent-calls.js';
 

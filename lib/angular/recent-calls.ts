@@ -1,5 +1,5 @@
 import { scan, type OperatorFunction } from 'rxjs';
-import type { CancellationReason, InvocationEvent } from '../core/events.js';
+import type { CancellationReason, InvocationEvent } from '../core/call/events.js';
 import type { TesseronError } from '../protocol/errors.js';
 
 /** One call, as far as it has come. */

@@ -7,7 +7,7 @@ import {
   type Signal,
 } from '@angular/core';
 import { Observable } from 'rxjs';
-import { resource, type Resource } from '../core/resource.js';
+import { resource, type Resource } from '../core/resources/resource.js';
 import { ensure } from '../protocol/errors.js';
 
 /** What `signalResource()` takes. */

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { isLoopback } from '../node/loopback.js';
 import { ensure } from '../protocol/errors.js';
+import { isLoopback } from '../util/loopback.js';
 
 const parse = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
 

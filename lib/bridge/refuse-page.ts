@@ -2,12 +2,12 @@ import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { noop } from 'rxjs';
 import { WebSocketServer } from 'ws';
-import { isLoopback } from '../node/loopback.js';
-import { refuseUpgrade } from '../node/upgrade.js';
-import { webSocketSettings } from '../node/websocket-link.js';
-import { EXPLAIN_QUERY, REFUSED_CLOSE_CODE } from '../protocol/addresses.js';
+import { refuseUpgrade } from '../node/sockets/upgrade.js';
+import { webSocketSettings } from '../node/sockets/websocket-link.js';
 import type { OnError } from '../protocol/errors.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
+import { EXPLAIN_QUERY, REFUSED_CLOSE_CODE } from '../tesseron/addresses.js';
+import { isLoopback } from '../util/loopback.js';
 
 /** Any website can knock under endless names, and must not fill the memory or the log. */
 const MOST_REPORTS = 100;

@@ -14,18 +14,18 @@ import {
   tap,
   type Observable,
 } from 'rxjs';
-import { afterClaim, handshake$, toHostState, type HostState } from '../host/handshake.js';
-import { holdUntilWelcome } from '../host/hold-until-welcome.js';
 import { UnreadableAnswer } from '../protocol/errors.js';
 import { unfitAnswer } from '../protocol/form-rules.js';
-import { fromGateway } from '../protocol/from-gateway.js';
-import type { GatewayMethod, Hello } from '../protocol/methods.js';
 import type { AgentProfile } from '../protocol/shapes.js';
-import { acceptCalls, type CallOf } from '../rpc/accept-calls.js';
 import type { Peer } from '../rpc/peer.js';
+import { acceptCalls, type CallOf } from '../tesseron/accept-calls.js';
+import { fromGateway } from '../tesseron/from-gateway.js';
+import { afterClaim, handshake$, toHostState, type HostState } from '../tesseron/host/handshake.js';
+import { holdUntilWelcome } from '../tesseron/host/hold-until-welcome.js';
+import type { GatewayMethod, Hello } from '../tesseron/methods.js';
 import type { Page, PageCall } from './page.js';
-import type { RelayedTab } from './relayed-tab.js';
 import { RelayedRequests } from './relayed-requests.js';
+import type { RelayedTab } from './relayed-tab.js';
 import { RelayedWatches } from './relayed-watches.js';
 
 function announcements$(gateway: Peer, tab: RelayedTab, hello: Hello): Observable<unknown> {

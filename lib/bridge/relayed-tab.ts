@@ -1,5 +1,5 @@
 import type { BehaviorSubject, Observable } from 'rxjs';
-import type { Hello } from '../protocol/methods.js';
+import type { Hello } from '../tesseron/methods.js';
 import type { Page, PageCall } from './page.js';
 
 /** What a relay needs of a tab. */

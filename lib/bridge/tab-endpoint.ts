@@ -1,11 +1,11 @@
 import { filter, map, merge, Subject, type Observable } from 'rxjs';
-import type { GatewayLink } from '../node/binding.js';
-import { hostEndpoint$ } from '../node/host-endpoint.js';
+import type { GatewayLink } from '../node/host/binding.js';
+import { hostEndpoint$ } from '../node/host/host-endpoint.js';
 import type { OnError } from '../protocol/errors.js';
-import { fromGateway } from '../protocol/from-gateway.js';
 import type { Limits } from '../protocol/limits.js';
 import type { AgentProfile } from '../protocol/shapes.js';
 import { createPeer } from '../rpc/peer.js';
+import { fromGateway } from '../tesseron/from-gateway.js';
 import { relay$ } from './relay.js';
 import type { RelayedTab } from './relayed-tab.js';
 

@@ -16,15 +16,15 @@ import {
   tap,
   type Observable,
 } from 'rxjs';
-import type { Admission, Greeting } from '../agent/accept-host.js';
-import { mintId, mintToken, sameSecret } from '../node/secrets.js';
+import { mintId, mintToken, sameSecret } from '../node/host/secrets.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
-import { fromHost } from '../protocol/from-host.js';
-import type { Hello } from '../protocol/methods.js';
 import { ALL_CAPABILITIES, PENDING_AGENT } from '../protocol/shapes.js';
-import { acceptCalls } from '../rpc/accept-calls.js';
 import type { Call } from '../rpc/classify.js';
 import type { Peer } from '../rpc/peer.js';
+import { acceptCalls } from '../tesseron/accept-calls.js';
+import type { Admission, Greeting } from '../tesseron/agent/accept-host.js';
+import { fromHost } from '../tesseron/from-host.js';
+import type { Hello } from '../tesseron/methods.js';
 import { Page, type PageCall } from './page.js';
 import type { RelayedTab } from './relayed-tab.js';
 import { tabEndpoint$, type Claim, type EndpointSettings, type Pairing } from './tab-endpoint.js';

@@ -11,14 +11,35 @@ import {
   timer,
   type Observable,
 } from 'rxjs';
-import { resumeFailed, type Admission, type Greeting } from '../agent/accept-host.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import type { Peer } from '../rpc/peer.js';
+import { resumeFailed, type Admission, type Greeting } from '../tesseron/agent/accept-host.js';
 import { after } from '../util/deadline.js';
 import { PAGE_WAIT_MS } from './await-page.js';
-import { areRivals, elect } from './election.js';
 import type { EndpointSettings } from './tab-endpoint.js';
 import { Tab } from './tab.js';
+
+/** Whether one gateway holds both, and so sends all of the app's calls to just one of them. */
+const areRivals = (left: Tab, right: Tab): boolean =>
+  left.appId === right.appId &&
+  left.claim !== undefined &&
+  left.claim.gatewayId === right.claim?.gatewayId;
+
+/**
+ * Of an app's tabs, a gateway calls the one that it claimed last, and the others are on standby.
+ * The gateway cannot see that a tab is `missing` its page, so the next in rank stands in for it.
+ */
+function elect(tabs: readonly Tab[], missing: ReadonlySet<Tab>): void {
+  const candidates = tabs
+    .filter((tab) => tab.claim && !missing.has(tab))
+    .sort((left, right) => right.claim!.rank - left.claim!.rank);
+  for (const tab of tabs) {
+    const leader = candidates.find((candidate) => areRivals(tab, candidate));
+    const isOutranked = leader !== undefined && leader.claim!.rank > tab.claim!.rank;
+    tab.isOnStandby$.next(isOutranked);
+    tab.standIn$.next(missing.has(tab) ? leader?.page$.value : undefined);
+  }
+}
 
 /** A reloaded page may dial before its old socket is seen to close. One that stays was copied. */
 const HANDOVER_MS = 500;

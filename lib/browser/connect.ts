@@ -1,6 +1,9 @@
 import {
   defer,
   distinctUntilChanged,
+  fromEvent,
+  map,
+  merge,
   NEVER,
   of,
   shareReplay,
@@ -8,16 +11,28 @@ import {
   switchMap,
   type Observable,
 } from 'rxjs';
-import { internalsOf, type App } from '../core/app.js';
-import type { HostState } from '../host/handshake.js';
-import { serve$ } from '../host/serve.js';
-import { BRIDGE_PATH } from '../protocol/addresses.js';
+import { internalsOf, type App } from '../core/app/app.js';
 import { DEFAULT_LIMITS as limits } from '../protocol/limits.js';
+import { BRIDGE_PATH } from '../tesseron/addresses.js';
+import type { HostState } from '../tesseron/host/handshake.js';
+import { serve$ } from '../tesseron/host/serve.js';
 import { contained } from '../util/contain.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
 import { dialBridge$, WAITING } from './dial-bridge.js';
-import { isCurrentPage$ } from './page-lifecycle.js';
 import { sessionStore } from './session-store.js';
+
+/**
+ * False while the user has navigated away. A page in the back/forward cache is frozen with its
+ * sockets open, so it would hold its pairing and answer nothing.
+ */
+function isCurrentPage$(): Observable<boolean> {
+  if (typeof globalThis.addEventListener !== 'function') return of(true);
+  return merge(fromEvent(globalThis, 'pageshow'), fromEvent(globalThis, 'pagehide')).pipe(
+    map(({ type }) => type === 'pageshow'),
+    startWith(true),
+    distinctUntilChanged(),
+  );
+}
 
 /** The options of `connect()`. */
 export interface ConnectOptions {

@@ -1,10 +1,10 @@
 import { finalize, Observable, Subject } from 'rxjs';
-import { REFUSED_CLOSE_CODE } from '../protocol/addresses.js';
 import type { OnError } from '../protocol/errors.js';
 import type { Limits } from '../protocol/limits.js';
 import { holdWhile } from '../rpc/hold-while.js';
 import { parseFrame } from '../rpc/json.js';
 import type { Link } from '../rpc/peer.js';
+import { REFUSED_CLOSE_CODE } from '../tesseron/addresses.js';
 import { PageOutbox } from './page-outbox.js';
 
 const refusal = (reason: string): Error =>

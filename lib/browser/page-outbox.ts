@@ -3,7 +3,7 @@ import type { OnError } from '../protocol/errors.js';
 import type { Frame } from '../protocol/frames.js';
 import { isRecord } from '../protocol/json-values.js';
 import type { Limits } from '../protocol/limits.js';
-import { Outbox, progressKey, type Wire } from '../rpc/outbox.js';
+import { Outbox, progressKey, type Wire } from '../tesseron/outbox.js';
 
 const POLL_MS = 4;
 /** The browser is given this much at a time, since nothing can overtake what it holds. */

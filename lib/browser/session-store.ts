@@ -1,5 +1,5 @@
-import type { CredentialStore } from '../host/handshake.js';
 import { credentials, type Credentials } from '../protocol/shapes.js';
+import type { CredentialStore } from '../tesseron/host/handshake.js';
 
 /**
  * Credentials that outlive a reload. Storage may be blocked, full or corrupt: then the tab just

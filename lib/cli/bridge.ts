@@ -2,8 +2,8 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { finalize, firstValueFrom, fromEvent, ignoreElements, merge, tap } from 'rxjs';
 import { attachBridge } from '../bridge/attach-bridge.js';
-import { listening$ } from '../node/binding.js';
-import { BRIDGE_PATH } from '../protocol/addresses.js';
+import { listening$ } from '../node/host/binding.js';
+import { BRIDGE_PATH } from '../tesseron/addresses.js';
 import { tell, warn } from './terminal.js';
 
 export async function bridge({

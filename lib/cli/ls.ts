@@ -1,9 +1,9 @@
 import { firstValueFrom } from 'rxjs';
-import type { Manifest } from '../node/manifest.js';
-import { isRecord } from '../protocol/json-values.js';
+import type { Manifest } from '../node/manifests/manifest.js';
 import type { ActionDescriptor, ResourceDescriptor } from '../protocol/host-shapes.js';
+import { isRecord } from '../protocol/json-values.js';
+import { listOf, recordOf } from '../schema/schema-parts.js';
 import { branchesOf } from '../schema/subschemas.js';
-import { listOf, recordOf } from '../tools/schema-parts.js';
 import { claimApp$, runningApps } from './running-app.js';
 import { outColors, print, printable, tell } from './terminal.js';
 import { padded, widthOf } from './text-width.js';

@@ -2,7 +2,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { VERSION } from '../node/version.js';
 import { isAppId } from '../protocol/app-id.js';
-import type { CallOptions } from './call.js';
+import type { CallOptions } from './call/call.js';
 import type { MarblesOptions } from './marbles.js';
 import { tellError } from './terminal.js';
 
@@ -58,7 +58,7 @@ program
   .option('--frames', 'print each frame, with its time')
   .option('--record <file>', 'write a recording of the call')
   .action(async (app: string, action: string, input: string[], options: CallOptions) =>
-    (await import('./call.js')).call(app, action, input, options),
+    (await import('./call/call.js')).call(app, action, input, options),
   );
 
 program

@@ -1,8 +1,8 @@
 import { closeSync, fchmodSync, fstatSync, openSync, writeFileSync } from 'node:fs';
 import { finalize, Subject, tap } from 'rxjs';
-import type { TraceEntry } from '../core/events.js';
-import { toRecording } from '../core/to-recording.js';
+import type { TraceEntry } from '../core/call/events.js';
 import { messageOf } from '../protocol/message-of.js';
+import { toRecording } from '../recording/to-recording.js';
 import { warn } from './terminal.js';
 
 const OWNER_ONLY = 0o600;

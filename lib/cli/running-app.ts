@@ -1,13 +1,13 @@
 import { defer, mergeMap, tap, throwIfEmpty, type Observable } from 'rxjs';
-import { claimHost$ } from '../agent/claim-host.js';
-import type { AppHandle } from '../core/app-handle.js';
-import { dial$, DialRefused } from '../node/dial.js';
-import { runningHosts } from '../node/discovery.js';
-import { defaultManifestDir, type Manifest } from '../node/manifest.js';
-import { fromHost } from '../protocol/from-host.js';
+import type { AppHandle } from '../core/app/app-handle.js';
+import { runningHosts } from '../node/manifests/discovery.js';
+import { defaultManifestDir, type Manifest } from '../node/manifests/manifest.js';
+import { dial$, DialRefused } from '../node/sockets/dial.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { ALL_CAPABILITIES, type AgentProfile } from '../protocol/shapes.js';
 import { createPeer, type Link } from '../rpc/peer.js';
+import { claimHost$ } from '../tesseron/agent/claim-host.js';
+import { fromHost } from '../tesseron/from-host.js';
 import { warn } from './terminal.js';
 
 const TERMINAL_AGENT = { id: 'tesseron-rx-cli', name: 'Terminal' };

@@ -14,10 +14,10 @@ import {
   tap,
   type Observable,
 } from 'rxjs';
-import type { AppHandle } from '../core/app-handle.js';
-import { streamOutlet } from '../node/stream-outlet.js';
+import type { AppHandle } from '../core/app/app-handle.js';
 import { ErrorCode, hasCode } from '../protocol/errors.js';
 import { Backlog } from '../rpc/backlog.js';
+import { streamOutlet } from '../rpc/node/stream-outlet.js';
 import { meantName } from './meant-name.js';
 import { claimApp$ } from './running-app.js';
 import { printableJson, tell, warn } from './terminal.js';

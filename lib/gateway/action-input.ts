@@ -1,8 +1,8 @@
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { isRecord } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
-import { declares } from '../tools/expectation.js';
-import { fieldNamesOf } from '../tools/field-names.js';
+import { declares } from '../schema/values/expectation.js';
+import { fieldNamesOf } from '../tools/listing/field-names.js';
 
 const OTHER_NAMES_FOR_ARGS = ['arguments', 'input'];
 

@@ -1,5 +1,5 @@
 import { Subject, Subscription } from 'rxjs';
-import type { AppHandle } from '../core/app-handle.js';
+import type { AppHandle } from '../core/app/app-handle.js';
 import type { ServedApps } from '../mcp/settings.js';
 
 /** The sessions that the agent may use. Nothing of an unclaimed one gets in here, or to the agent. */

@@ -1,4 +1,4 @@
-import type { AppHandle } from '../core/app-handle.js';
+import type { AppHandle } from '../core/app/app-handle.js';
 import type { BuiltInContext } from '../mcp/built-in-tool.js';
 import { clip } from '../tools/well-formed.js';
 import type { Guidance } from './guidance.js';

@@ -15,7 +15,7 @@ import {
   type Observable,
 } from 'rxjs';
 import { errorCode } from '../node/error-code.js';
-import type { Manifest } from '../node/manifest.js';
+import type { Manifest } from '../node/manifests/manifest.js';
 import { TesseronError } from '../protocol/errors.js';
 import { now } from '../util/clock.js';
 

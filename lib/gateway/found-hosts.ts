@@ -9,8 +9,8 @@ import {
   timer,
   type Observable,
 } from 'rxjs';
-import { folderChanges$, readManifests, runningHosts } from '../node/discovery.js';
-import { defaultManifestDir, type Manifest } from '../node/manifest.js';
+import { folderChanges$, readManifests, runningHosts } from '../node/manifests/discovery.js';
+import { defaultManifestDir, type Manifest } from '../node/manifests/manifest.js';
 import { FoundHost } from './found-host.js';
 import type { Sessions } from './sessions.js';
 import type { GatewaySettings } from './settings.js';

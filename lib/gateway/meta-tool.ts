@@ -1,9 +1,9 @@
 import type { Tool } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import type { BuiltInResult, BuiltInTool, BuiltInContext } from '../mcp/built-in-tool.js';
+import type { BuiltInContext, BuiltInResult, BuiltInTool } from '../mcp/built-in-tool.js';
 import { ErrorCode } from '../protocol/errors.js';
 import { validValue } from '../schema/validate.js';
-import { readInput } from '../tools/read-input.js';
+import { readInput } from '../tools/input/read-input.js';
 
 interface MetaToolDefinition<Input> {
   readonly name: string;

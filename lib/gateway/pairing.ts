@@ -1,9 +1,9 @@
 import { Subscription } from 'rxjs';
-import type { AppHandle } from '../core/app-handle.js';
-import { DialRefused } from '../node/dial.js';
-import { Lockout } from '../node/lockout.js';
-import type { Manifest } from '../node/manifest.js';
-import { sameSecret } from '../node/secrets.js';
+import type { AppHandle } from '../core/app/app-handle.js';
+import { Lockout } from '../node/host/lockout.js';
+import { sameSecret } from '../node/host/secrets.js';
+import type { Manifest } from '../node/manifests/manifest.js';
+import { DialRefused } from '../node/sockets/dial.js';
 import type { AgentProfile } from '../protocol/shapes.js';
 import { clip } from '../tools/well-formed.js';
 import type { ClaimedApps } from './claimed-apps.js';

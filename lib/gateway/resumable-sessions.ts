@@ -1,5 +1,5 @@
 import { Subscription } from 'rxjs';
-import { sameSecret } from '../node/secrets.js';
+import { sameSecret } from '../node/host/secrets.js';
 import type { Credentials } from '../protocol/shapes.js';
 import { after } from '../util/deadline.js';
 

@@ -8,23 +8,14 @@ import {
   throwIfEmpty,
   type Observable,
 } from 'rxjs';
-import {
-  acceptHost,
-  resumeFailed,
-  sendClaim,
-  type Admission,
-  type Greeting,
-} from '../agent/accept-host.js';
-import { remoteHandle$ } from '../agent/remote-handle.js';
-import type { AppHandle } from '../core/app-handle.js';
-import { traced } from '../core/trace.js';
-import { dial$, DialRefused } from '../node/dial.js';
-import type { Manifest } from '../node/manifest.js';
-import { mintClaim } from '../node/secrets.js';
+import type { AppHandle } from '../core/app/app-handle.js';
+import { traced } from '../core/app/trace.js';
+import { mintClaim } from '../node/host/secrets.js';
+import type { Manifest } from '../node/manifests/manifest.js';
+import { dial$, DialRefused } from '../node/sockets/dial.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
-import { messageOf } from '../protocol/message-of.js';
-import { fromHost } from '../protocol/from-host.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
+import { messageOf } from '../protocol/message-of.js';
 import {
   ALL_CAPABILITIES,
   PENDING_AGENT,
@@ -33,6 +24,15 @@ import {
   type Credentials,
 } from '../protocol/shapes.js';
 import { createPeer, type Peer } from '../rpc/peer.js';
+import {
+  acceptHost,
+  resumeFailed,
+  sendClaim,
+  type Admission,
+  type Greeting,
+} from '../tesseron/agent/accept-host.js';
+import { remoteHandle$ } from '../tesseron/agent/remote-handle.js';
+import { fromHost } from '../tesseron/from-host.js';
 import type { ClaimedApps } from './claimed-apps.js';
 import { ResumableSessions } from './resumable-sessions.js';
 import type { GatewaySettings } from './settings.js';

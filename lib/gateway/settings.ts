@@ -1,5 +1,5 @@
 import type { Subject } from 'rxjs';
-import type { TraceEntry } from '../core/events.js';
+import type { TraceEntry } from '../core/call/events.js';
 import type { OnError } from '../protocol/errors.js';
 import { countSetting } from '../util/count-setting.js';
 

@@ -1,5 +1,5 @@
 import type { Tool } from '@modelcontextprotocol/server';
-import type { AppHandle } from '../core/app-handle.js';
+import type { AppHandle } from '../core/app/app-handle.js';
 import type { ActionDescriptor, ResourceDescriptor } from '../protocol/host-shapes.js';
 
 export interface ActionCall {

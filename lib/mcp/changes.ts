@@ -1,6 +1,6 @@
 import type { ServerEvent, SubscriptionFilter } from '@modelcontextprotocol/server';
 import { auditTime, map, merge, startWith, switchMap, type Observable } from 'rxjs';
-import type { AppHandle } from '../core/app-handle.js';
+import type { AppHandle } from '../core/app/app-handle.js';
 import type { ServedApps } from './settings.js';
 
 /** A burst of changes to a list is one notice. */

@@ -1,8 +1,8 @@
 import type { Writable } from 'node:stream';
 import type { JSONRPCMessage } from '@modelcontextprotocol/server';
-import { streamOutlet } from '../node/stream-outlet.js';
 import type { OnError } from '../protocol/errors.js';
 import { Backlog } from '../rpc/backlog.js';
+import { streamOutlet } from '../rpc/node/stream-outlet.js';
 import type { WaitingRule } from '../rpc/waiting-line.js';
 
 /** A text that is no message only keeps its connection alive. */

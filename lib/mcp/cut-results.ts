@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server';
 import type { Subscription } from 'rxjs';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
-import { PAGE_INPUT, toPage, type Cutting } from '../tools/pages.js';
+import { PAGE_INPUT, toPage, type Cutting } from '../tools/results/pages.js';
 import { expiry } from './expiry.js';
 import { PerPrincipal } from './per-principal.js';
 

@@ -1,5 +1,5 @@
 import { NEVER } from 'rxjs';
-import { internalsOf, localHandle, type App, type HandleOptions } from '../core/app.js';
+import { internalsOf, localHandle, type App, type HandleOptions } from '../core/app/app.js';
 import { wellFormedCopy } from '../tools/well-formed.js';
 import type { ServedApps, ServerSettings } from './settings.js';
 

@@ -9,11 +9,11 @@ import {
   type Prompt,
 } from '@modelcontextprotocol/server';
 import { catchError, defer, map } from 'rxjs';
-import type { AppHandle, PromptDescriptor } from '../core/app-handle.js';
-import type { PromptMessage } from '../core/prompt.js';
+import type { AppHandle, PromptDescriptor } from '../core/app/app-handle.js';
+import type { PromptMessage } from '../core/app/prompt.js';
 import { isRecord } from '../protocol/json-values.js';
-import { toContent } from '../tools/content.js';
-import { readInput } from '../tools/read-input.js';
+import { readInput } from '../tools/input/read-input.js';
+import { toContent } from '../tools/results/content.js';
 import { clip, wellFormed, wellFormedCopy } from '../tools/well-formed.js';
 import { toProtocolError } from './protocol-error.js';
 import { demandCapability, resumeCall, runCall } from './run-call.js';

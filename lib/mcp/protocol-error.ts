@@ -1,6 +1,6 @@
 import { ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { ErrorCode, hasCode } from '../protocol/errors.js';
-import { describeError } from '../tools/describe-error.js';
+import { describeError } from '../tools/results/describe-error.js';
 
 const CLIENTS_FAULT = [
   ErrorCode.InputValidation,

@@ -4,16 +4,16 @@ import {
   type InputRequest,
 } from '@modelcontextprotocol/server';
 import { map, type Observable } from 'rxjs';
-import type { ElicitAnswer, ElicitRequest, SampleRequest } from '../core/caller.js';
+import type { ElicitAnswer, ElicitRequest, SampleRequest } from '../core/call/caller.js';
 import { ErrorCode, TesseronError, UnreadableAnswer } from '../protocol/errors.js';
 import { assertForm, invalidForm, unfitAnswer } from '../protocol/form-rules.js';
 import { isRecord } from '../protocol/json-values.js';
-import { checkAnswer } from '../schema/check-answer.js';
-import { toRenderableForm } from '../schema/form.js';
+import { checkAnswer } from '../schema/forms/check-answer.js';
+import { toRenderableForm } from '../schema/forms/form.js';
+import { mapParts } from '../schema/schema-parts.js';
 import { validValue } from '../schema/validate.js';
-import { jsonBytes, MAX_RESULT_BYTES, tooLarge } from '../tools/message-size.js';
-import { withoutSafeBounds } from '../tools/published-schema.js';
-import { mapParts } from '../tools/schema-parts.js';
+import { withoutSafeBounds } from '../tools/listing/published-schema.js';
+import { jsonBytes, MAX_RESULT_BYTES, tooLarge } from '../tools/results/message-size.js';
 import { wellFormedCopy } from '../tools/well-formed.js';
 import type { Ask } from './client.js';
 

@@ -1,7 +1,7 @@
 import { types } from 'node:util';
 import { ResourceNotFoundError, type ReadResourceResult } from '@modelcontextprotocol/server';
 import { map } from 'rxjs';
-import { MAX_RESULT_BYTES, tooLarge } from '../tools/message-size.js';
+import { MAX_RESULT_BYTES, tooLarge } from '../tools/results/message-size.js';
 import { wellFormed, wellFormedCopy } from '../tools/well-formed.js';
 import { findResource, JSON_TYPE } from './resource-list.js';
 import { requestedValue, type ServedRequest } from './served-request.js';

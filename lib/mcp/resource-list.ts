@@ -1,10 +1,10 @@
 import type { Resource, ResourceTemplateType } from '@modelcontextprotocol/server';
-import type { AppHandle, UriParams } from '../core/app-handle.js';
-import { locate, uriOf } from '../core/resource-uris.js';
+import type { AppHandle, UriParams } from '../core/app/app-handle.js';
+import { locate, uriOf } from '../core/resources/resource-uris.js';
 import type { OnError } from '../protocol/errors.js';
 import type { ResourceDescriptor } from '../protocol/host-shapes.js';
 import { MIB } from '../protocol/limits.js';
-import { jsonBytes } from '../tools/message-size.js';
+import { jsonBytes } from '../tools/results/message-size.js';
 import { wellFormed } from '../tools/well-formed.js';
 import type { ServedApps } from './settings.js';
 

@@ -3,10 +3,9 @@ import {
   type InputRequiredResult,
 } from '@modelcontextprotocol/server';
 import { defer, finalize, merge, NEVER, noop, tap, type Observable } from 'rxjs';
-import type { AppHandle } from '../core/app-handle.js';
-import type { Caller } from '../core/caller.js';
-import type { CallEvent } from '../core/events.js';
-import { toOutput } from '../core/to-output.js';
+import type { AppHandle } from '../core/app/app-handle.js';
+import type { Caller } from '../core/call/caller.js';
+import { toOutput, type CallEvent } from '../core/call/events.js';
 import { ErrorCode, hasCode, transportClosed } from '../protocol/errors.js';
 import { OnceSubject } from '../util/once-subject.js';
 import { toMcpLog, type ClientLine } from './client.js';

@@ -1,6 +1,6 @@
 import type { Implementation } from '@modelcontextprotocol/server';
 import type { Observable } from 'rxjs';
-import type { AppHandle } from '../core/app-handle.js';
+import type { AppHandle } from '../core/app/app-handle.js';
 import type { OnError } from '../protocol/errors.js';
 import type { AgentProfile } from '../protocol/shapes.js';
 import type { BuiltInTool } from './built-in-tool.js';

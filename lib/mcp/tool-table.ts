@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { Tool } from '@modelcontextprotocol/server';
-import type { AppHandle } from '../core/app-handle.js';
-import { messageOf } from '../protocol/message-of.js';
+import type { AppHandle } from '../core/app/app-handle.js';
 import type { ActionDescriptor } from '../protocol/host-shapes.js';
-import { jsonBytes, MAX_RESULT_BYTES } from '../tools/message-size.js';
-import { toolName } from '../tools/tool-name.js';
-import { toTool } from '../tools/tool.js';
+import { messageOf } from '../protocol/message-of.js';
+import { toolName } from '../tools/listing/tool-name.js';
+import { toTool } from '../tools/listing/tool.js';
+import { jsonBytes, MAX_RESULT_BYTES } from '../tools/results/message-size.js';
 import type { ServedApps, ServerSettings } from './settings.js';
 
 /** What starts with `tesseron__` once it is made legal, as the server's own tools do. */

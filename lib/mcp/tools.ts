@@ -8,13 +8,13 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server';
 import { catchError, defer, map, mergeMap, of, type Observable } from 'rxjs';
-import { PAGE_INPUT } from '../tools/pages.js';
-import { readInput } from '../tools/read-input.js';
-import { toToolError, toToolResult, type ResultOptions } from '../tools/tool-result.js';
+import { readInput } from '../tools/input/read-input.js';
+import { PAGE_INPUT } from '../tools/results/pages.js';
+import { toToolError, toToolResult, type ResultOptions } from '../tools/results/tool-result.js';
 import { clip, wellFormed } from '../tools/well-formed.js';
+import type { ActionCall, BuiltInContext, BuiltInTool } from './built-in-tool.js';
 import { LIST_CHANGES_MERGED_MS } from './changes.js';
 import { PAGING_TOOL } from './cut-results.js';
-import type { ActionCall, BuiltInTool, BuiltInContext } from './built-in-tool.js';
 import { listedResources } from './resource-list.js';
 import { demandCapability, resumeCall, runCall, type CallApp } from './run-call.js';
 import type { ServedRequest } from './served-request.js';

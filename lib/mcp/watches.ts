@@ -7,9 +7,9 @@ import {
   Subscription,
   throttleTime,
 } from 'rxjs';
-import type { AppHandle } from '../core/app-handle.js';
+import type { AppHandle } from '../core/app/app-handle.js';
 import { ErrorCode, hasCode, type OnError } from '../protocol/errors.js';
-import { describeError } from '../tools/describe-error.js';
+import { describeError } from '../tools/results/describe-error.js';
 import { inCurrentAsyncContext } from '../util/async-context.js';
 import { resourcesChanged$ } from './changes.js';
 import { findResource } from './resource-list.js';

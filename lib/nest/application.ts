@@ -10,18 +10,18 @@ import type {
   HttpAdapterHost,
   ModulesContainer,
 } from '@nestjs/core';
-import { createApp, internalsOf, type App } from '../core/app.js';
-import type { FailureSettings } from '../core/failures.js';
+import { createApp, internalsOf, type App } from '../core/app/app.js';
+import type { FailureSettings } from '../core/call/failures.js';
 import { resolveOptions } from '../mcp/http/options.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { messageOf } from '../protocol/message-of.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
-import { markedMethodsIn } from './discovery.js';
-import { showErrorsAsNest } from './failures.js';
 import { GatewayHost } from './gateway-host.js';
-import { McpRoute } from './mcp-route.js';
-import { offersOf } from './offers.js';
+import { markedMethodsIn } from './methods/discovery.js';
+import { showErrorsAsNest } from './methods/failures.js';
+import { offersOf } from './methods/offers.js';
 import { OPTION_NAMES, wayIn, type TesseronModuleOptions } from './options.js';
+import { McpRoute } from './route/mcp-route.js';
 
 function logError(error: unknown): void {
   const origin = (error as Error | undefined)?.cause ?? error;

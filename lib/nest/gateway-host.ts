@@ -1,8 +1,8 @@
 import { Logger } from '@nestjs/common';
 import { firstValueFrom, share, Subscription } from 'rxjs';
-import { internalsOf, type App, type HandleOptions } from '../core/app.js';
-import type { ListenOptions, ListenState } from '../node/host-endpoint.js';
-import { hostApp$ } from '../node/listen.js';
+import { internalsOf, type App, type HandleOptions } from '../core/app/app.js';
+import type { ListenOptions, ListenState } from '../node/host/host-endpoint.js';
+import { hostApp$ } from '../node/host/listen.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { after } from '../util/deadline.js';
 import { httpRequests } from './platform-request.js';

@@ -5,6 +5,6 @@ export {
   type AgentActionOptions,
   type AgentPromptOptions,
   type AgentResourceOptions,
-} from './decorators.js';
+} from './methods/decorators.js';
 export type { TesseronModuleAsyncOptions, TesseronModuleOptions } from './options.js';
 export { TESSERON_APP, TesseronModule } from './tesseron-module.js';

@@ -1,7 +1,7 @@
 import type { FactoryProvider, ModuleMetadata } from '@nestjs/common';
-import type { AppOptions } from '../core/app.js';
+import type { AppOptions } from '../core/app/app.js';
 import type { McpOptions } from '../mcp/http/options.js';
-import type { ListenOptions } from '../node/host-endpoint.js';
+import type { ListenOptions } from '../node/host/host-endpoint.js';
 import { ensure } from '../protocol/errors.js';
 import { isRecord } from '../protocol/json-values.js';
 

@@ -1,4 +1,4 @@
-export type { ListenOptions, ListenState } from './host-endpoint.js';
-export { listen } from './listen.js';
-export type { Endpoint } from './manifest.js';
-export type { Claim } from './secrets.js';
+export type { ListenOptions, ListenState } from './host/host-endpoint.js';
+export { listen } from './host/listen.js';
+export type { Endpoint } from './manifests/manifest.js';
+export type { Claim } from './host/secrets.js';

@@ -1,5 +1,5 @@
-import type { TraceEntry } from '../core/events.js';
-import { recordedEntry } from '../core/to-recording.js';
+import type { TraceEntry } from '../core/call/events.js';
+import { recordedEntry } from '../recording/to-recording.js';
 
 export const HISTORY_LIMITS = {
   calls: 200,

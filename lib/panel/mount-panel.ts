@@ -1,10 +1,14 @@
 import { Subscription, type Observable } from 'rxjs';
-import { internalsOf, type App } from '../core/app.js';
-import type { HostState } from '../host/handshake.js';
+import { internalsOf, type App } from '../core/app/app.js';
+import type { HostState } from '../tesseron/host/handshake.js';
 import { contained } from '../util/contain.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
-import { panelView } from './panel-view.js';
-import { STYLES } from './styles.js';
+import { CONTENT } from './styles/content.js';
+import { FRAME } from './styles/frame.js';
+import { MARBLES } from './styles/marbles.js';
+import { panelView } from './views/panel-view.js';
+
+const STYLES = FRAME + CONTENT + MARBLES;
 
 /** The options of `mountPanel()`. */
 export interface PanelOptions {

@@ -1,9 +1,9 @@
 import { map, Observable, Subject } from 'rxjs';
-import type { AppHandle } from '../core/app-handle.js';
-import type { Caller, ElicitAnswer, FormRequest, SampleRequest } from '../core/caller.js';
+import type { AppHandle } from '../core/app/app-handle.js';
+import type { Caller, ElicitAnswer, FormRequest, SampleRequest } from '../core/call/caller.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { ALL_CAPABILITIES } from '../protocol/shapes.js';
-import { toRenderableForm, type Form } from '../schema/form.js';
+import { toRenderableForm, type Form } from '../schema/forms/form.js';
 import { OnceSubject } from '../util/once-subject.js';
 
 export interface FormQuestion {

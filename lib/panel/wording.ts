@@ -1,4 +1,4 @@
-import type { TraceEntry } from '../core/events.js';
+import type { TraceEntry } from '../core/call/events.js';
 import { isRecord } from '../protocol/json-values.js';
 import type { Call } from './history.js';
 

@@ -13,11 +13,11 @@ import {
   type FrameId,
 } from '../protocol/frames.js';
 import type { Limits } from '../protocol/limits.js';
-import type { NotificationMethod, Params, Shapes } from '../protocol/methods.js';
+import type { NotificationMethod, Params, Shapes } from '../tesseron/methods.js';
 import { attempt } from '../util/contain.js';
-import { classify, type Call } from './classify.js';
 import { drainQueue, type DrainQueue } from '../util/drain-queue.js';
 import { OnceSubject } from '../util/once-subject.js';
+import { classify, type Call } from './classify.js';
 import { pendingRequests, type PendingRequests } from './pending-requests.js';
 
 /** One connection, over any transport. */

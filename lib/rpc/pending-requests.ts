@@ -1,10 +1,10 @@
 import { noop, Observable, race, type Subscriber } from 'rxjs';
 import { UnreadableAnswer, type TesseronError } from '../protocol/errors.js';
 import { requestFrame, type Frame } from '../protocol/frames.js';
-import type { Params, RequestMethod, Result, Shapes } from '../protocol/methods.js';
 import { describeMismatch } from '../protocol/shapes.js';
-import type { Response } from './classify.js';
+import type { Params, RequestMethod, Result, Shapes } from '../tesseron/methods.js';
 import type { OnceSubject } from '../util/once-subject.js';
+import type { Response } from './classify.js';
 
 /** The requests that this end has sent and that await their answer. */
 export interface PendingRequests {

@@ -6,8 +6,8 @@ import { libraryOptions } from './library-options.js';
 import { rejectNonJson, type Side } from './non-json.js';
 import { withinSizeLimit } from './schema-size.js';
 import { mapSubschemas } from './subschemas.js';
-import { isZod4 } from './zod-internals.js';
-import { zod4ToJsonSchema } from './zod4.js';
+import { isZod4 } from './zod/zod-internals.js';
+import { zod4ToJsonSchema } from './zod/zod4.js';
 
 /** The vendor of a validator that was made from a plain JSON Schema. */
 export const PLAIN_VENDOR = 'tesseron-rx';

@@ -2,7 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { TesseronError } from '../protocol/errors.js';
 import { memoize } from '../util/memoize.js';
 import { summarize, toIssue } from './issues.js';
-import { isZod4, zod4Validator } from './zod-internals.js';
+import { isZod4, zod4Validator } from './zod/zod-internals.js';
 
 export type Validation<T> = StandardSchemaV1.Result<T>;
 

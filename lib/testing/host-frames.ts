@@ -1,11 +1,11 @@
-import type { ElicitOptions, LogOptions, SampleOptions } from '../core/action-context.js';
-import { describeAction, type Action } from '../core/action.js';
-import { localHandle, type App } from '../core/app.js';
-import type { Principal } from '../core/principal.js';
-import { describeResource, type Resource } from '../core/resource.js';
-import { helloOf } from '../host/announce-lists.js';
+import { describeAction, type Action } from '../core/app/action.js';
+import { localHandle, type App } from '../core/app/app.js';
+import type { Principal } from '../core/app/principal.js';
+import type { ElicitOptions, LogOptions, SampleOptions } from '../core/call/action-context.js';
+import { describeResource, type Resource } from '../core/resources/resource.js';
 import { notificationFrame, resultFrame, type Frame } from '../protocol/frames.js';
 import type { ProgressUpdate } from '../protocol/host-shapes.js';
+import { helloOf } from '../tesseron/host/announce-lists.js';
 import { asExpected } from './matchers.js';
 import { DEFAULT_ID, type Addressed } from './wire.js';
 

@@ -1,11 +1,11 @@
 import { map, Observable, Subject } from 'rxjs';
-import type { App } from '../core/app.js';
-import { serve$ } from '../host/serve.js';
-import type { SessionOptions } from '../host/session.js';
+import type { App } from '../core/app/app.js';
 import type { Frame, FrameId } from '../protocol/frames.js';
 import { resolveLimits } from '../protocol/limits.js';
 import { ALL_CAPABILITIES, type Agent, type Capabilities } from '../protocol/shapes.js';
 import { stringifyFrame } from '../rpc/json.js';
+import { serve$ } from '../tesseron/host/serve.js';
+import type { SessionOptions } from '../tesseron/host/session.js';
 import { Reply, welcome } from './agent-frames.js';
 import { TEST_AGENT, throughJson } from './wire.js';
 

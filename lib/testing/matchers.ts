@@ -1,4 +1,4 @@
-import { toJsonValue } from '../core/json-value.js';
+import { toJsonValue } from '../core/call/json-value.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 
 /** A stand-in for a value: Jest's, Vitest's and Jasmine's kind, or Sinon's. */

@@ -8,12 +8,11 @@ import {
   throwIfEmpty,
   type Observable,
 } from 'rxjs';
-import type { App } from '../core/app.js';
-import type { Caller, ElicitAnswer, ElicitRequest, SampleRequest } from '../core/caller.js';
-import type { CallEvent } from '../core/events.js';
-import { toOutput } from '../core/to-output.js';
-import type { Principal } from '../core/principal.js';
-import type { PromptMessage } from '../core/prompt.js';
+import type { App } from '../core/app/app.js';
+import type { Principal } from '../core/app/principal.js';
+import type { PromptMessage } from '../core/app/prompt.js';
+import type { Caller, ElicitAnswer, ElicitRequest, SampleRequest } from '../core/call/caller.js';
+import { toOutput, type CallEvent } from '../core/call/events.js';
 import type {
   ActionDescriptor,
   LogEntry,

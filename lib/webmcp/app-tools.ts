@@ -1,12 +1,39 @@
 import type { Observable } from 'rxjs';
-import type { AppHandle } from '../core/app-handle.js';
-import type { Caller } from '../core/caller.js';
+import type { AppHandle } from '../core/app/app-handle.js';
+import type { Caller } from '../core/call/caller.js';
+import { toOutput } from '../core/call/events.js';
 import type { OnError } from '../protocol/errors.js';
 import type { ActionDescriptor } from '../protocol/host-shapes.js';
+import { publishedSchema } from '../tools/listing/published-schema.js';
+import { wellFormed } from '../tools/well-formed.js';
 import { memoize } from '../util/memoize.js';
-import { actionTool } from './action-tool.js';
 import { notPublished, type PageTool } from './registrations.js';
 import { resourceTool } from './resource-tool.js';
+import { toolRunner } from './tool-runner.js';
+
+function actionTool(
+  toolName: string,
+  { name, description, inputSchema, annotations = {} }: ActionDescriptor,
+  handle: AppHandle,
+  caller: Caller,
+): PageTool {
+  const isConsequential = annotations.destructive || annotations.requiresConfirmation;
+  return {
+    listing: {
+      name: toolName,
+      // The browser refuses a tool with no description.
+      description: wellFormed(description).trim() || name,
+      inputSchema: publishedSchema(inputSchema),
+      annotations: {
+        readOnlyHint: annotations.readOnly ?? false,
+        ...(isConsequential && { consequentialHint: true }),
+      },
+    },
+    run: toolRunner(inputSchema, (input, cancel$) =>
+      handle.call$({ name, input, cancel$ }, caller).pipe(toOutput()),
+    ),
+  };
+}
 
 /** Gives a function that lists the app's tools as they are now. */
 export function toolLister(

@@ -1,6 +1,6 @@
 import { audit, merge, Observable } from 'rxjs';
-import { internalsOf, localHandle, type App } from '../core/app.js';
-import type { Caller } from '../core/caller.js';
+import { internalsOf, localHandle, type App } from '../core/app/app.js';
+import type { Caller } from '../core/call/caller.js';
 import { ensure } from '../protocol/errors.js';
 import { contained } from '../util/contain.js';
 import { OnceSubject } from '../util/once-subject.js';

@@ -1,12 +1,12 @@
 import { map, race, type Observable } from 'rxjs';
-import type { AppHandle } from '../core/app-handle.js';
-import { isBytes } from '../core/resource-values.js';
+import type { AppHandle } from '../core/app/app-handle.js';
+import { isBytes } from '../core/resources/resource-values.js';
 import { cancelledByAgent, transportClosed } from '../protocol/errors.js';
-import { invalidInput } from '../tools/issues.js';
+import { invalidInput } from '../tools/input/issues.js';
 import { wellFormed } from '../tools/well-formed.js';
 import { toDataUrl } from '../util/data-url.js';
-import { toolRunner } from './tool-runner.js';
 import type { PageTool } from './registrations.js';
+import { toolRunner } from './tool-runner.js';
 
 /** WebMCP has no resources, so one tool reads them all, and its description lists them. */
 export function resourceTool(

@@ -11,10 +11,10 @@ import {
 import { cancelledByAgent } from '../protocol/errors.js';
 import { isRecord, orNull } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
-import { describeError } from '../tools/describe-error.js';
-import { withIgnored } from '../tools/ignored.js';
-import { invalidInput } from '../tools/issues.js';
-import { readInput } from '../tools/read-input.js';
+import { invalidInput } from '../tools/input/issues.js';
+import { readInput } from '../tools/input/read-input.js';
+import { describeError } from '../tools/results/describe-error.js';
+import { withIgnored } from '../tools/results/notes.js';
 import { visibleText, wellFormedJson } from '../tools/well-formed.js';
 import type { PageTool } from './registrations.js';
 

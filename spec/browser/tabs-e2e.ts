@@ -6,7 +6,7 @@ import { firstValueFrom, ReplaySubject } from 'rxjs';
 import sinon from 'sinon';
 import { attachBridge } from 'tesseron-rx/bridge';
 import { invoke, subscribe } from 'tesseron-rx/testing';
-import { listening$ } from '../../lib/node/binding.js';
+import { listening$ } from '../../lib/node/host/binding.js';
 import { launchChromium } from '../support/chromium.js';
 import { afterTest, owned } from '../support/cleanup.js';
 import { startAgent } from '../support/mcp-clients.js';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { NEVER } from 'rxjs';
 import * as z from 'zod';
-import { readArguments } from '../../lib/cli/call-input.js';
+import { readArguments } from '../../lib/cli/call/call-input.js';
 import { appWith, failureOf, request } from '../support/apps.js';
 import { instancesIn } from '../support/mcp-clients.js';
 import { described, scriptedHost } from '../support/scripted-host.js';

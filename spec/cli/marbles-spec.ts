@@ -9,7 +9,7 @@ import { blocksOf } from '../support/doc-code.js';
 import { AWKWARD } from './recorded/shop.js';
 import { terminal } from './terminal.js';
 
-const STORED = 'spec/core/recording-v1.jsonl';
+const STORED = 'spec/recording/recording-v1.jsonl';
 const HEADER = '{"format":"tesseron-rx-recording","version":1}';
 
 const entry = (at, invocationId, type, fields = {}) =>

@@ -6,7 +6,7 @@ import { expect } from 'chai';
 import { lastValueFrom, of } from 'rxjs';
 import { record } from 'tesseron-rx';
 import { testAgent } from 'tesseron-rx/testing';
-import { localHandle } from '../../lib/core/app.js';
+import { localHandle } from '../../lib/core/app/app.js';
 import { ALL_CAPABILITIES } from '../../lib/protocol/shapes.js';
 import { afterTest } from '../support/cleanup.js';
 import { blocksOf } from '../support/doc-code.js';
@@ -214,7 +214,7 @@ describe('marbles --test', function () {
   });
 
   it('names what is wrong with the module, and says in its help that calls run', async () => {
-    writeFileSync(file, readFileSync('spec/core/recording-v1.jsonl'));
+    writeFileSync(file, readFileSync('spec/recording/recording-v1.jsonl'));
     const [missing, noApp, otherApp, help] = await Promise.all([
       generate({}, './none.js'),
       generate({}, 'samples/todo/app.ts'),

@@ -3,7 +3,7 @@ import { NEVER, of, throwError } from 'rxjs';
 import sinon from 'sinon';
 import { TesseronError } from 'tesseron-rx';
 import { FoundHost } from '../../lib/gateway/found-host.js';
-import { DialRefused } from '../../lib/node/dial.js';
+import { DialRefused } from '../../lib/node/sockets/dial.js';
 import { fakeClock, owned } from '../support/cleanup.js';
 
 const MINUTE = 60_000;

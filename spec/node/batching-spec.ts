@@ -1,7 +1,7 @@
 import { Writable } from 'node:stream';
 import { expect } from 'chai';
 import { progress, result } from 'tesseron-rx/testing';
-import { batching } from '../../lib/node/batching.js';
+import { batching } from '../../lib/node/sockets/batching.js';
 import { fakeClock } from '../support/cleanup.js';
 
 describe('batching', () => {

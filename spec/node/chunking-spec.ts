@@ -2,7 +2,7 @@ import { PassThrough } from 'node:stream';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { noop } from 'rxjs';
-import { unixLink } from '../../lib/node/unix-link.js';
+import { unixLink } from '../../lib/node/sockets/unix-link.js';
 import { DEFAULT_LIMITS } from '../../lib/protocol/limits.js';
 
 describe("for any chunking of a socket's bytes", () => {

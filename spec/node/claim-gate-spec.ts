@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { ClaimGate, REFUSALS } from '../../lib/node/claim-gate.js';
-import { mintClaim } from '../../lib/node/secrets.js';
+import { ClaimGate, REFUSALS } from '../../lib/node/host/claim-gate.js';
+import { mintClaim } from '../../lib/node/host/secrets.js';
 import { fakeClock } from '../support/cleanup.js';
 
 describe('the claim gate', () => {

@@ -2,7 +2,7 @@ import * as rxjs from 'rxjs';
 import * as tesseron from 'tesseron-rx';
 import { mountPanel } from 'tesseron-rx/panel';
 import * as z from 'zod';
-import { localHandle } from '../../lib/core/app.js';
+import { localHandle } from '../../lib/core/app/app.js';
 import { ALL_CAPABILITIES as capabilities } from '../../lib/protocol/shapes.js';
 import { offers } from './shop.js';
 

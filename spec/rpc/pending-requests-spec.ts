@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { switchMap } from 'rxjs';
 import { transportClosed } from '../../lib/protocol/errors.js';
-import { fromHost } from '../../lib/protocol/from-host.js';
+import { fromHost } from '../../lib/tesseron/from-host.js';
 import { pendingRequests } from '../../lib/rpc/pending-requests.js';
 import { OnceSubject } from '../../lib/util/once-subject.js';
 import { marbles } from '../support/apps.js';

@@ -2,9 +2,9 @@ import { isSpecType } from '@modelcontextprotocol/server';
 import { expect } from 'chai';
 import * as z from 'zod';
 import { assertForm, assertTesseronForm } from '../../lib/protocol/form-rules.js';
-import { checkAnswer, checkField } from '../../lib/schema/check-answer.js';
-import { asCheckboxes } from '../../lib/schema/checkboxes.js';
-import { toRenderableForm } from '../../lib/schema/form.js';
+import { checkAnswer, checkField } from '../../lib/schema/forms/check-answer.js';
+import { asCheckboxes } from '../../lib/schema/forms/checkboxes.js';
+import { toRenderableForm } from '../../lib/schema/forms/form.js';
 import { toJsonSchema } from '../../lib/schema/json-schema.js';
 
 const formOf = (field) => ({ type: 'object', properties: { field }, required: ['field'] });

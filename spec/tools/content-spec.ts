@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { toContent } from '../../lib/tools/content.js';
+import { toContent } from '../../lib/tools/results/content.js';
 import { dataUrl, png } from './images.js';
 
 describe('toContent', () => {

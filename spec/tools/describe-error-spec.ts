@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { TesseronError } from 'tesseron-rx';
 import * as z from 'zod';
 import { validValue } from '../../lib/schema/validate.js';
-import { describeError } from '../../lib/tools/describe-error.js';
+import { describeError } from '../../lib/tools/results/describe-error.js';
 
 function refusal(issues, code = -32004, what = 'Invalid input', extra?) {
   try {

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import sinon from 'sinon';
-import { toPage } from '../../lib/tools/pages.js';
-import { toToolError, toToolResult } from '../../lib/tools/tool-result.js';
+import { toPage } from '../../lib/tools/results/pages.js';
+import { toToolError, toToolResult } from '../../lib/tools/results/tool-result.js';
 import { dataUrl, png } from './images.js';
 
 const cutAt = (maxChars) => ({ maxChars, readTool: 'read_on', keep: sinon.fake.returns('r://1') });

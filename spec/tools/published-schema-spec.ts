@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { action } from 'tesseron-rx';
 import * as z from 'zod';
-import { publishedSchema } from '../../lib/tools/published-schema.js';
+import { publishedSchema } from '../../lib/tools/listing/published-schema.js';
 
 const publishedFor = (shape) =>
   publishedSchema(action({ name: 'run', input: z.object(shape), handler() {} }).inputSchema);

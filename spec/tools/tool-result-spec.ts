@@ -1,7 +1,7 @@
 import { isSpecType } from '@modelcontextprotocol/server';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { toToolError, toToolResult } from '../../lib/tools/tool-result.js';
+import { toToolError, toToolResult } from '../../lib/tools/results/tool-result.js';
 import { dataUrl, gif, jpeg, png, webp } from './images.js';
 
 const text = (text) => ({ type: 'text', text });

@@ -1,8 +1,8 @@
 import { isSpecType } from '@modelcontextprotocol/server';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { toolName } from '../../lib/tools/tool-name.js';
-import { toTool } from '../../lib/tools/tool.js';
+import { toolName } from '../../lib/tools/listing/tool-name.js';
+import { toTool } from '../../lib/tools/listing/tool.js';
 
 const toolWith = (inputSchema, fields = {}) =>
   toTool('run', { name: 'run', description: '', inputSchema, ...fields });

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { RECORDING_HEADER } from '../../core/to-recording.js';
-import { messageOf } from '../../protocol/message-of.js';
 import { isRecord } from '../../protocol/json-values.js';
+import { messageOf } from '../../protocol/message-of.js';
 import { describeMismatch } from '../../protocol/shapes.js';
+import { RECORDING_HEADER } from '../../recording/to-recording.js';
 import { parseFrame as parseJson } from '../../rpc/json.js';
 import { entryShape, type Entry } from './entry.js';
 

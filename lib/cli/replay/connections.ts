@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Principal } from '../../core/principal.js';
+import type { Principal } from '../../core/app/principal.js';
 import type { Agent, Capabilities } from '../../protocol/shapes.js';
 import { TEST_AGENT } from '../../testing/wire.js';
 import type { Exchange } from '../recording/read-recording.js';

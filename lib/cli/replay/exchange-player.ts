@@ -1,7 +1,7 @@
 import { AsyncSubject, Subject, throwError, type Observable } from 'rxjs';
-import type { AppHandle } from '../../core/app-handle.js';
-import type { Caller, ElicitAnswer } from '../../core/caller.js';
-import type { TraceDetail } from '../../core/events.js';
+import type { AppHandle } from '../../core/app/app-handle.js';
+import type { Caller, ElicitAnswer } from '../../core/call/caller.js';
+import type { TraceDetail } from '../../core/call/events.js';
 import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import type { AgentProfile } from '../../protocol/shapes.js';
 import type { EntryOf } from '../recording/entry.js';

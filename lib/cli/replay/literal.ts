@@ -1,6 +1,6 @@
-import { NOT_RECORDED } from '../../core/recorded-value.js';
 import { ErrorCode } from '../../protocol/errors.js';
 import { isRecord } from '../../protocol/json-values.js';
+import { NOT_RECORDED } from '../../recording/recorded-value.js';
 import { unicodeEscape } from '../terminal.js';
 
 /** Our own code, inside a value that `literal` writes. */

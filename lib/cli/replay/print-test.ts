@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { internalsOf, type App } from '../../core/app.js';
+import { internalsOf, type App } from '../../core/app/app.js';
 import { messageOf } from '../../protocol/message-of.js';
 import type { Recording } from '../recording/read-recording.js';
 import { tellError, warn } from '../terminal.js';

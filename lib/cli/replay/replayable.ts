@@ -1,7 +1,7 @@
-import { localHandle, type App } from '../../core/app.js';
-import { notRecorded } from '../../core/recorded-value.js';
+import { localHandle, type App } from '../../core/app/app.js';
 import { isRecord } from '../../protocol/json-values.js';
-import { asCheckboxes } from '../../schema/checkboxes.js';
+import { notRecorded } from '../../recording/recorded-value.js';
+import { asCheckboxes } from '../../schema/forms/checkboxes.js';
 import type { Entry, RecordedError } from '../recording/entry.js';
 import {
   isUnfinished,

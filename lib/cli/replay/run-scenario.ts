@@ -1,14 +1,14 @@
 import { merge } from 'rxjs';
-import type { App } from '../../core/app.js';
-import type { TraceDetail } from '../../core/events.js';
-import { recordedEntry } from '../../core/to-recording.js';
+import type { App } from '../../core/app/app.js';
+import type { TraceDetail } from '../../core/call/events.js';
 import { ALL_CAPABILITIES } from '../../protocol/shapes.js';
+import { recordedEntry } from '../../recording/to-recording.js';
 import { connectInMemory } from '../../testing/memory-connection.js';
 import { TEST_AGENT } from '../../testing/wire.js';
 import { entryShape, type Entry } from '../recording/entry.js';
 import type { Exchange } from '../recording/read-recording.js';
-import { ExchangePlayer, type ConnectedAgent } from './exchange-player.js';
 import type { Connection } from './connections.js';
+import { ExchangePlayer, type ConnectedAgent } from './exchange-player.js';
 import { ReplayClock } from './replay-clock.js';
 import type { ReplayStep, Scenario } from './scenarios.js';
 

@@ -1,10 +1,9 @@
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/app/app.js';
 import { markOf } from '../drawing/marks.js';
 import type { Exchange, Recording } from '../recording/read-recording.js';
 import { agentTest } from './agent-test.js';
 import { CallerConstants } from './caller-constants.js';
 import { connectionsOf } from './connections.js';
-import { timedStepsOf } from './timed-steps.js';
 import { indented, literal } from './literal.js';
 import { fitsMarbles, marbleTest } from './marble-test.js';
 import { replayableSteps } from './replayable.js';
@@ -12,6 +11,7 @@ import { runScenario } from './run-scenario.js';
 import { scenariosOf, type Scenario } from './scenarios.js';
 import { specFile } from './spec-file.js';
 import { differenceOf, type TestPlan } from './test-parts.js';
+import { timedStepsOf } from './timed-steps.js';
 
 const MOST_NAMED = 3;
 /** Half of the time that mocha gives a test. */

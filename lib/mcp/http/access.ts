@@ -1,5 +1,5 @@
-import { isLoopback } from '../../node/loopback.js';
 import { ensure } from '../../protocol/errors.js';
+import { isLoopback } from '../../util/loopback.js';
 import type { Answer, Incoming } from './exchange.js';
 import type { McpOptions } from './options.js';
 import { Refusal } from './refusal.js';

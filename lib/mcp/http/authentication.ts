@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { getOAuthProtectedResourceMetadataUrl } from '@modelcontextprotocol/server';
 import { firstValueFrom, takeUntil } from 'rxjs';
-import type { Principal } from '../../core/principal.js';
+import type { Principal } from '../../core/app/principal.js';
 import { ensure, ErrorCode, hasCode, type OnError } from '../../protocol/errors.js';
 import { messageOf } from '../../protocol/message-of.js';
 import { result$ } from '../../util/result.js';

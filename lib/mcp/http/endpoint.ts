@@ -1,8 +1,8 @@
 import { filter, firstValueFrom, Observable, Subscription } from 'rxjs';
-import type { App } from '../../core/app.js';
+import type { App } from '../../core/app/app.js';
 import { ErrorCode } from '../../protocol/errors.js';
 import { after } from '../../util/deadline.js';
-import { serverSettingsFor, servedAppsFor } from '../local-app.js';
+import { servedAppsFor, serverSettingsFor } from '../local-app.js';
 import { Service } from '../service.js';
 import { ANYONE } from '../visitor.js';
 import { Access, assertMethod, preflight } from './access.js';

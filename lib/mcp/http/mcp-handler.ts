@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { internalsOf, type App } from '../../core/app.js';
+import { internalsOf, type App } from '../../core/app/app.js';
 import { reportUnknownOptions } from '../../util/unknown-options.js';
 import { Endpoint } from './endpoint.js';
 import { answerFetch } from './fetch-adapter.js';

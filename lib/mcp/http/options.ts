@@ -1,4 +1,4 @@
-import type { Principal } from '../../core/principal.js';
+import type { Principal } from '../../core/app/principal.js';
 import { ensure } from '../../protocol/errors.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import { DEFAULT_LIMITS, MIB } from '../../protocol/limits.js';

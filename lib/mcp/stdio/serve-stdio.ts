@@ -1,10 +1,10 @@
 import { defer, type Observable } from 'rxjs';
-import type { App } from '../../core/app.js';
-import type { Principal } from '../../core/principal.js';
+import type { App } from '../../core/app/app.js';
+import type { Principal } from '../../core/app/principal.js';
 import { contained } from '../../util/contain.js';
 import { countSetting } from '../../util/count-setting.js';
 import { reportUnknownOptions } from '../../util/unknown-options.js';
-import { serverSettingsFor, servedAppsFor } from '../local-app.js';
+import { servedAppsFor, serverSettingsFor } from '../local-app.js';
 import { serveOnStdio$ } from './stdio-server.js';
 
 /** What `serveStdio()` takes. */

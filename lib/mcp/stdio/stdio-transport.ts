@@ -11,14 +11,14 @@ import {
 } from '@modelcontextprotocol/server';
 import { fromEvent, merge, noop, Subject, Subscription } from 'rxjs';
 import type { OnError } from '../../protocol/errors.js';
-import { messageOf } from '../../protocol/message-of.js';
 import { isRecord } from '../../protocol/json-values.js';
 import { MIB } from '../../protocol/limits.js';
+import { messageOf } from '../../protocol/message-of.js';
 import { parseFrame } from '../../rpc/json.js';
-import { MAX_MESSAGE_BYTES, tooLarge } from '../../tools/message-size.js';
+import { MAX_MESSAGE_BYTES, tooLarge } from '../../tools/results/message-size.js';
 import { OnceSubject } from '../../util/once-subject.js';
-import { boundedLines, type LongLine } from './bounded-lines.js';
 import { clientBacklog, type ClientBacklog } from '../client-backlog.js';
+import { boundedLines, type LongLine } from './bounded-lines.js';
 
 // The id of a message stands before or after its one large member, among short strings.
 const ID = String.raw`"id"\s*:\s*(-?\d+|"(?:[^"\\]|\\.)*")\s*`;

@@ -1,0 +1,162 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Observable } from 'rxjs';
+import { ensure } from '../../protocol/errors.js';
+import type { ActionDescriptor, Annotations } from '../../protocol/host-shapes.js';
+import { withoutUndefined } from '../../protocol/json-values.js';
+import type { JsonSchema } from '../../protocol/shapes.js';
+import { withObjectRoot } from '../../schema/object-root.js';
+import type { AnyResult, HandlerResult } from '../../util/result.js';
+import type { ActionContext } from '../call/action-context.js';
+import type { Concurrency } from '../call/policies.js';
+import {
+  ensureName,
+  ensureOptionalFunctions,
+  readInput,
+  readOutput,
+  type InputDefinition,
+  type InputOf,
+} from './definition.js';
+import type { Restricted } from './principal.js';
+
+/** A validated call, as middleware sees it. */
+export interface MiddlewareCall {
+  readonly action: Action;
+  readonly input: unknown;
+  readonly ctx: ActionContext;
+}
+
+/** Wraps a call. `next()` is cold: each subscription runs the rest, and emits its one output. */
+export type Middleware = (
+  call: MiddlewareCall,
+  next: () => Observable<unknown>,
+) => Observable<unknown>;
+
+/** So that a list can hold `isProduction && audit`. */
+export type OptionalMiddleware = Middleware | undefined | null | false;
+
+export const isOptionalMiddleware = (value: unknown): value is OptionalMiddleware =>
+  !value || typeof value === 'function';
+
+interface ActionSettings extends Restricted {
+  /** Letters, digits, `_` and `-`. Through the gateway, the tool is `APP_ID__NAME`. */
+  readonly name: string;
+  /** Tells the agent what the action does, and when to use it. */
+  readonly description?: string;
+  readonly annotations?: Annotations;
+  /** Default: 60,000. `Infinity` turns the deadline off. */
+  readonly timeoutMs?: number;
+  /** What a call does while another is running. Default: `'merge'`. */
+  readonly concurrency?: Concurrency;
+}
+
+type Schema = StandardSchemaV1 | undefined;
+type OutputOf<S extends Schema, Strict> = S extends StandardSchemaV1
+  ? Strict extends true
+    ? StandardSchemaV1.InferInput<S>
+    : StandardSchemaV1.InferOutput<S>
+  : unknown;
+
+/** It also takes any value, because TypeScript may infer it for a handler's generic operator. */
+type Literal = '' | 0 | boolean | Literal[] | { [key: string]: Literal } | AnyValue;
+type AnyValue = NonNullable<unknown> | null | undefined;
+
+/** Always `never` in the end. While `T` is inferred, it keeps a handler's `'on'` from widening. */
+type KeepLiterals<T> = [T] extends [never] ? HandlerResult<Literal> : never;
+
+/** What `action()` takes. The schemas decide the types of the handler. */
+export interface ActionOptions<
+  Input extends InputDefinition,
+  Output extends Schema,
+  Strict extends boolean,
+  Result,
+> extends ActionSettings {
+  /** A validator or a plain JSON Schema, enforced and published. Its root must be an object. */
+  readonly input?: Input;
+  /** Published as JSON Schema, and enforced only with `strictOutput`. */
+  readonly output?: Output;
+  /** Sends the output as `output` parses it, or fails with -32005. */
+  readonly strictOutput?: Strict;
+  /** Narrows `concurrency` to the calls of one key. */
+  readonly concurrencyKey?: (input: InputOf<Input>, ctx: ActionContext) => string;
+  /** Middleware, outermost first, inside that of `app.use`. Falsy entries are skipped. */
+  readonly use?: readonly OptionalMiddleware[];
+  /** Of a stream, the last value is the output, once it completes. */
+  readonly handler: (input: InputOf<Input>, ctx: ActionContext) => Result | KeepLiterals<Output>;
+}
+
+/** An action, as a plain value. Register it with an app, or call its `handler` in a test. */
+export interface Action<Input = never, Result = unknown> extends ActionSettings {
+  readonly kind: 'action';
+  readonly input?: StandardSchemaV1;
+  readonly output?: StandardSchemaV1;
+  readonly strictOutput: boolean;
+  readonly concurrency: Concurrency;
+  readonly concurrencyKey?: (input: Input, ctx: ActionContext) => string;
+  readonly use: readonly Middleware[];
+  /** Undefined if there is no validator, or if it cannot describe itself. */
+  readonly inputSchema?: JsonSchema;
+  readonly outputSchema?: JsonSchema;
+  readonly handler: (input: Input, ctx: ActionContext) => Result;
+}
+
+const CONCURRENCIES: readonly Concurrency[] = ['merge', 'concat', 'switch', 'exhaust'];
+
+/** JSON has no `Infinity`. This is 23 days, and leaves a gateway's timer room for its margin. */
+const ENDLESS_TIMEOUT_MS = 2_000_000_000;
+
+/**
+ * Defines something that an agent can do. It throws at once if an agent could not use it.
+ *
+ * ```ts
+ * const addTodo = action({
+ *   name: 'addTodo',
+ *   input: z.object({ text: z.string() }),
+ *   handler: ({ text }) => http.post('/todos', { text }),
+ * });
+ * ```
+ */
+export function action<
+  Input extends InputDefinition = undefined,
+  Output extends Schema = undefined,
+  Strict extends boolean = false,
+  Result extends AnyResult<OutputOf<Output, Strict>> = HandlerResult<OutputOf<Output, Strict>>,
+>(options: ActionOptions<Input, Output, Strict, Result>): Action<InputOf<Input>, Result> {
+  const { name, output, timeoutMs, handler, allow, concurrencyKey } = options;
+  const { strictOutput = false, concurrency = 'merge', use = [] } = options;
+  const label = `Action ${JSON.stringify(name)}`;
+  ensureName(label, name);
+  ensure(typeof handler === 'function', label, 'handler must be a function');
+  ensureOptionalFunctions(label, { allow, concurrencyKey });
+  const isDuration = timeoutMs === undefined || (typeof timeoutMs === 'number' && timeoutMs > 0);
+  ensure(isDuration, label, 'timeoutMs must be a positive number');
+  const policies = CONCURRENCIES.join(', ');
+  ensure(CONCURRENCIES.includes(concurrency), label, `concurrency must be one of ${policies}`);
+  ensure(!concurrencyKey || concurrency !== 'merge', label, 'concurrencyKey needs a concurrency');
+  ensure(!strictOutput || output, label, 'strictOutput needs an output schema');
+  ensure(
+    Array.isArray(use) && use.every(isOptionalMiddleware),
+    label,
+    'use must be a list of middleware',
+  );
+  return {
+    ...options,
+    ...readInput(label, options.input),
+    kind: 'action',
+    strictOutput,
+    concurrency,
+    use: use.filter((middleware) => !!middleware),
+    outputSchema: readOutput(label, output),
+  } as Action<InputOf<Input>, Result>;
+}
+
+export function describeAction(action: Action): ActionDescriptor {
+  const { name, description, inputSchema, outputSchema, annotations, timeoutMs } = action;
+  return withoutUndefined({
+    name,
+    description: description ?? '',
+    inputSchema: inputSchema ?? withObjectRoot(),
+    outputSchema,
+    annotations,
+    timeoutMs: timeoutMs === Infinity ? ENDLESS_TIMEOUT_MS : timeoutMs,
+  });
+}

@@ -1,0 +1,81 @@
+import { distinctUntilChanged, filter, map, type Observable } from 'rxjs';
+import { attempt, isThenable } from '../../util/contain.js';
+import { memoize } from '../../util/memoize.js';
+import type { HandleSettings } from '../call/open-call.js';
+import type { Listing } from './listing.js';
+import type { Restricted } from './principal.js';
+import type { Registry } from './registry.js';
+
+type Definition = Restricted & { readonly name: string };
+type Viewer = Pick<HandleSettings, 'principal' | 'onError'>;
+
+/** Only a plain yes lets a principal in: the Promise of an async `allow` would always be truthy. */
+function isAllowed({ name, allow }: Definition, { principal, onError }: Viewer): boolean {
+  if (!allow) return true;
+  if (!principal) return false;
+  let verdict: unknown;
+  attempt(() => (verdict = allow(principal)), onError);
+  if (!isThenable(verdict)) return !!verdict;
+  onError(new TypeError(`${name}: allow must answer at once, not with a Promise`));
+  return false;
+}
+
+/** The definitions of a registry that one listing shows, and how it describes them. */
+export class Catalogue<T extends Definition, Descriptor> {
+  readonly #describe: (definition: T) => Descriptor;
+  readonly #contentsOf = memoize((current: ReadonlyMap<string, T>) => {
+    const shown = [...current.values()].filter(this.belongs);
+    return {
+      all: new Map(shown.map((definition) => [definition.name, this.#describe(definition)])),
+      restricted: shown.filter(({ allow }) => allow),
+    };
+  });
+
+  constructor(
+    readonly registry: Registry<T>,
+    describe: (definition: T) => Descriptor,
+    private readonly belongs: (definition: T) => boolean = () => true,
+  ) {
+    this.#describe = memoize(describe);
+  }
+
+  find(name: string, viewer: Viewer): T | undefined {
+    return this.#ifShown(this.registry.get(name), viewer);
+  }
+
+  find$(name: string, viewer: Viewer): Observable<T | undefined> {
+    return this.registry.entry$(name).pipe(
+      map((definition) => this.#ifShown(definition, viewer)),
+      distinctUntilChanged(),
+    );
+  }
+
+  listingFor(viewer: Viewer): Listing<Descriptor> {
+    const described = (definition?: T): Descriptor | undefined =>
+      definition && this.#describe(definition);
+    const list = (): ReadonlyMap<string, Descriptor> => {
+      const { all, restricted } = this.#contentsOf(this.registry.current);
+      const hidden = restricted.filter((definition) => !isAllowed(definition, viewer));
+      if (hidden.length === 0) return all;
+      const shown = new Map(all);
+      for (const { name } of hidden) shown.delete(name);
+      return shown;
+    };
+    return {
+      get current() {
+        return list();
+      },
+      changed$: this.registry.changed$.pipe(
+        filter((touched) => touched.some((definition) => this.#ifShown(definition, viewer))),
+      ),
+      get: (name) => described(this.find(name, viewer)),
+      hides: (name) => !!this.registry.get(name) && !this.find(name, viewer),
+      entry$: (name) => this.find$(name, viewer).pipe(map(described)),
+    };
+  }
+
+  #ifShown(definition: T | undefined, viewer: Viewer): T | undefined {
+    const isShown = definition && this.belongs(definition) && isAllowed(definition, viewer);
+    return isShown ? definition : undefined;
+  }
+}

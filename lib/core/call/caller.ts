@@ -1,0 +1,51 @@
+import type { Observable } from 'rxjs';
+import type { AgentProfile, JsonSchema } from '../../protocol/shapes.js';
+import type { OnceSubject } from '../../util/once-subject.js';
+
+export interface SampleRequest {
+  invocationId: string;
+  prompt: string;
+  schema?: unknown;
+  maxTokens?: number | undefined;
+}
+
+export interface ElicitRequest {
+  invocationId: string;
+  question: string;
+  /** A flat form, as MCP has them. */
+  schema: unknown;
+}
+
+export interface ElicitAnswer {
+  action: 'accept' | 'decline' | 'cancel';
+  value?: unknown;
+}
+
+/** Who wrote a form: `confirm`, the handler itself, or `elicitAs` from a validator. */
+export type FormSource = 'confirm' | 'raw' | 'derived';
+
+export type FormRequest = ElicitRequest & { schema: JsonSchema };
+
+/** The agent's part in its calls. One caller may serve many, and its profile is read afresh. */
+export interface Caller extends AgentProfile {
+  /** Asks the model, and gives the content. A question is unsubscribed when its call ends. */
+  readonly sample$?: (request: SampleRequest) => Observable<unknown>;
+  /** Asks the user. Failing with -32602 says that the answer did not fit its form. */
+  readonly elicit$?: (request: FormRequest, source: FormSource) => Observable<ElicitAnswer>;
+  /** Fires when the way in closes, which ends its open calls as `'closed'`. */
+  readonly closed$?: Observable<unknown> & Pick<OnceSubject<unknown>, 'ended' | 'value' | 'listen'>;
+  /** Throws if the way in cannot carry this output, which then fails the call. */
+  readonly assertDeliverable?: (output: unknown) => void;
+  /** Runs the end of a call in one piece, for a peer that may react to its answer at once. */
+  readonly atomically?: (end: () => void) => void;
+}
+
+export interface CallRequest {
+  readonly name: string;
+  readonly input?: unknown;
+  /** Default: one that no other caller uses. */
+  readonly invocationId?: string;
+  readonly route?: string | undefined;
+  /** Cancels the call, which still emits its `settled`. */
+  readonly cancel$?: Observable<unknown>;
+}

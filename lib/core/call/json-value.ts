@@ -1,0 +1,98 @@
+import { isObservable } from 'rxjs';
+import { handlerError } from '../../protocol/errors.js';
+import { jsonOf, tagOf } from '../../protocol/json-values.js';
+import { messageOf } from '../../protocol/message-of.js';
+import { isThenable } from '../../util/contain.js';
+import { ignoreRejection } from '../../util/ignore-rejection.js';
+import { isPullStream } from '../../util/pull-streams.js';
+
+/** Says what is wrong with the value at hand, in the runtime's own words. */
+class Uncarried extends Error {}
+
+/** What JSON would silently turn into `{}` or into garbage. */
+function uncarriedKind(value: object, tag: string): string | undefined {
+  if (ArrayBuffer.isView(value) || /^((Shared)?ArrayBuffer|Blob|File)$/.test(tag))
+    return `bytes (${tag})`;
+  if (isThenable(ignoreRejection(value))) return 'a Promise';
+  if (isObservable(value)) return 'an Observable';
+  if (isPullStream(value)) return 'a stream';
+  if (/^(Response|Headers|URLSearchParams|FormData|RegExp)$/.test(tag)) return `a ${tag}`;
+  return /(Iterator( Helper)?|^Generator)$/.test(tag) ? 'an iterator' : undefined;
+}
+
+/** The fields or items that stand for an object which is no plain one. */
+function contentOf(value: object): object {
+  const tag = tagOf(value);
+  if (tag === 'Set') return [...(value as Set<unknown>)];
+  if (tag === 'Map') {
+    const map = value as Map<string, unknown>;
+    const fields = Object.fromEntries(map);
+    const hasPlainKeys = [...map.keys()].every((key) => typeof key !== 'object');
+    if (hasPlainKeys && Object.keys(fields).length === map.size) return fields;
+    throw new Uncarried('is a Map whose keys are not distinct texts or numbers');
+  }
+  if (tag === 'Error' || value instanceof Error) {
+    const { name, message, stack, cause, ...fields } = value as Error;
+    return { ...fields, name, message };
+  }
+  const kind = uncarriedKind(value, tag);
+  if (kind) throw new Uncarried(`is ${kind}, which JSON cannot carry`);
+  return value;
+}
+
+/**
+ * A value that `JSON.stringify` carries whole: a Map becomes an object, a Set an array, and an
+ * Error its name and message. Only what changes is copied, and `toJSON` wins. What JSON cannot
+ * carry throws -32005, naming its path in `what`.
+ */
+export function toJsonValue(root: unknown, what: string, nesting: number): unknown {
+  const path: (string | number)[] = [];
+  const ancestors: unknown[] = [];
+
+  function visit(value: unknown): unknown {
+    if (value === null || (typeof value !== 'object' && typeof value !== 'bigint')) return value;
+    const json = jsonOf(value);
+    if (typeof json === 'bigint') throw new Uncarried('is a BigInt, which JSON cannot carry');
+    if (typeof json !== 'object' || json === null) return value;
+    const isPlain = Array.isArray(json) || Object.getPrototypeOf(json) === Object.prototype;
+    if (ancestors.push(value) > nesting) throw new Uncarried('is too deep');
+    const converted = visitParts((isPlain ? json : contentOf(json)) as Record<string, unknown>);
+    ancestors.pop();
+    return converted === json ? value : converted;
+  }
+
+  function visitParts(parts: Record<string, unknown>): object {
+    let copy: Record<string, unknown> | undefined;
+    for (const key of Array.isArray(parts) ? parts.keys() : Object.keys(parts)) {
+      path.push(key);
+      const part = parts[key];
+      const converted = visit(part);
+      path.pop();
+      if (Object.is(converted, part)) continue;
+      copy ??= (Array.isArray(parts) ? [...parts] : { ...parts }) as Record<string, unknown>;
+      copy[key] = converted;
+    }
+    return copy ?? parts;
+  }
+
+  function explain(error: unknown): Error {
+    const refusal = (problem: string): Error => handlerError(`Cannot send ${what}: ${problem}`);
+    // A cycle shows only as depth, which spares every other value the search for one.
+    const repeated = ancestors.findIndex((value, depth) => ancestors.indexOf(value) < depth);
+    if (repeated >= 0) return refusal(`${path.slice(0, repeated).join('.')} is circular`);
+    if (ancestors.length > nesting)
+      return refusal(`it is nested too deep: limits.nesting is ${nesting}`);
+    const where = path.join('.') || 'it';
+    if (error instanceof Uncarried) return refusal(`${where} ${error.message}`);
+    // A getter's or a `toJSON`'s own words are the app's, and so may have to be masked.
+    return new Error(`Cannot send ${what}: reading ${where} threw: ${messageOf(error)}`, {
+      cause: error,
+    });
+  }
+
+  try {
+    return visit(root);
+  } catch (error) {
+    throw explain(error);
+  }
+}

@@ -1,0 +1,44 @@
+import type { Subscription } from 'rxjs';
+import type { TesseronError } from '../../protocol/errors.js';
+import type { AppInfo } from '../../protocol/host-shapes.js';
+import type { OnceSubject } from '../../util/once-subject.js';
+import type { RunSettings } from '../../util/result.js';
+import type { Principal } from '../app/principal.js';
+import type { Dialogs } from '../questions/dialogs.js';
+import type { CallReport } from './call-report.js';
+import type { Caller } from './caller.js';
+import type { CancellationReason } from './events.js';
+import type { FailureSettings } from './failures.js';
+
+/** What every call, read and watch of one local handle shares. */
+export interface HandleSettings extends RunSettings, FailureSettings {
+  readonly info: AppInfo;
+  readonly principal: Principal | undefined;
+  readonly dialogs: Dialogs;
+}
+
+export interface Cancellation {
+  readonly reason: CancellationReason;
+  readonly error: TesseronError;
+}
+
+/** A call in progress, as its context, its policy and its middleware see it. */
+export interface OpenCall {
+  readonly settings: HandleSettings;
+  readonly caller: Caller;
+  readonly route: string | undefined;
+  readonly report: CallReport;
+  readonly timeoutMs: number;
+  /** Fires on cancel, timeout or close. It completes empty after the handler's own answer. */
+  readonly cancellation$: OnceSubject<Cancellation>;
+  /** Whatever the app's code has subscribed to. It ends last. */
+  readonly work: Subscription;
+  /** Made when the handler first asks for its signal, which costs as much as a whole call. */
+  abortController?: AbortController;
+  /** Whether a stream has emitted and not completed, which explains a timeout. */
+  hasEmitted: boolean;
+}
+
+/** False from the moment the way in closes, even before this call's turn to be cancelled. */
+export const isOpen = ({ report, caller }: OpenCall): boolean =>
+  !report.isSettled && !caller.closed$?.ended;

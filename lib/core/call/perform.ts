@@ -1,0 +1,64 @@
+import { NEVER, Observable, switchMap } from 'rxjs';
+import { ensure } from '../../protocol/errors.js';
+import { isThenable } from '../../util/contain.js';
+import { ignoreRejection } from '../../util/ignore-rejection.js';
+import { andThen, feed, result$ } from '../../util/result.js';
+import type { Action, Middleware } from '../app/action.js';
+import { createContext } from './context.js';
+import { LastValue } from './last-value.js';
+import { isOpen, type OpenCall } from './open-call.js';
+import type { Policies } from './policies.js';
+import { acceptInput, checkInput, decode$ } from './validation.js';
+
+/** What an app adds to each of its actions. */
+export interface AppRules {
+  readonly policies: Policies;
+  readonly middleware: readonly Middleware[];
+}
+
+/** Validates the input, and runs policy, middleware and handler. Gives any kind of result. */
+export function perform(call: OpenCall, action: Action, rawInput: unknown, app: AppRules): unknown {
+  const { settings } = call;
+  const { concurrency, output } = action;
+  const hasPolicy = concurrency !== 'merge';
+  const ctx = createContext(call);
+
+  const chain = [
+    hasPolicy && underPolicy(call, app.policies),
+    action.strictOutput && output && withStrictOutput(call, output),
+    ...app.middleware,
+    ...action.use,
+  ].filter((middleware) => !!middleware);
+
+  /** A call that has ended runs no further step, whatever `retry` asks. */
+  function run(input: unknown, depth: number): unknown {
+    if (!isOpen(call)) return NEVER;
+    const middleware = chain[depth];
+    if (!middleware) return action.handler(input as never, ctx);
+    const next = (): Observable<unknown> =>
+      new Observable((inner) =>
+        feed(() => run(input, depth + 1), new LastValue(call, inner), inner, settings),
+      );
+    return middleware({ action, input, ctx }, next);
+  }
+
+  const check = (): ReturnType<typeof checkInput> => checkInput(action.input, rawInput);
+  const validation = hasPolicy
+    ? app.policies.inArrivalOrder$(call, result$(check, settings))
+    : check();
+  return andThen(validation, (checked) => run(acceptInput(checked), 0), settings);
+}
+
+const underPolicy =
+  (call: OpenCall, policies: Policies): Middleware =>
+  ({ action, input, ctx }, next) => {
+    const key: unknown = action.concurrencyKey?.(input as never, ctx);
+    const rule = 'concurrencyKey must answer at once, not with a Promise';
+    ensure(!isThenable(ignoreRejection(key)), action.name, rule);
+    return policies.admit$(call, action.concurrency, key, next());
+  };
+
+const withStrictOutput =
+  (call: OpenCall, schema: NonNullable<Action['output']>): Middleware =>
+  (_, next) =>
+    next().pipe(switchMap((output) => decode$(schema, output, call.settings, 'Invalid output')));

@@ -1,0 +1,66 @@
+import { readdirSync, watch } from 'node:fs';
+import { join } from 'node:path';
+import { auditTime, interval, merge, Observable, retry, startWith, Subject } from 'rxjs';
+import type { OnError } from '../../protocol/errors.js';
+import { messageOf } from '../../protocol/message-of.js';
+import { errorCode } from '../error-code.js';
+import { FoundManifest } from './found-manifest.js';
+import type { Manifest } from './manifest.js';
+
+const POLL_MS = 2000;
+const SETTLE_MS = 10;
+
+/** By folder and path: what the last reading found. */
+const known = new Map<string, Map<string, FoundManifest>>();
+const foundListening$ = new Subject<void>();
+
+/**
+ * The hosts known to run, oldest first. An unchanged file gives the same object. A malformed one is
+ * skipped, with one warning. One that its pid does not vouch for is left out while its socket is
+ * tried: then it is deleted, or `folderChanges$` emits and it is listed.
+ */
+export function readManifests(folder: string, warn: OnError): Manifest[] {
+  /** A host may stop, or the folder not exist yet, at any moment: that is no fault. */
+  function skippingFaults<T>(path: string, read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (errorCode(error) !== 'ENOENT') warn(new Error(`Skipped ${path}: ${messageOf(error)}`));
+      return undefined;
+    }
+  }
+  const before = known.get(folder);
+  const files = new Map<string, FoundManifest>();
+  for (const name of skippingFaults(folder, () => readdirSync(folder)) ?? []) {
+    if (!name.endsWith('.json')) continue;
+    const path = join(folder, name);
+    files.set(path, before?.get(path) ?? new FoundManifest(path, () => foundListening$.next()));
+  }
+  known.set(folder, files);
+  return [...files]
+    .flatMap(([path, file]) => skippingFaults(path, () => file.read()) ?? [])
+    .sort((left, right) => left.addedAt - right.addedAt);
+}
+
+/** Like `readManifests`, for one who looks only once: it waits for the sockets being tried. */
+export async function runningHosts(folder: string, warn: OnError): Promise<Manifest[]> {
+  const manifests = readManifests(folder, warn);
+  const probes = [...known.get(folder)!.values()].flatMap(({ probing }) => probing ?? []);
+  if (probes.length === 0) return manifests;
+  await Promise.all(probes);
+  return readManifests(folder, warn);
+}
+
+/** Emits now, and whenever the folder's hosts may have changed. */
+export function folderChanges$(folder: string): Observable<unknown> {
+  const watched$ = new Observable<void>((subscriber) => {
+    const watcher = watch(folder, () => subscriber.next()).on('error', (error) =>
+      subscriber.error(error),
+    );
+    return () => watcher.close();
+  });
+  return merge(
+    merge(watched$.pipe(retry({ delay: POLL_MS })), foundListening$).pipe(auditTime(SETTLE_MS)),
+    interval(POLL_MS),
+  ).pipe(startWith(undefined));
+}

@@ -1,0 +1,95 @@
+import { assertForm, invalidForm } from '../../protocol/form-rules.js';
+import { isRecord, withoutUndefined } from '../../protocol/json-values.js';
+import type { JsonSchema } from '../../protocol/shapes.js';
+import { branchesOf, mapValues } from '../subschemas.js';
+import { choicesOf, typeOf } from './choices.js';
+
+const FORMATS: unknown[] = ['email', 'uri', 'date', 'date-time'];
+
+export interface Form {
+  schema: JsonSchema;
+  /** Gives `null` to each nullable field that the user left out. */
+  complete(answer: unknown): unknown;
+}
+
+const isPresent = (choice: JsonSchema): boolean => typeOf(choice) !== 'null';
+const isConstant = (choice: JsonSchema): boolean => 'const' in choice;
+const titleOf = (choice: JsonSchema): unknown => choice.title ?? choice.description;
+
+/** Rewrites an object schema into the narrow kind of form that MCP clients render. */
+export function toRenderableForm(original: unknown): Form {
+  if (!isRecord(original) || original.type !== 'object') assertForm(original);
+  const nulls: Record<string, null> = {};
+  const properties = mapValues(original.properties ?? {}, (property, name) => {
+    const field = isRecord(property) ? merged(property) : {};
+    const choices = choicesOf(field);
+    const present = choices.filter(isPresent);
+    if (present.length === 0) throw invalidForm(`property "${name}" allows no value`);
+    if (present.length < choices.length && (field.default ?? null) === null) nulls[name] = null;
+    return toField(labelOf(field), present);
+  });
+  const required = [original.required ?? []]
+    .flat()
+    .filter((name) => !Object.hasOwn(nulls, name as string));
+  const schema = { type: 'object', properties, required };
+  assertForm(schema);
+  return { schema, complete: (answer) => (isRecord(answer) ? { ...nulls, ...answer } : answer) };
+}
+
+/** Near enough for showing a field. The validator still has every rule. */
+const merged = ({ allOf, ...own }: JsonSchema): JsonSchema =>
+  Object.assign({}, ...[allOf].flat().filter(isRecord).map(merged), own) as JsonSchema;
+
+/** A field's own label, or else that of what it wraps, but never that of one choice of several. */
+function labelOf(field: JsonSchema): JsonSchema {
+  const [first, second] = branchesOf(field)?.filter(isRecord).filter(isPresent) ?? [];
+  const inner = first && !(second && choicesOf(first).every(isConstant)) ? labelOf(first) : {};
+  return { title: field.title ?? inner.title, description: field.description ?? inner.description };
+}
+
+function toField({ title, description }: JsonSchema, choices: JsonSchema[]): JsonSchema {
+  const first = choices[0]!;
+  const type = typeOf(first);
+  const ofType = choices.filter((choice) => typeOf(choice) === type);
+  const constants = ofType.every(isConstant) ? ofType : undefined;
+  // Clients drop an enum of numbers, so the user reads it instead.
+  const numbers = typeof constants?.[0]?.const === 'number' && describeNumbers(constants);
+  const bound = (exclusive: unknown, step: number): unknown =>
+    typeof exclusive === 'number' && type === 'integer' ? exclusive + step : exclusive;
+  return withoutUndefined({
+    type,
+    title,
+    description: [description, numbers].filter(Boolean).join(' ') || undefined,
+    default: first.default ?? undefined,
+    ...(type === 'string' && constants && listChoices(constants, 'oneOf')),
+    ...(type === 'array' && toMultipleChoice(first)),
+    format: FORMATS.includes(first.format) ? first.format : undefined,
+    minLength: first.minLength,
+    maxLength: first.maxLength,
+    minimum: bound(first.exclusiveMinimum, 1) ?? first.minimum,
+    maximum: bound(first.exclusiveMaximum, -1) ?? first.maximum,
+  });
+}
+
+function describeNumbers(choices: JsonSchema[]): string {
+  const entries = choices.map((choice) => {
+    const title = choices.length > 1 && (titleOf(choice) as string | undefined);
+    return String(choice.const) + (title ? ` (${title})` : '');
+  });
+  return `One of: ${entries.join(', ')}.`;
+}
+
+/** MCP wants titled choices under `oneOf` for one pick, and under `anyOf` for several. */
+function listChoices(choices: JsonSchema[], keyword: 'oneOf' | 'anyOf'): JsonSchema {
+  if (!choices.some(titleOf)) return { type: 'string', enum: choices.map((one) => one.const) };
+  return {
+    [keyword]: choices.map((one) => ({ const: one.const, title: titleOf(one) ?? one.const })),
+  };
+}
+
+/** Any other array gets no `items`, and so is refused. */
+function toMultipleChoice({ items, prefixItems, minItems, maxItems }: JsonSchema): JsonSchema {
+  const choices = choicesOf(isRecord(items) && !prefixItems ? items : {}).filter(isPresent);
+  const isChoice = choices.every((choice) => typeof choice.const === 'string');
+  return isChoice ? { items: listChoices(choices, 'anyOf'), minItems, maxItems } : {};
+}

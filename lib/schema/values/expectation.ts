@@ -1,0 +1,106 @@
+import { isRecord } from '../../protocol/json-values.js';
+import type { JsonSchema } from '../../protocol/shapes.js';
+import { memoize } from '../../util/memoize.js';
+import { listOf, pointerKey, recordOf } from '../schema-parts.js';
+
+/** What may stand at one place in an input: any one of these schemas, none of which is a union. */
+export type Expectation = readonly JsonSchema[];
+export type Expect = (schema: unknown) => Expectation;
+
+const ANYTHING: Expectation = [{}];
+/** Intersections of unions multiply. Past this many cases nothing is expected, and so repaired. */
+const MOST_CASES = 1000;
+
+/** Reads the parts of one root schema, through their references, unions and intersections. */
+export const expectationsIn = memoize((root: JsonSchema): Expect => {
+  const known = new WeakMap<JsonSchema, Expectation>();
+
+  function expect(schema: unknown): Expectation {
+    if (!isRecord(schema)) return schema === false ? [] : ANYTHING;
+    if (!known.has(schema)) {
+      // What a reference finds if it leads straight back here.
+      known.set(schema, ANYTHING);
+      known.set(schema, flatten(schema));
+    }
+    return known.get(schema)!;
+  }
+
+  function flatten({ $ref, allOf, anyOf, oneOf, ...own }: JsonSchema): Expectation {
+    return [
+      ...(typeof $ref === 'string' ? [expect(resolve($ref, root))] : []),
+      ...listOf(allOf).map(expect),
+      ...[anyOf, oneOf].filter(Array.isArray).map((branches) => branches.flatMap(expect)),
+    ].reduce(intersect, [own]);
+  }
+
+  return expect;
+});
+
+function resolve(pointer: string, root: JsonSchema): unknown {
+  const [start, ...steps] = pointer.split('/');
+  return steps.reduce<unknown>(
+    (parent, step) => (parent as JsonSchema | undefined)?.[pointerKey(step)],
+    start === '#' ? root : undefined,
+  );
+}
+
+function intersect(lefts: Expectation, rights: Expectation): Expectation {
+  if (lefts.length * rights.length > MOST_CASES) return ANYTHING;
+  return lefts.flatMap((left) => rights.map((right) => merge(left, right)));
+}
+
+function merge(left: JsonSchema, right: JsonSchema): JsonSchema {
+  const fields = new Map(Object.entries(recordOf(left.properties)));
+  for (const [name, field] of Object.entries(recordOf(right.properties)))
+    fields.set(name, fields.has(name) ? { allOf: [fields.get(name), field] } : field);
+  return {
+    ...left,
+    ...right,
+    properties: Object.fromEntries(fields),
+    required: [...listOf(left.required), ...listOf(right.required)],
+  };
+}
+
+/** The values that a schema lists, if it takes no others. */
+export const choicesOf = (schema: JsonSchema): unknown[] | undefined =>
+  'const' in schema ? [schema.const] : Array.isArray(schema.enum) ? schema.enum : undefined;
+
+/** Whether a value is of the schema's kind. The finer rules are for the app's validator. */
+export function admits(schema: JsonSchema, value: unknown): boolean {
+  const kind = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
+  if (value === null && schema.nullable === true) return true;
+  const choices = choicesOf(schema);
+  if (choices && kind !== 'object' && kind !== 'array') return choices.includes(value);
+  const { type } = schema;
+  if (type === undefined) return !choices || choices.some((choice) => typeof choice === 'object');
+  const isType = (name: unknown): boolean =>
+    name === kind || (name === 'integer' && kind === 'number');
+  return Array.isArray(type) ? type.some(isType) : isType(type);
+}
+
+export const anyAdmits = (expected: Expectation, value: unknown): boolean =>
+  expected.some((schema) => admits(schema, value));
+
+export const declares = (object: JsonSchema, name: string): boolean =>
+  Object.hasOwn(recordOf(object.properties), name);
+
+/** The schema of an object's field, or undefined if the object says nothing of it. */
+export function fieldSchema(object: JsonSchema, name: string): unknown {
+  if (declares(object, name)) return recordOf(object.properties)[name];
+  return object.patternProperties ? anyPattern(object) : otherFields(object);
+}
+
+const otherFields = (object: JsonSchema): unknown =>
+  object.additionalProperties ?? object.unevaluatedProperties;
+
+/** An app's patterns are never run here, since one may take for ever. Any of them may apply. */
+const anyPattern = memoize((object: JsonSchema) => ({
+  anyOf: [...Object.values(recordOf(object.patternProperties)), otherFields(object) ?? true],
+}));
+
+export function itemSchema(array: JsonSchema, index: number): unknown {
+  const { prefixItems, items, additionalItems } = array;
+  return Array.isArray(items)
+    ? (items[index] ?? additionalItems)
+    : (listOf(prefixItems)[index] ?? items);
+}

@@ -1,0 +1,68 @@
+import { filter, pipe, type OperatorFunction } from 'rxjs';
+import type { AppHandle } from '../../core/app/app-handle.js';
+import type { Caller } from '../../core/call/caller.js';
+import type { CallEvent } from '../../core/call/events.js';
+import { alreadyRunning } from '../../protocol/errors.js';
+import {
+  errorFrame,
+  notificationFrame,
+  resultFrame,
+  type Frame,
+  type FrameId,
+} from '../../protocol/frames.js';
+import { overLimit } from '../../protocol/limits.js';
+import { demultiplex } from '../../rpc/demultiplex.js';
+import type { Peer } from '../../rpc/peer.js';
+import type { CallOf } from '../accept-calls.js';
+
+export type InvocationCall = CallOf<'actions/invoke' | 'actions/cancel'>;
+
+/** From invokes and cancels to the frames of their calls, demultiplexed by invocation id. */
+export function serveInvocations(
+  app: AppHandle,
+  caller: Caller,
+  peer: Peer,
+): OperatorFunction<InvocationCall, Frame> {
+  const { limits } = peer;
+  return pipe(
+    demultiplex({
+      keyOf: ({ params }: InvocationCall) => params.invocationId,
+      opens: (call) => call.method === 'actions/invoke',
+      limit: limits.invocations,
+      refuse: ({ id, params }, reason) =>
+        peer.refuse(
+          id,
+          reason === 'taken'
+            ? alreadyRunning(params.invocationId)
+            : overLimit(limits, 'invocations'),
+        ),
+      open: ({ params: { name, invocationId, input, client } }, cancel$) =>
+        app.call$(
+          { name, invocationId, input, route: client?.route ?? undefined, cancel$ },
+          caller,
+        ),
+      project: (event, invoke) => toFrame(event, invoke.id, caller),
+    }),
+    filter(Boolean),
+  );
+}
+
+/** A question is a request of its own, so it has no frame here. */
+function toFrame(event: CallEvent, requestId: FrameId, caller: Caller): Frame | undefined {
+  switch (event.type) {
+    case 'progress':
+    case 'log': {
+      const { type, actionName, ...params } = event;
+      if (type === 'log') return notificationFrame('log', params);
+      return caller.capabilities.streaming
+        ? notificationFrame('actions/progress', params)
+        : undefined;
+    }
+    case 'settled':
+      return event.outcome === 'succeeded'
+        ? resultFrame(requestId, { invocationId: event.invocationId, output: event.output })
+        : errorFrame(requestId, event.error);
+    default:
+      return undefined;
+  }
+}

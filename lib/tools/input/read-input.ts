@@ -1,0 +1,132 @@
+import { isRecord } from '../../protocol/json-values.js';
+import type { JsonSchema } from '../../protocol/shapes.js';
+import { listOf, recordOf } from '../../schema/schema-parts.js';
+import {
+  admits,
+  anyAdmits,
+  declares,
+  expectationsIn,
+  fieldSchema,
+  itemSchema,
+  type Expect,
+  type Expectation,
+} from '../../schema/values/expectation.js';
+import { likelyCases } from '../../schema/values/likely-cases.js';
+import {
+  fieldNamesOf,
+  namesField,
+  publishedPath,
+  type FieldNames,
+} from '../listing/field-names.js';
+import { invalidInput, type Path } from './issues.js';
+import { readString } from './read-string.js';
+
+/** Gemini CLI adds this to every schema for its own use, and then passes it on. */
+const CLIENT_FIELD = 'wait_for_previous';
+
+interface Reading {
+  readonly expect: Expect;
+  readonly names: FieldNames;
+  readonly ignored: string[];
+}
+
+/**
+ * A model's arguments as the app's input: under the app's own field names, and repaired where that
+ * loses nothing and has one reading. The rest is left for the app's validator to refuse.
+ * `ignored` has the paths of the arguments that the schema does not know.
+ */
+export function readInput(
+  inputSchema: JsonSchema,
+  args: unknown,
+): { input: unknown; ignored: string[] } {
+  const reading = startReading(inputSchema);
+  const input = readValue(args ?? {}, reading.expect(inputSchema), [], reading);
+  return { input, ignored: reading.ignored };
+}
+
+/** One typed string as the value of the field at `path`. It stays a string unless it cannot. */
+export function readField(
+  inputSchema: JsonSchema,
+  path: readonly string[],
+  typed: string,
+): unknown {
+  const reading = startReading(inputSchema);
+  const expected = path.reduce(
+    (parents, name) => expectedOfField(parents, name, reading),
+    reading.expect(inputSchema),
+  );
+  return readValue(typed, expected, [...path], reading);
+}
+
+const startReading = (inputSchema: JsonSchema): Reading => ({
+  expect: expectationsIn(inputSchema),
+  names: fieldNamesOf(inputSchema),
+  ignored: [],
+});
+
+function readValue(given: unknown, expected: Expectation, path: Path, reading: Reading): unknown {
+  const value = typeof given === 'string' ? readString(given, expected, path) : given;
+  if (typeof value !== 'object' || value === null) return value;
+  // The members of a recursive union lead to the same cases, which would double at each level.
+  const fitting = [...new Set(expected)].filter((schema) => admits(schema, value));
+  if (fitting.length === 0) return value;
+  if (isRecord(value)) return readObject(value, fitting, path, reading);
+  return (value as unknown[]).map((item, index) => {
+    const items = fitting.flatMap((array) => reading.expect(itemSchema(array, index)));
+    return readValue(item, items, [...path, index], reading);
+  });
+}
+
+function readObject(given: object, cases: Expectation, path: Path, reading: Reading): object {
+  const fields = underOriginalNames(given, cases, path, reading);
+  const likely = likelyCases(fields, cases, path, reading.expect);
+  for (const [name, value] of fields) {
+    const expected = expectedOfField(likely, name, reading);
+    const isClientField = path.length === 0 && name === CLIENT_FIELD;
+    const owners = likely.filter((object) => declares(object, name));
+    const isLeftOut =
+      owners.length > 0
+        ? value === null &&
+          !anyAdmits(expected, null) &&
+          !owners.some((object) => requires(object, name))
+        : isClientField;
+    if (isLeftOut) fields.delete(name);
+    else if (likely.every((object) => drops(object, name)))
+      reading.ignored.push(shown([...path, name], reading));
+    else fields.set(name, readValue(value, expected, [...path, name], reading));
+  }
+  return Object.fromEntries(fields);
+}
+
+function underOriginalNames(
+  given: object,
+  cases: Expectation,
+  path: Path,
+  { names }: Reading,
+): Map<string, unknown> {
+  const fields = new Map<string, unknown>();
+  for (const [key, value] of Object.entries(given)) {
+    const original = names.original.get(key) ?? key;
+    const name = cases.some((object) => namesField(object, original)) ? original : key;
+    if (fields.has(name)) throw invalidInput([...path, name], `given twice, once as ${name}`);
+    fields.set(name, value);
+  }
+  return fields;
+}
+
+function expectedOfField(objects: Expectation, name: string, { expect }: Reading): Expectation {
+  return objects
+    .filter((object) => admits(object, {}) && !drops(object, name))
+    .flatMap((object) => expect(fieldSchema(object, name)));
+}
+
+const requires = (object: JsonSchema, name: string): boolean =>
+  listOf(object.required).includes(name);
+
+/** A schema with no fields at all is also that of an action with no validator, which gets all. */
+const drops = (object: JsonSchema, name: string): boolean =>
+  fieldSchema(object, name) === undefined &&
+  !requires(object, name) &&
+  Object.keys(recordOf(object.properties)).length > 0;
+
+const shown = (path: Path, { names }: Reading): string => publishedPath(path, names).join('.');

@@ -1,0 +1,36 @@
+import { toDataUrl } from '../../util/data-url.js';
+import { wellFormed } from '../well-formed.js';
+
+/** Without a media type, "data:" is more likely the start of a sentence. */
+const HEAD = /^data:([\w.+-]+\/[\w.+-]+)((?:;[^,]{0,200})?),/i;
+
+export interface DataUrl {
+  readonly mimeType: string;
+  /** Undefined if the base64 is broken. */
+  readonly bytes?: Uint8Array;
+}
+
+export function parseDataUrl(text: string): DataUrl | undefined {
+  const [head, type, parameters = ''] = HEAD.exec(text) ?? [];
+  if (!head || !type) return undefined;
+  const mimeType = type.toLowerCase();
+  // One character for each byte, as `atob` gives them.
+  const body = text
+    .slice(head.length)
+    .replace(/[^ -~]+/g, (run) => encodeURIComponent(wellFormed(run)))
+    .replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  if (!/;\s*base64\s*$/i.test(parameters)) return { mimeType, bytes: toBytes(body) };
+  try {
+    return { mimeType, bytes: toBytes(atob(body.replaceAll('-', '+').replaceAll('_', '/'))) };
+  } catch {
+    return { mimeType };
+  }
+}
+
+export const toBase64 = (bytes: Uint8Array): string => toDataUrl(bytes).split(',')[1]!;
+
+function toBytes(binary: string): Uint8Array {
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
+}

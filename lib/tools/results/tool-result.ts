@@ -1,0 +1,93 @@
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
+import { isRecord, orNull } from '../../protocol/json-values.js';
+import { MIB } from '../../protocol/limits.js';
+import type { JsonSchema } from '../../protocol/shapes.js';
+import { visibleText } from '../well-formed.js';
+import type { Attachment } from './attachment.js';
+import { textPart } from './content.js';
+import { describeError } from './describe-error.js';
+import { detach } from './detach.js';
+import { jsonBytes, MAX_MESSAGE_BYTES, MAX_RESULT_BYTES, tooLarge } from './message-size.js';
+import { ignoredNote, withIgnored } from './notes.js';
+import { cutText, type Cutting } from './pages.js';
+
+export interface ResultOptions {
+  /** As `readInput` gave them. */
+  readonly ignored?: readonly string[];
+  /** The action's, so that an error names fields as they were published. */
+  readonly inputSchema?: JsonSchema;
+  /** Without it, nothing is cut. */
+  readonly cut?: Cutting | undefined;
+}
+
+/** What a message leaves for its result. */
+const ROOM_BYTES = MAX_MESSAGE_BYTES - 1024;
+/** JSON this short fits a message, however it is encoded and escaped. */
+const SHORT_CHARS = MIB;
+
+export function toToolResult(output: unknown, options: ResultOptions = {}): CallToolResult {
+  const json = (JSON.stringify(orNull(output)) as string | undefined) ?? 'null';
+  if (json.length < SHORT_CHARS) return present(json, options);
+
+  const bytes = jsonBytes(output);
+  if (bytes > MAX_RESULT_BYTES) return toToolError(tooLarge('The result', bytes), options);
+  const result = present(json, options);
+  if (jsonBytes(result) < ROOM_BYTES) return result;
+  // An object goes twice, as text and as structure, and the text's quotes are escaped again.
+  const textBytes = jsonBytes(result.content);
+  return textBytes < ROOM_BYTES
+    ? { content: result.content }
+    : toToolError(tooLarge('The result, as text,', textBytes), options);
+}
+
+export function toToolError(error: unknown, options: ResultOptions = {}): CallToolResult {
+  const text = describeError(error, options.inputSchema);
+  return { isError: true, content: [...textParts(text, options), ...notes(options)] };
+}
+
+function present(json: string, options: ResultOptions): CallToolResult {
+  const { value, text: valueJson, attachments, isOneAttachment } = detach(json);
+  const attached = attachments.flatMap((part) => attachmentParts(part, options));
+  if (isOneAttachment) return { content: [...attached, ...notes(options)] };
+
+  const text = typeof value === 'string' ? visibleText(value) : valueJson;
+  // Gemini CLI takes a text that parses as JSON for the structure, and wants an object there.
+  const needsWrapping = typeof value === 'string' ? isJsonButNoObject(text) : !isRecord(value);
+  const structure = needsWrapping ? { result: value } : isRecord(value) ? value : undefined;
+
+  // Codex shows a structure in place of all the parts.
+  if (attached.length > 0) {
+    const shown = needsWrapping ? JSON.stringify(structure) : text;
+    return { content: [...textParts(shown, options), ...attached, ...notes(options)] };
+  }
+  const content = [...textParts(text, options), ...notes(options)];
+  return structure && !isTooLong(text, options.cut)
+    ? { content, structuredContent: withIgnored(structure, options.ignored ?? []) }
+    : { content };
+}
+
+function isJsonButNoObject(text: string): boolean {
+  // Spares most texts the cost of a failed parse.
+  if (!/^\s*(["[\d-]|true|false|null)/.test(text)) return false;
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const isTooLong = (text: string, cut?: Cutting): boolean =>
+  text.length > (cut?.maxChars ?? Infinity);
+
+const textParts = (text: string, { cut }: ResultOptions): ContentBlock[] =>
+  cut && isTooLong(text, cut) ? cutText(text, cut) : [textPart(text)];
+
+/** A model reads an attached text like any other, so the same limit holds. */
+function attachmentParts(part: Attachment, { cut }: ResultOptions): ContentBlock[] {
+  const text = part.type === 'resource' && 'text' in part.resource ? part.resource.text : '';
+  return cut && isTooLong(text, cut) ? cutText(text, cut) : [part];
+}
+
+const notes = ({ ignored = [] }: ResultOptions): ContentBlock[] =>
+  ignored.length > 0 ? [textPart(ignoredNote(ignored))] : [];

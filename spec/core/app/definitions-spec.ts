@@ -1,0 +1,98 @@
+import { expect } from 'chai';
+import sinon from 'sinon';
+import { action, createApp, resource, session } from 'tesseron-rx';
+import { testAgent } from 'tesseron-rx/testing';
+import { afterTest } from '../../support/cleanup.js';
+import { appOf, failureOf } from '../../support/apps.js';
+
+const handler = () => 1;
+
+describe('definitions', () => {
+  it('refuse an invalid app id', () => {
+    for (const id of [
+      '',
+      'Todo',
+      'my-app',
+      '1a',
+      'todo\n',
+      'tesseron',
+      'mcp',
+      'system',
+      undefined,
+    ]) {
+      expect(() => createApp({ id, name: 'x' })).to.throw('id must match');
+    }
+  });
+
+  it('refuse an invalid action name', () => {
+    for (const name of ['', 'add todo', 'a.b', 'é', 'a\n', undefined])
+      expect(() => action({ name, handler })).to.throw('name must match');
+  });
+
+  it('refuse middleware or a dialog that is no function, before any call', () => {
+    for (const use of [handler, [[handler]], ['audit']])
+      expect(() => action({ name: 'a', handler, use } as any)).to.throw('use must be a list');
+    expect(() => appOf().use([handler] as any)).to.throw('use() takes one middleware');
+    expect(() => appOf().useDialog(undefined)).to.throw('useDialog() takes a function');
+  });
+
+  it('refuse settings that cannot work, and name the definition', () => {
+    for (const timeoutMs of [0, -1, NaN, '5'])
+      expect(() => action({ name: 'a', timeoutMs, handler } as any)).to.throw(
+        'Action "a": timeoutMs',
+      );
+    expect(() => action({ name: 'a' } as any)).to.throw('handler must be a function');
+    expect(() => action({ name: 'a', concurrency: 'switchMap', handler } as any)).to.throw(
+      'merge, concat, switch, exhaust',
+    );
+    expect(() => action({ name: 'a', strictOutput: true, handler })).to.throw(
+      'strictOutput needs an output schema',
+    );
+    expect(() => resource({ name: 'r' })).to.throw(
+      'Resource "r": source must be an Observable, or read a function',
+    );
+    expect(() => appOf({ name: 'a', handler })).to.throw(
+      'register() takes an action() or a resource()',
+    );
+    expect(() => session(appOf(), { limits: { nesting: 0 } })).to.throw(
+      'limits.nesting: it must be a positive integer',
+    );
+    expect(() => session(appOf(), { limits: { depth: 1 } as any })).to.throw(
+      'limits.depth: it is not a limit',
+    );
+  });
+
+  it('warn of a tool name over 45 characters, on the console by default', () => {
+    const warn = sinon.stub(console, 'warn');
+    afterTest(() => warn.restore());
+    createApp({ id: 'app', name: 'x' }).register(
+      action({ name: 'a'.repeat(40), handler }),
+      action({ name: 'b'.repeat(41), handler }),
+    );
+    expect(warn.callCount).to.equal(1);
+    expect(warn.firstCall.args[1].message).to.include(
+      `app__${'b'.repeat(41)} passes 45 characters`,
+    );
+  });
+
+  it('publish an endless timeout as a number that a timer can hold', () => {
+    expect(
+      testAgent(appOf(action({ name: 'a', timeoutMs: Infinity, handler }))).actions[0].timeoutMs,
+    ).to.equal(2_000_000_000);
+  });
+});
+
+describe('a plain JSON Schema as an input', () => {
+  it('is published unchanged, and enforced', async () => {
+    const input = { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] };
+    const agent = testAgent(appOf(action({ name: 'a', input, handler: ({ n }) => n })));
+    expect([agent.actions[0].inputSchema, await agent.call('a', { n: 1 })]).to.deep.equal([
+      input,
+      1,
+    ]);
+    expect(await failureOf(agent.call('a', { n: 1.5 }))).to.nested.include({
+      code: -32004,
+      'data[0].path[0]': 'n',
+    });
+  });
+});
