@@ -2,6 +2,7 @@ export type {
   ConfirmOptions,
   ElicitOptions,
   LogOptions,
+  QuestionOptions,
   SampleOptions,
 } from './core/call/action-context.js';
 export {
@@ -27,6 +28,6 @@ export type { Frame } from './protocol/frames.js';
 export type { Annotations, LogLevel, ProgressUpdate } from './protocol/host-shapes.js';
 export type { Limits } from './protocol/limits.js';
 export type { Agent, Capabilities, JsonSchema } from './protocol/shapes.js';
-export type { HandlerResult } from './util/result.js';
+export type { HandlerResult } from './core/running/result.js';
 export { awaitDispatch, type AwaitDispatchOptions } from './store/await-dispatch.js';
 export { record, type RecordOptions } from './recording/record.js';

@@ -11,7 +11,8 @@ import {
 } from '@angular/core';
 import { filter, Observable, tap, type Subscription } from 'rxjs';
 import { internalsOf, type Offer } from '../core/app/app.js';
-import { result$ } from '../util/result.js';
+import { promiseListenerOf } from '../core/call/context.js';
+import { result$ } from '../core/running/result.js';
 import { injectTesseron } from './provide-tesseron.js';
 
 /** Gives a function that asks for change detection, as Angular does after an event listener. */
@@ -63,11 +64,14 @@ export function expose(...offers: Offer[]): Subscription {
   const inContext =
     (run: AppFunction) =>
     (...args: never[]): Observable<unknown> =>
-      new Observable((subscriber) =>
-        runInInjectionContext(injector, () =>
-          result$(() => run(...args), { onError }).subscribe(subscriber),
-        ),
-      );
+      new Observable((subscriber) => {
+        // A handler's second argument is the context, and a middleware's first one holds it.
+        const [first, second] = args as ({ ctx?: unknown } | undefined)[];
+        const onPromise = promiseListenerOf(second) ?? promiseListenerOf(first?.ctx);
+        return runInInjectionContext(injector, () =>
+          result$(() => run(...args), { onError, onPromise }).subscribe(subscriber),
+        );
+      });
 
   const withRendering: Wrapper =
     (run) =>

@@ -7,6 +7,7 @@ import {
   errorsIn,
   isValidating,
   misfitsOf,
+  partOf,
   type FormIssue,
   type Path,
 } from './form-controls.js';
@@ -40,9 +41,29 @@ function enter(control: AbstractControl, value: unknown, path: Path = []): void 
   }
 }
 
+/** A form's value, of which any field at any depth may be missing. */
+type Filled<T> = T extends Date | readonly unknown[]
+  ? T
+  : T extends object
+    ? { [Key in keyof T]?: Filled<T[Key]> }
+    : T;
+
+/** What the form now holds for the fields that were given. The others are the user's own. */
+function filledPart(control: AbstractControl, given: unknown): unknown {
+  const controls = controlsOf(control);
+  if (given === undefined) return undefined;
+  if (!controls) return control.getRawValue();
+  const parts = childrenOf(control).map(
+    ([key, child]) => [key, filledPart(child, partOf(given, key))] as const,
+  );
+  return Array.isArray(controls)
+    ? parts.map(([, part]) => part)
+    : Object.fromEntries(parts.filter(([, part]) => part !== undefined));
+}
+
 /**
- * Fills a reactive form as a user would, waits for its validators, and gives its raw value. If
- * the form is invalid, it fails with -32004 and each control's path. It is cold, and never submits.
+ * Fills a reactive form as a user would, waits for its validators, and gives what those fields then
+ * hold. If the form is invalid, it fails with -32004 and each control's path. It is cold, and never submits.
  *
  * ```ts
  * handler: (order) => fillForm(this.form, order),
@@ -51,7 +72,7 @@ function enter(control: AbstractControl, value: unknown, path: Path = []): void 
 export function fillForm<Form extends AbstractControl>(
   form: Form,
   value: unknown,
-): Observable<ReturnType<Form['getRawValue']>> {
+): Observable<Filled<ReturnType<Form['getRawValue']>>> {
   return defer(() => {
     refuseIfAny(misfitsOf(form, value), 'Nothing was filled in');
     enter(form, value);
@@ -59,8 +80,8 @@ export function fillForm<Form extends AbstractControl>(
   }).pipe(
     first(() => !isValidating(form)),
     map(() => {
-      refuseIfAny(errorsIn(form), 'The form is invalid');
-      return form.getRawValue() as ReturnType<Form['getRawValue']>;
+      refuseIfAny(errorsIn(form, value), 'The form is invalid');
+      return filledPart(form, value) as Filled<ReturnType<Form['getRawValue']>>;
     }),
   );
 }

@@ -28,15 +28,27 @@ function describeError([name, detail]: [string, unknown]): string {
   return `${name} (${typeof detail === 'string' ? detail : JSON.stringify(detail)})`;
 }
 
-/** What the validators say, of this control and of those in it. */
-export function errorsIn(control: AbstractControl, path: Path = []): FormIssue[] {
+export const partOf = (value: unknown, key: string | number): unknown =>
+  Object.hasOwn(Object(value) as object, key) ? (value as Record<string, unknown>)[key] : undefined;
+
+const isGivenWhole = (control: AbstractControl, given: unknown): boolean =>
+  given !== undefined &&
+  childrenOf(control).every(([key, child]) => isGivenWhole(child, partOf(given, key)));
+
+/**
+ * What the validators say, of this control and of those in it. An error's details may repeat the
+ * value, as those of `pattern` do, so they are left out where the user may have typed it.
+ */
+export function errorsIn(control: AbstractControl, given: unknown, path: Path = []): FormIssue[] {
   if (control.disabled) return [];
   const message = Object.entries(control.errors ?? {})
-    .map(describeError)
+    .map(([name, detail]) => describeError([name, isGivenWhole(control, given) ? detail : true]))
     .join(', ');
   return [
     ...(control.errors ? [{ path, message }] : []),
-    ...childrenOf(control).flatMap(([key, child]) => errorsIn(child, [...path, key])),
+    ...childrenOf(control).flatMap(([key, child]) =>
+      errorsIn(child, partOf(given, key), [...path, key]),
+    ),
   ];
 }
 

@@ -10,5 +10,5 @@ export type { RecentCall } from './recent-calls.js';
 export { signalResource, type SignalResourceOptions } from './signal-resource.js';
 export { trackHttp } from './track-http.js';
 export { withBridge, type WithBridgeOptions } from './with-bridge.js';
-export { withPanel } from './with-panel.js';
+export { withPanel, type WithPanelOptions } from './with-panel.js';
 export { withWebMcp } from './with-web-mcp.js';

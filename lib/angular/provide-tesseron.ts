@@ -20,7 +20,7 @@ import { recentCalls, type RecentCall } from './recent-calls.js';
 
 /** What `injectTesseron()` gives. */
 export interface Tesseron {
-  readonly app: Required<App>;
+  readonly app: App;
   /** The connection to the bridge. With no bridge, it stays `waiting`. */
   readonly state: Signal<HostState>;
   /** The newest 50 calls, newest first. */

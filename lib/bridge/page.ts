@@ -6,7 +6,7 @@ import type { Hello, HostMethod, Params } from '../tesseron/methods.js';
 
 /** What a page says or asks while it works: progress, a log or a question. */
 export type PageCall = CallOf<
-  'actions/progress' | 'log' | 'sampling/request' | 'elicitation/request'
+  'actions/progress' | 'actions/consent' | 'log' | 'sampling/request' | 'elicitation/request'
 >;
 
 export type PageListener = (page: Page, call: PageCall) => void;

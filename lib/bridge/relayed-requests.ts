@@ -27,8 +27,9 @@ export class RelayedRequests extends Subscription {
     private readonly toGateway: PageListener,
   ) {
     super(() => {
-      // A page that only stood in stays connected, and would work on for nobody.
-      for (const [invocationId, { page }] of this.#invocations)
+      // A page that only stood in stays connected, and would work on for nobody. The newest goes
+      // first, or ending each call would give the next its turn.
+      for (const [invocationId, { page }] of [...this.#invocations].reverse())
         if (page !== tab.page$.value) page?.peer.notify('actions/cancel', { invocationId });
       this.#open.forEach((request) => request.unsubscribe());
     });

@@ -3,9 +3,11 @@ import {
   catchError,
   EMPTY,
   endWith,
+  filter,
   firstValueFrom,
   fromEvent,
   ignoreElements,
+  map,
   merge,
   mergeMap,
   share,
@@ -32,7 +34,12 @@ function currentAndLater$(app: AppHandle, name: string): Observable<unknown> {
       return EMPTY;
     }),
   );
-  const later$ = app.watch$(name).pipe(share());
+  const later$ = app.watch$(name).pipe(
+    tap((change) => 'failure' in change && warn(change.failure)),
+    filter((change) => 'value' in change),
+    map(({ value }) => value),
+    share(),
+  );
   let current: unknown;
   const isReplay = (value: unknown, index: number): boolean =>
     index === 0 && isDeepStrictEqual(value, current);

@@ -9,6 +9,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { catchError, defer, map, mergeMap, of, type Observable } from 'rxjs';
 import { readInput } from '../tools/input/read-input.js';
+import { Notes } from '../tools/results/notes.js';
 import { PAGE_INPUT } from '../tools/results/pages.js';
 import { toToolError, toToolResult, type ResultOptions } from '../tools/results/tool-result.js';
 import { clip, wellFormed } from '../tools/well-formed.js';
@@ -76,7 +77,9 @@ function actionResult$(
   let options: ResultOptions = { ...cutOptions(served), inputSchema };
   return defer(() => {
     const { input, ignored } = readInput(inputSchema, args);
-    options = { ...options, ignored };
+    const notes = new Notes();
+    notes.addIgnored(ignored);
+    options = { ...options, notes: notes.texts };
     return callApp(app, (caller) => app.call$({ name, input }, caller));
   }).pipe(
     map((output) => toToolResult(output, options)),

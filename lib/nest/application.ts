@@ -32,7 +32,7 @@ function logError(error: unknown): void {
 export class Application
   implements OnModuleInit, OnApplicationBootstrap, BeforeApplicationShutdown
 {
-  readonly app: Required<App>;
+  readonly app: App;
   readonly #failures: FailureSettings;
   readonly #drainMs: number;
   readonly #route: McpRoute | undefined;

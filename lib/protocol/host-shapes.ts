@@ -44,7 +44,7 @@ export const logEntry = z.object({
   meta: anyValue,
 });
 
-/** Advice to the agent about an action. Nothing enforces it. */
+/** What an action is like. The runtime enforces `requiresConfirmation`, and guards a `destructive` one. */
 export type Annotations = z.infer<typeof annotations>;
 /** One progress report. Every field is optional. */
 export type ProgressUpdate = z.infer<typeof progressUpdate>;

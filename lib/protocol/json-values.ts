@@ -18,5 +18,13 @@ export function jsonOf(value: unknown): unknown {
   return typeof toJSON === 'function' ? toJSON.call(value) : value;
 }
 
+/** The same text for two values that differ only in the order of their keys. */
+export const canonicalJson = (value: unknown): string =>
+  JSON.stringify(value, (_, part: unknown) =>
+    isRecord(part)
+      ? Object.fromEntries(Object.entries(part).sort(([left], [right]) => (left < right ? -1 : 1)))
+      : part,
+  );
+
 /** Such as `Map`. `instanceof` fails on a value from a frame or from a test's sandbox. */
 export const tagOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);

@@ -16,5 +16,5 @@ export type { RecordOptions };
  */
 export function record(app: App, options?: RecordOptions): Observable<string> {
   const { onError } = internalsOf(app);
-  return contained(app.trace$!.pipe(toRecording(onError, options)), onError);
+  return contained(app.trace$.pipe(toRecording(onError, options)), onError);
 }

@@ -1,5 +1,5 @@
 import { jsonOf, tagOf } from '../protocol/json-values.js';
-import { isSecretField, replaceSecrets } from './secret-patterns.js';
+import { isSecretField, nameOfPart, replaceSecrets } from './secret-patterns.js';
 
 /** Stands in a recording for what it does not hold. */
 export const notRecorded = (what: string): string => `[not recorded: ${what}]`;
@@ -31,7 +31,7 @@ export function recordedField(owner: object, name: string, maxChars: number): un
     charsLeft -= name.length + CHARS_PER_FIELD;
     try {
       const field = (owner as Record<string, unknown>)[name];
-      return typeof field === 'string' && isSecretField(name, field) ? SECRET : copy(field);
+      return isSecretField(nameOfPart(owner, name), field) ? SECRET : copy(field);
     } catch {
       return notRecorded('reading it threw');
     }

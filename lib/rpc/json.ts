@@ -1,20 +1,14 @@
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
-import { jsonOf } from '../protocol/json-values.js';
-import { messageOf } from '../protocol/message-of.js';
-import { overLimit, type Limits } from '../protocol/limits.js';
 import type { Frame } from '../protocol/frames.js';
-
-// Made on first use, since jsdom has none.
-let utf8: TextDecoder | undefined;
+import { jsonOf } from '../protocol/json-values.js';
+import { overLimit, type Limits } from '../protocol/limits.js';
+import { messageOf } from '../protocol/message-of.js';
+import { utf8TextOf } from '../util/bytes.js';
 
 /** Gives `undefined`, which JSON never does, for text that is not JSON. */
 export function parseFrame(message: string | Uint8Array | ArrayBuffer): unknown {
   try {
-    return JSON.parse(
-      typeof message === 'string'
-        ? message
-        : (utf8 ??= new TextDecoder('utf-8', { fatal: true })).decode(message),
-    );
+    return JSON.parse(typeof message === 'string' ? message : (utf8TextOf(message) ?? ''));
   } catch {
     return undefined;
   }

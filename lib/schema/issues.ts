@@ -1,9 +1,25 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { ErrorCode, TesseronError } from '../protocol/errors.js';
+import { isRecord } from '../protocol/json-values.js';
 
 export interface Issue {
   message: string;
   path: (string | number)[];
 }
+
+export type Path = Issue['path'];
+
+export const INVALID_INPUT = 'Invalid input: ';
+
+export const isIssue = (value: unknown): value is Issue =>
+  isRecord(value) && typeof value.message === 'string' && Array.isArray(value.path);
+
+/** A refusal in the form that a validator's has. */
+export const invalidFields = (issues: Issue[]): TesseronError =>
+  new TesseronError(ErrorCode.InputValidation, INVALID_INPUT + summarize(issues), issues);
+
+export const invalidInput = (path: Path, message: string): TesseronError =>
+  invalidFields([{ message, path }]);
 
 const SUMMARIZED_ISSUES = 3;
 

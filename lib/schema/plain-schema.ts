@@ -5,6 +5,7 @@ import { compileJsonSchema } from './check-json.js';
 import { isPlain, notAValidator, PLAIN_VENDOR, toJsonSchema } from './json-schema.js';
 import { withObjectRoot } from './object-root.js';
 import { withinSizeLimit } from './schema-size.js';
+import { withDefaults } from './values/defaults.js';
 
 /** With none of these, an object is likelier a map of fields than a schema that allows anything. */
 const TELLING_KEYWORDS = /^(type|properties|\$ref|\$schema|(all|any|one)Of|enum|const)$/;
@@ -27,12 +28,13 @@ export function toValidator(schema: StandardSchemaV1 | JsonSchema): StandardSche
   const text = JSON.stringify(withinSizeLimit(schema));
   const describe = (): JsonSchema => JSON.parse(text) as JsonSchema;
   const issuesOf = compileJsonSchema(schema);
+  const enforced = describe();
   const standard: StandardSchemaV1.Props & StandardJSONSchemaV1.Props = {
     version: 1,
     vendor: PLAIN_VENDOR,
     validate(value) {
       const issues = issuesOf(value);
-      return issues.length > 0 ? { issues } : { value };
+      return issues.length > 0 ? { issues } : { value: withDefaults(enforced, value) };
     },
     jsonSchema: { input: describe, output: describe },
   };

@@ -1,20 +1,29 @@
 import {
+  asapScheduler,
   defer,
-  EMPTY,
+  endWith,
   filter,
+  first,
+  identity,
+  ignoreElements,
   map,
-  merge,
   Observable,
+  observeOn,
   of,
-  share,
+  switchMap,
   take,
+  takeUntil,
   throwIfEmpty,
   type MonoTypeOperatorFunction,
 } from 'rxjs';
-import { ensure } from '../protocol/errors.js';
-import { after } from '../util/deadline.js';
-import { takingTurns } from '../util/taking-turns.js';
+import { ensure, handlerError } from '../protocol/errors.js';
+import { isRecord } from '../protocol/json-values.js';
+import { now } from '../util/clock.js';
+import { deadline } from '../util/deadline.js';
+import { memoize } from '../util/memoize.js';
+import { inTurn, turns$ } from '../util/taking-turns.js';
 import { errorIn, replyTest, type Reply, type ReplyPattern } from './reply-patterns.js';
+import { UnansweredRequests, type Replies, type StoreRequest } from './unanswered-requests.js';
 
 type IfGiven<A, Failure> = ReplyPattern<A> extends Failure ? never : Failure;
 
@@ -28,25 +37,103 @@ export interface AwaitDispatchOptions<A, Success, Failure> {
   readonly match?: (reply: Reply<A, Success | IfGiven<A, Failure>>) => boolean;
   /** Default: the failure's `error`, `payload`, `message` or `reason`, or else its type. */
   readonly toError?: (failure: Reply<A, Failure>) => unknown;
-  /** How long a cancelled dispatch keeps its turn, waiting for its reply. Default: 5,000. */
+  /** How long to wait for the reply to an earlier request, the user's or a cancelled call's. Default: 5,000. */
   readonly lateReplyMs?: number;
 }
 
-type Queue = ReturnType<typeof takingTurns>;
+const requestsOf = memoize((actions$: Observable<unknown>) => new UnansweredRequests(actions$));
 
-const queuesByStore = new WeakMap<object, Map<string | undefined, Queue>>();
+const turnsOf = memoize<object, Map<string | undefined, Observable<void>>>(() => new Map());
 
 /** Waits for a turn at each type. All wait in one order, so no two can wait for each other. */
-function inTurn<T>(
-  actions$: object,
-  types: readonly (string | undefined)[],
-): MonoTypeOperatorFunction<T> {
-  const queues = queuesByStore.get(actions$) ?? new Map<string | undefined, Queue>();
-  queuesByStore.set(actions$, queues);
-  for (const type of types) if (!queues.has(type)) queues.set(type, takingTurns());
+function inTurnAt<T>(actions$: object, { types }: Replies): MonoTypeOperatorFunction<T> {
+  const turns = turnsOf(actions$);
+  for (const type of types) if (!turns.has(type)) turns.set(type, turns$());
   return (source$) =>
-    [...new Set(types)].sort().reduce((turn$, type) => queues.get(type)!(turn$), source$);
+    [...new Set(types)]
+      .sort()
+      .reduce((turn$, type) => turn$.pipe(inTurn(turns.get(type)!)), source$);
 }
+
+const cannotTell = (why: string): Error =>
+  handlerError(
+    `awaitDispatch cannot tell which reply is this call's: ${why}. ` +
+      'Put an id in the actions, and give awaitDispatch a match.',
+  );
+
+const DEEPEST_FIELD = 4;
+
+/** The texts and numbers in an action, by the name of their field. */
+function fieldsIn(value: unknown, name = '', depth = 0): [name: string, text: string][] {
+  if (typeof value === 'string' || typeof value === 'number')
+    return name === 'type' && depth === 1 ? [] : [[name, String(value).trim().toLowerCase()]];
+  if (!isRecord(value) || depth === DEEPEST_FIELD) return [];
+  return Object.entries(value).flatMap(([key, part]) => fieldsIn(part, key, depth + 1));
+}
+
+/** As a todo with another `text` than the one that was to be added does. */
+function contradicts(reply: unknown, request: unknown): boolean {
+  const replied = fieldsIn(reply);
+  return fieldsIn(request).some(([name, text]) => {
+    const namesakes = replied.filter(([other]) => other === name);
+    return namesakes.length > 0 && namesakes.every(([, other]) => other !== text);
+  });
+}
+
+/** Dispatches once no other request awaits such a reply, and gives the reply if it is beyond doubt. */
+function soleReply$(
+  actions$: Observable<unknown>,
+  dispatch: () => void,
+  replies: Replies,
+  lateReplyMs: number,
+): Observable<unknown> {
+  const store = requestsOf(actions$);
+  const clear$ = defer(() =>
+    store.awaits(replies)
+      ? store.replied$.pipe(
+          afterTheEffect(),
+          first(() => !store.awaits(replies)),
+          deadline(lateReplyMs, () =>
+            cannotTell('an earlier request has had no reply yet, so nothing was dispatched'),
+          ),
+        )
+      : of(undefined),
+  );
+  const exchange$ = new Observable((subscriber) => {
+    const request: StoreRequest = { replies, at: now() };
+    let mayHaveMissedRequests = false;
+    const own$ = store.replied$.pipe(first(({ requests }) => requests.includes(request)));
+    subscriber.add(
+      own$.subscribe(({ reply }) => {
+        if (request.isInDoubt || (mayHaveMissedRequests && contradicts(reply, request.action)))
+          subscriber.error(
+            cannotTell("another request was open, and this call's may still succeed"),
+          );
+        subscriber.next(reply);
+      }),
+    );
+    store.make(request, dispatch);
+    mayHaveMissedRequests = store.watchedMs < lateReplyMs;
+  });
+  return clear$.pipe(switchMap(() => exchange$));
+}
+
+/** It listens first, since an effect may reply at once. What a subject replays is no reply. */
+const matchingReply$ = <A>(
+  actions$: Observable<A>,
+  dispatch: () => void,
+  isOwn: (action: A) => boolean,
+): Observable<A> =>
+  new Observable((subscriber) => {
+    let isDispatched = false;
+    const own$ = actions$.pipe(filter((action) => isDispatched && isOwn(action)));
+    subscriber.add(own$.subscribe(subscriber));
+    isDispatched = true;
+    dispatch();
+  });
+
+/** An `exhaustMap` effect drops a request that is made while it is still emitting its reply. */
+const afterTheEffect = <T>(): MonoTypeOperatorFunction<T> => observeOn(asapScheduler);
 
 /**
  * Dispatches to an NgRx or Redux store, and gives the success action that follows. A failure
@@ -75,38 +162,26 @@ export function awaitDispatch<
   ensure(success.types.length > 0, 'awaitDispatch', 'success must not be an empty list');
   ensure(lateReplyMs >= 0, 'awaitDispatch', 'lateReplyMs must be a number, 0 or more');
 
-  const isReply = (action: A): boolean =>
-    (success.accepts(action) || failure.accepts(action)) &&
-    (!match || match(action as Reply<A, Success>));
-  const gaveUp$ = new Observable<void>((subscriber) => after(lateReplyMs, () => subscriber.next()));
-
-  const reply$ = defer(() => {
-    let dispatched = false;
-    const dispatch$ = defer(() => {
-      dispatched = true;
-      dispatch();
-      return EMPTY;
-    });
-    // Listens first, since an effect may reply at once. What a subject replays is no reply.
-    const replies$ = actions$.pipe(
-      filter((action) => dispatched && isReply(action)),
-      throwIfEmpty(() => new Error("The store's actions ended before a reply came")),
-    );
-    const exchange$ = merge(replies$, dispatch$).pipe(take(1));
-    if (match) return exchange$;
-    return exchange$.pipe(
-      inTurn(actions$, success.types),
-      // Outlives a cancel, or the next in turn would take this reply for its own.
-      share({
-        resetOnRefCountZero: () => (dispatched ? gaveUp$ : of(null)),
-        // A reset would make `share` forget that the reply came, and start that wait after all.
-        resetOnComplete: false,
-        resetOnError: false,
-      }),
-    );
-  });
+  const replies: Replies = {
+    types: success.types,
+    accepts: (action) => success.accepts(action as A) || failure.accepts(action as A),
+  };
+  const own$ = match
+    ? matchingReply$(
+        actions$,
+        dispatch,
+        (action) => replies.accepts(action) && match(action as Reply<A, Success>),
+      )
+    : (soleReply$(actions$, dispatch, replies, lateReplyMs) as Observable<A>);
+  const reply$ = own$.pipe(
+    takeUntil(actions$.pipe(ignoreElements(), endWith(undefined))),
+    take(1),
+    throwIfEmpty(() => new Error("The store's actions ended before a reply came")),
+    afterTheEffect(),
+  );
 
   return reply$.pipe(
+    match ? identity : inTurnAt(actions$, replies),
     map((reply) => {
       if (failure.accepts(reply)) throw toError(reply as Reply<A, Failure>);
       return reply as Reply<A, Success>;

@@ -30,7 +30,7 @@ export interface ReplyTest<A> {
 const fieldOf = (value: unknown, name: string): unknown =>
   (value as Record<string, unknown> | null | undefined)?.[name];
 
-function typeOf(value: unknown): string | undefined {
+export function typeOf(value: unknown): string | undefined {
   const type = fieldOf(value, 'type');
   return typeof type === 'string' ? type : undefined;
 }

@@ -9,6 +9,8 @@ export const fromGateway = {
       invocationId: text,
       input: anyValue,
       client: z.nullish(z.object({ route: z.nullish(text) })),
+      /** Ours: the gateway wants `actions/consent`. */
+      followsConsent: anyValue,
     }),
     'resources/read': z.object({ name: text }),
     'resources/subscribe': z.object({ name: text, subscriptionId: text }),

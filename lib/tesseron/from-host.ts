@@ -32,6 +32,11 @@ export const fromHost = {
   },
   notifications: {
     'actions/progress': z.extend(progressUpdate, { invocationId: text }),
+    /** Ours, for an invoke with `followsConsent`. */
+    'actions/consent': z.object({
+      invocationId: text,
+      state: z.enum(['asking', 'asked', 'declined', 'unasked']),
+    }),
     log: z.extend(logEntry, { invocationId: optionalText }),
     'resources/updated': z.object({ subscriptionId: text, value: anyValue }),
     'actions/list_changed': z.object({ actions: list }),

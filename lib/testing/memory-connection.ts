@@ -1,4 +1,4 @@
-import { defer, map, Observable, Subject, tap } from 'rxjs';
+import { map, Observable, Subject, tap } from 'rxjs';
 import type { AppHandle, UriParams } from '../core/app/app-handle.js';
 import { internalsOf, localHandle, type App, type AppInternals } from '../core/app/app.js';
 import type { Principal } from '../core/app/principal.js';
@@ -74,28 +74,25 @@ export function connectInMemory(
     serveHandle$(local, linkOf(toHost$, toAgent$), { limits, inMemory: true }, onError).subscribe(),
   );
 
-  const valuesOf$ = (nameOrUri: string, how: 'read$' | 'watch$'): Observable<unknown> =>
-    defer(() => {
+  /** A resource is served across the session, and a template straight from the app. */
+  const served$ = <T>(
+    nameOrUri: string,
+    ofResource$: (name: string) => Observable<T>,
+    ofTemplate$: (name: string, params: UriParams) => Observable<T>,
+  ): Observable<T> =>
+    new Observable<T>((subscriber) => {
       const found = local.resources.get(nameOrUri) ? undefined : locate(local, nameOrUri);
       const name = found?.resource.name ?? nameOrUri;
+      subscriber.add(peer.transportClosed$.subscribe((error) => subscriber.error(error)));
       const values$ =
-        found && local.templates.get(name)
-          ? ofTemplate$(name, found.params, how)
-          : remote[how](name);
-      return values$.pipe(tap({ error: (error: unknown) => restoreCause(error, `read ${name}`) }));
+        found && local.templates.get(name) ? ofTemplate$(name, found.params) : ofResource$(name);
+      return values$
+        .pipe(tap({ error: (error: unknown) => restoreCause(error, `read ${name}`) }))
+        .subscribe(subscriber);
     });
 
-  const ofTemplate$ = (
-    name: string,
-    params: UriParams,
-    how: 'read$' | 'watch$',
-  ): Observable<unknown> =>
-    new Observable((subscriber) => {
-      subscriber.add(peer.transportClosed$.subscribe((error) => subscriber.error(error)));
-      const onWire = (value: unknown): unknown =>
-        throughJson(toWireValue(value, local.templates.get(name)));
-      return local[how](name, params).pipe(map(onWire)).subscribe(subscriber);
-    });
+  const onWire = (name: string, value: unknown): unknown =>
+    throughJson(toWireValue(value, local.templates.get(name)));
 
   const handle: AppHandle = {
     ...remote,
@@ -108,8 +105,23 @@ export function connectInMemory(
           { ...caller, closed$: peer.transportClosed$ },
         )
         .pipe(withCause),
-    read$: (name) => valuesOf$(name, 'read$'),
-    watch$: (name) => valuesOf$(name, 'watch$'),
+    read$: (nameOrUri) =>
+      served$(
+        nameOrUri,
+        (name) => remote.read$(name),
+        (name, params) => local.read$(name, params).pipe(map((value) => onWire(name, value))),
+      ),
+    watch$: (nameOrUri) =>
+      served$(
+        nameOrUri,
+        (name) => remote.watch$(name),
+        (name, params) =>
+          local
+            .watch$(name, params)
+            .pipe(
+              map((change) => ('value' in change ? { value: onWire(name, change.value) } : change)),
+            ),
+      ),
   };
   return { handle, onError, close: () => connection.unsubscribe() };
 }

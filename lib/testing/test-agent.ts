@@ -1,5 +1,7 @@
 import {
+  filter,
   firstValueFrom,
+  map,
   noop,
   ReplaySubject,
   Subject,
@@ -13,6 +15,7 @@ import type { Principal } from '../core/app/principal.js';
 import type { PromptMessage } from '../core/app/prompt.js';
 import type { Caller, ElicitAnswer, ElicitRequest, SampleRequest } from '../core/call/caller.js';
 import { toOutput, type CallEvent } from '../core/call/events.js';
+import { result$, type HandlerResult } from '../core/running/result.js';
 import type {
   ActionDescriptor,
   LogEntry,
@@ -20,7 +23,6 @@ import type {
   ResourceDescriptor,
 } from '../protocol/host-shapes.js';
 import { ALL_CAPABILITIES, type Agent, type Capabilities } from '../protocol/shapes.js';
-import { result$, type HandlerResult } from '../util/result.js';
 import { connectInMemory } from './memory-connection.js';
 import { TEST_AGENT } from './wire.js';
 
@@ -55,8 +57,8 @@ export interface TestAgent {
   readonly actions: ActionDescriptor[];
   readonly resources: ResourceDescriptor[];
   call(name: string, input?: unknown, options?: { route?: string }): TestCall;
-  /** Gives a prompt's messages. `testAgent` always has it. */
-  prompt?(name: string, args?: unknown): Promise<PromptMessage[]>;
+  /** Gives a prompt's messages. */
+  prompt(name: string, args?: unknown): Promise<PromptMessage[]>;
   /** Takes a name or a URI. */
   read(name: string): Promise<unknown>;
   /** Cold. Completes when the resource is withdrawn, and fails with -32010 on `close()`. */
@@ -73,7 +75,7 @@ export interface TestAgent {
  * expect(await agent.call('refund', { id: 7 })).to.deep.equal({ refunded: true });
  * ```
  */
-export function testAgent(app: App, options: TestAgentOptions = {}): Required<TestAgent> {
+export function testAgent(app: App, options: TestAgentOptions = {}): TestAgent {
   const { agent = TEST_AGENT, principal, onSample, onElicit } = options;
   const capabilities = {
     ...ALL_CAPABILITIES,
@@ -110,7 +112,11 @@ export function testAgent(app: App, options: TestAgentOptions = {}): Required<Te
         PromptMessage[]
       >,
     read: (name) => firstValueFrom(handle.read$(name)),
-    watch: (name) => handle.watch$(name),
+    watch: (name) =>
+      handle.watch$(name).pipe(
+        filter((change) => 'value' in change),
+        map(({ value }) => value),
+      ),
     close: connection.close,
   };
 }

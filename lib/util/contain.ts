@@ -1,4 +1,5 @@
 import {
+  isObservable,
   noop,
   Observable,
   Subscription,
@@ -9,8 +10,10 @@ import {
 
 type OnError = (error: unknown) => void;
 
+/** A question's Observable can be awaited, but it is a stream first. */
 export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
-  typeof (value as { then?: unknown } | null | undefined)?.then === 'function';
+  typeof (value as { then?: unknown } | null | undefined)?.then === 'function' &&
+  !isObservable(value);
 
 /** Runs the app's code. What it throws, or rejects with, goes to `onError`. */
 export function attempt(run: () => unknown, onError: OnError): void {

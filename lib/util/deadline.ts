@@ -1,4 +1,5 @@
 import { asyncScheduler, Observable, Subscription, tap, type MonoTypeOperatorFunction } from 'rxjs';
+import { now } from './clock.js';
 
 /** A platform timer with a longer delay fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -10,6 +11,48 @@ export function after(ms: number, expire: () => void): Subscription {
   if (ms !== Infinity)
     chain.add(after(LONGEST_TIMER_MS, () => chain.add(after(ms - LONGEST_TIMER_MS, expire))));
   return chain;
+}
+
+/** A deadline whose clock can be stopped. It costs no timer before `onExpiry`. */
+export class Countdown {
+  #endsAt: number;
+  #pausedAt = 0;
+  #pauses = 0;
+  #expire: (() => void) | undefined;
+  #timer: Subscription | undefined;
+
+  constructor(readonly ms: number) {
+    this.#endsAt = now() + ms;
+  }
+
+  get hasPassed(): boolean {
+    return this.#pauses === 0 && now() >= this.#endsAt;
+  }
+
+  onExpiry(expire: () => void): Subscription {
+    this.#expire = expire;
+    this.#setTimer();
+    return new Subscription(() => {
+      this.#expire = undefined;
+      this.#setTimer();
+    });
+  }
+
+  /** Stops the clock until the Subscription ends. Pauses may overlap. */
+  pause(): Subscription {
+    if (this.#pauses++ === 0) this.#pausedAt = now();
+    this.#setTimer();
+    return new Subscription(() => {
+      if (--this.#pauses === 0) this.#endsAt += now() - this.#pausedAt;
+      this.#setTimer();
+    });
+  }
+
+  #setTimer(): void {
+    this.#timer?.unsubscribe();
+    if (this.#expire && this.#pauses === 0)
+      this.#timer = after(Math.max(0, Math.ceil(this.#endsAt - now())), this.#expire);
+  }
 }
 
 /** Fails unless the source emits within `ms`. */

@@ -1,4 +1,5 @@
-import type { Observable } from 'rxjs';
+import { tap, type Observable } from 'rxjs';
+import { isConsequential } from '../core/app/action.js';
 import type { AppHandle } from '../core/app/app-handle.js';
 import type { Caller } from '../core/call/caller.js';
 import { toOutput } from '../core/call/events.js';
@@ -17,7 +18,6 @@ function actionTool(
   handle: AppHandle,
   caller: Caller,
 ): PageTool {
-  const isConsequential = annotations.destructive || annotations.requiresConfirmation;
   return {
     listing: {
       name: toolName,
@@ -26,11 +26,14 @@ function actionTool(
       inputSchema: publishedSchema(inputSchema),
       annotations: {
         readOnlyHint: annotations.readOnly ?? false,
-        ...(isConsequential && { consequentialHint: true }),
+        ...(isConsequential(annotations) && { consequentialHint: true }),
       },
     },
-    run: toolRunner(inputSchema, (input, cancel$) =>
-      handle.call$({ name, input, cancel$ }, caller).pipe(toOutput()),
+    run: toolRunner(inputSchema, (input, cancel$, notes) =>
+      handle.call$({ name, input, cancel$ }, caller).pipe(
+        tap((event) => notes.observe(event)),
+        toOutput(),
+      ),
     ),
   };
 }

@@ -2,9 +2,9 @@ import { map, race, type Observable } from 'rxjs';
 import type { AppHandle } from '../core/app/app-handle.js';
 import { isBytes } from '../core/resources/resource-values.js';
 import { cancelledByAgent, transportClosed } from '../protocol/errors.js';
-import { invalidInput } from '../tools/input/issues.js';
+import { invalidInput } from '../schema/issues.js';
 import { wellFormed } from '../tools/well-formed.js';
-import { toDataUrl } from '../util/data-url.js';
+import { toDataUrl } from '../util/bytes.js';
 import type { PageTool } from './registrations.js';
 import { toolRunner } from './tool-runner.js';
 

@@ -11,30 +11,33 @@ import {
 import { cancelledByAgent } from '../protocol/errors.js';
 import { isRecord, orNull } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
-import { invalidInput } from '../tools/input/issues.js';
+import { invalidInput } from '../schema/issues.js';
 import { readInput } from '../tools/input/read-input.js';
 import { describeError } from '../tools/results/describe-error.js';
-import { withIgnored } from '../tools/results/notes.js';
+import { Notes, withNotes } from '../tools/results/notes.js';
 import { visibleText, wellFormedJson } from '../tools/well-formed.js';
 import type { PageTool } from './registrations.js';
 
 type Perform = (
   input: Record<string, unknown>,
   cancel$: Observable<unknown>,
+  notes: Notes,
 ) => Observable<unknown>;
 
 /** A tool's `run`. The browser checks no input, and loses the message of whatever is thrown. */
 export function toolRunner(inputSchema: JsonSchema, perform$: Perform): PageTool['run'] {
-  const failure$ = (error: unknown, ignored: string[] = []): Observable<unknown> =>
-    of(withIgnored({ isError: true, error: describeError(error, inputSchema) }, ignored));
+  const failure$ = (error: unknown, notes: string[] = []): Observable<unknown> =>
+    of(withNotes({ isError: true, error: describeError(error, inputSchema) }, notes));
 
   function answer$(args: unknown, signal?: AbortSignal): Observable<unknown> {
     if (signal?.aborted) throw cancelledByAgent();
     const { input, ignored } = readInput(inputSchema, args);
     if (!isRecord(input)) throw invalidInput([], 'the input must be an object');
-    return perform$(input, signal ? fromEvent(signal, 'abort') : NEVER).pipe(
-      map((output) => toAnswer(output, ignored)),
-      catchError((error: unknown) => failure$(error, ignored)),
+    const notes = new Notes();
+    notes.addIgnored(ignored);
+    return perform$(input, signal ? fromEvent(signal, 'abort') : NEVER, notes).pipe(
+      map((output) => toAnswer(output, notes.texts)),
+      catchError((error: unknown) => failure$(error, notes.texts)),
     );
   }
 
@@ -45,8 +48,8 @@ export function toolRunner(inputSchema: JsonSchema, perform$: Perform): PageTool
 }
 
 /** A copy, since the browser reads it later, when the app may have changed its own. */
-function toAnswer(output: unknown, ignored: string[]): unknown {
+function toAnswer(output: unknown, notes: string[]): unknown {
   const value = wellFormedJson<unknown>(JSON.parse(JSON.stringify(orNull(output)) ?? 'null'));
-  if (ignored.length > 0) return withIgnored(isRecord(value) ? value : { result: value }, ignored);
+  if (notes.length > 0) return withNotes(isRecord(value) ? value : { result: value }, notes);
   return typeof value === 'string' ? visibleText(value) : value;
 }

@@ -31,7 +31,7 @@ export function createPromptsApp(library = new PromptLibrary()): App {
     name: 'deletePrompt',
     description: 'Delete a prompt, if the user agrees',
     input: z.object({ name }),
-    annotations: { destructive: true, requiresConfirmation: true },
+    annotations: { destructive: true },
     handler: async ({ name }, { confirm }) => {
       const deleted = await confirm(`Delete the prompt "${name}"? It reads: ${library.get(name)}`, {
         strict: true,

@@ -80,7 +80,7 @@ export function todoOffers(store: TodoStore): (Action | Resource)[] {
   const clearCompleted = action({
     name: 'clearCompleted',
     description: 'Delete the finished todos, if the user agrees',
-    annotations: { destructive: true, requiresConfirmation: true },
+    annotations: { destructive: true },
     handler: (_, ctx) => {
       // Chosen now: what is finished while the question is out was not agreed to.
       const ids = store.todos.filter(({ done }) => done).map(({ id }) => id);

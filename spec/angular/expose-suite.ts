@@ -98,7 +98,7 @@ describe('expose', () => {
     const [running, queued] = [agent.call('run'), failureOf(agent.call('run'))];
     injector.destroy();
     expect(await running).to.equal(0);
-    expect((await queued).message).to.include('has already been destroyed');
+    expect((await queued).message).to.include('is no longer offered');
   });
 
   it('lets a call finish that destroys its own component', async () => {

@@ -25,9 +25,11 @@ describe('fillForm', () => {
     expect(form.value.name).to.equal('');
   });
 
-  it('fills what it is given, and gives the raw value', async () => {
+  it('fills what it is given, and gives only those fields', async () => {
+    const form = orderForm();
     const value = { name: 'Ada', note: undefined, lines: [{}, { count: 3 }] };
-    expect(await fill(orderForm(), value)).to.deep.equal({
+    expect(await fill(form, value)).to.deep.equal({ name: 'Ada', lines: [{}, { count: 3 }] });
+    expect(form.getRawValue()).to.deep.equal({
       name: 'Ada',
       note: 'none',
       id: 7,
@@ -36,6 +38,18 @@ describe('fillForm', () => {
         { sku: 'tea', count: 3 },
       ],
     });
+  });
+
+  it('does not repeat in an error what the user typed', async () => {
+    const form = new FormGroup({
+      name: new FormControl(''),
+      card: new FormControl('4111 1111', Validators.pattern(/^\d{16}$/)),
+    });
+    const { message, data } = await failureOf(fill(form, { name: 'Ada' }));
+    expect([message, data]).to.deep.equal([
+      'The form is invalid: card: pattern',
+      [{ path: ['card'], message: 'pattern' }],
+    ]);
   });
 
   it('marks what it filled as dirty and touched, and nothing else', async () => {
@@ -83,7 +97,7 @@ describe('fillForm', () => {
     );
     expect([code, form.value.lines[0].count]).to.deep.equal([ErrorCode.InputValidation, 0]);
     expect(message).to.equal(
-      'The form is invalid: the form: total (Too small); name: required; ' +
+      'The form is invalid: the form: total; name: required; ' +
         'lines.0.count: min ({"min":1,"actual":0}); lines.1.count: min ({"min":1,"actual":-1})',
     );
     expect(data[2].path).to.deep.equal(['lines', 0, 'count']);
@@ -145,7 +159,7 @@ describe('fillForm', () => {
         other.updateValueAndValidity({ emitEvent: false });
         return form;
       };
-      expectOutcome(formOf, 50, { name: 'Ada', other: '' });
+      expectOutcome(formOf, 50, { name: 'Ada' });
     });
   });
 });

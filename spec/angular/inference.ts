@@ -19,7 +19,7 @@ emitted(http.get<{ id: number }>('/', events).pipe(trackHttp(ctx))).is<{ id: num
 action({ name: 'untyped', handler: (_, ctx) => http.get('/', events).pipe(trackHttp(ctx)) });
 
 const form = new FormGroup({ count: new FormControl(1, { nonNullable: true }) });
-emitted(fillForm(form, {})).is<{ count: number }>(true);
+emitted(fillForm(form, {})).is<{ count?: number }>(true);
 
 declare const actions$: Actions;
 const saved = createAction('saved', props<{ id: number }>());

@@ -56,7 +56,10 @@ describe('awaitDispatch, with NgRx', () => {
     );
     const [cancelled, ...others] = ['a', 'b', 'c'].map(call);
     cancelled.cancel();
-    for (let replies = 0; replies < 3; replies++) backend$.next();
+    for (let replies = 0; replies < 3; replies++) {
+      backend$.next();
+      await new Promise(setImmediate);
+    }
     expect(await Promise.all(others)).to.deep.equal([
       { text: 'b', notes: ['a', 'b'] },
       { text: 'c', notes: ['a', 'b', 'c'] },

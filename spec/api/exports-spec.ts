@@ -11,7 +11,7 @@ const EXPORTS = {
       'ActionContext ErrorCode TesseronError action createApp progressCeiling resource session awaitDispatch prompt record',
     types: `Action ActionOptions Agent Annotations App AppOptions CancellationReason Capabilities Concurrency
       ConfirmOptions ElicitOptions Frame HandlerResult HostState InvocationEvent JsonSchema Limits LogLevel LogOptions
-      Middleware MiddlewareCall ProgressUpdate Resource ResourceOptions SampleOptions SessionOptions
+      Middleware MiddlewareCall ProgressUpdate QuestionOptions Resource ResourceOptions SampleOptions SessionOptions
       AwaitDispatchOptions Dialog DialogOptions DialogQuestion Principal Prompt PromptMessage
       PromptOptions RecordOptions TraceEntry`,
   },
@@ -36,7 +36,8 @@ const EXPORTS = {
   'tesseron-rx/angular': {
     values: `expose fillForm injectTesseron provideTesseron signalResource trackHttp
       withBridge withPanel withWebMcp`,
-    types: 'RecentCall SignalResourceOptions Tesseron TesseronFeature WithBridgeOptions',
+    types:
+      'RecentCall SignalResourceOptions Tesseron TesseronFeature WithBridgeOptions WithPanelOptions',
   },
   'tesseron-rx/webmcp': { values: 'publish', types: 'PublishOptions PublishState' },
   'tesseron-rx/panel': { values: 'mountPanel', types: 'PanelOptions' },

@@ -186,15 +186,6 @@ prompt({
   handler: ({ n }) => [{ role: 'user', content: String(is<number>()(n)) }],
 });
 
-// A user's own objects need none of the newer members.
-export const ownApp: App = {
-  id: 'a',
-  name: 'A',
-  events$: NEVER,
-  register: (..._offers: (Action | Resource)[]) => new Subscription(),
-  use: (_middleware: Middleware) => new Subscription(),
-};
-
 declare module 'tesseron-rx' {
   interface Principal {
     tenant?: string;

@@ -110,9 +110,38 @@ describe('call', () => {
         .split('\n')
         .map((line) => line && (JSON.parse(line).type ?? 'header'));
 
-    it('replaces the file with one that only its owner reads, and that holds no secret', async () => {
+    const stored = readFileSync('spec/recording/recording-v1.jsonl', 'utf8');
+
+    for (const [what, before] of Object.entries({
+      'an earlier run': stored,
+      'a run whose last line a crash cut off': stored.slice(0, -20),
+      'a run with no last line end': stored.trimEnd(),
+      'a run as Windows saves it': `\uFEFF${stored.replaceAll('\n', '\r\n')}`,
+      'half a header': stored.slice(0, 12),
+    }))
+      it(`adds to ${what}, and the whole can be read`, async () => {
+        const file = join(home(), 'call.jsonl');
+        writeFileSync(file, before);
+        await host(appWith(() => 'the new output'));
+        await run('call', 'test', 'run', '--record', file);
+        expect(readFileSync(file, 'utf8').startsWith(before)).to.be.true;
+        const { code, stdout } = await run('marbles', file);
+        expect([code, stdout.includes('the new output')]).to.eql([0, true]);
+      });
+
+    it('refuses a file that is no recording, and leaves it as it is', async () => {
+      const file = join(home(), 'notes.txt');
+      for (const content of ['My notes\n', stored.replace('"version":1', '"version":2')]) {
+        writeFileSync(file, content, { mode: 0o644 });
+        const { code, stderr } = await run('gateway', '--record', file);
+        expect([code, readFileSync(file, 'utf8')]).to.eql([1, content]);
+        expect(stderr).to.match(/(is not a recording|is newer).*left as it is/);
+      }
+    });
+
+    it('makes the file one that only its owner reads, and that holds no secret', async () => {
       const file = join(home(), 'call.jsonl');
-      writeFileSync(file, 'old\n'.repeat(1000));
+      writeFileSync(file, '');
       chmodSync(file, 0o644);
       const { manifest } = await host(appWith((_, ctx) => ctx.log('hello')));
       const { code, resumeToken } = manifest().hostMintedClaim;

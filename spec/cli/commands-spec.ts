@@ -27,7 +27,8 @@ describe('the terminal client', () => {
     await held.when('claimed');
     const [list, refused] = await Promise.all([run('ls'), run('call', 'test', 'run')]);
     expect(list.stdout)
-      .to.match(/todo +Todo +unclaimed.*\ntest +Test +claimed by Test agent/)
+      .to.match(/^todo +Todo +unclaimed/m)
+      .and.match(/^test +Test +claimed by Test agent/m)
       .and.not.include(claimCode);
     expect(refused).to.deep.equal({
       code: 1,

@@ -38,7 +38,7 @@ describe('marbles --test', function () {
       ),
     );
   const generate = (env = {}, module = SHOP) =>
-    node([...CLI, 'marbles', file, '--test', module], env);
+    node(['--import', 'tsx', ...CLI, 'marbles', file, '--test', module], env);
 
   async function mocha(spec, env = {}) {
     const [path, report] = [join(folder, 'replay.spec.js'), join(folder, 'report.json')];
@@ -160,6 +160,7 @@ describe('marbles --test', function () {
   });
 
   it("keeps one app's calls of what the gateway recorded", async () => {
+    rmSync(file, { force: true });
     const agent = await startAgent(undefined, { args: ['--record', file] });
     afterTest(() => agent.client.close());
     agent.onElicit = () => ({ action: 'accept', content: { 'with.0': true } });

@@ -215,6 +215,11 @@ for (const transport of ['ws', 'uds']) {
         app.register(resource({ name: 'state', source }));
         expect(await exchangeWith(app, subscribe('state'), invoke('run'))).to.deep.equal([
           acknowledged(),
+          notification('log', {
+            level: 'error',
+            message: messagesOf(app)[0],
+            meta: { stale: 'state' },
+          }),
           updated('fine'),
           result(),
         ]);
@@ -262,9 +267,10 @@ for (const transport of ['ws', 'uds']) {
         subscribe('tearing'),
         unsubscribe(),
       );
-      expect(answers.map(({ error }) => error?.code)).to.deep.equal([
+      expect(answers.map(({ error, method }) => error?.code ?? method)).to.deep.equal([
         ErrorCode.Cancelled,
         undefined,
+        'log',
         undefined,
         undefined,
       ]);

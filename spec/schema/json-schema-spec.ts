@@ -280,13 +280,13 @@ describe('an output schema', () => {
   const output = z.object({ name: z.string(), at: z.date().optional() });
   const user = { name: 'Ada', passwordHash: 'secret' };
 
-  it('is only published by default', async () => {
+  it('is published, and what it forbids is not sent', async () => {
     const agent = testAgent(appWith(() => user, { output }));
     expect((agent.actions[0].outputSchema as any).properties).to.deep.equal({
       name: { type: 'string' },
       at: { type: 'string', format: 'date-time' },
     });
-    expect(await agent.call('run')).to.deep.equal(user);
+    expect(await agent.call('run')).to.deep.equal({ name: 'Ada' });
   });
 
   it('sends the parsed value when strict, whatever middleware made of it', async () => {

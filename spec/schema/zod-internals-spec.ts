@@ -289,7 +289,7 @@ describe("zod's insides", () => {
         file.endsWith('.ts') && /\b_(zod|def)\b/.test(readFileSync(new URL(file, lib), 'utf8')),
     );
     expect(touching.map((file) => file.replace('\\', '/'))).to.deep.equal([
-      'schema/zod-internals.ts',
+      'schema/zod/zod-internals.ts',
     ]);
   });
 });

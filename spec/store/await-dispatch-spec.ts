@@ -1,9 +1,20 @@
 import { expect } from 'chai';
 import { applyMiddleware, legacy_createStore } from 'redux';
 import { createEpicMiddleware, ofType } from 'redux-observable';
-import { BehaviorSubject, EMPTY, firstValueFrom, map, mergeMap, of, Subject, timer } from 'rxjs';
+import {
+  BehaviorSubject,
+  concatMap,
+  EMPTY,
+  exhaustMap,
+  firstValueFrom,
+  map,
+  mergeMap,
+  of,
+  Subject,
+  timer,
+} from 'rxjs';
 import sinon from 'sinon';
-import { awaitDispatch, ErrorCode } from 'tesseron-rx';
+import { awaitDispatch, ErrorCode, TesseronError } from 'tesseron-rx';
 import { cancel, error, invoke, result, testAgent } from 'tesseron-rx/testing';
 import { appWith, boom, expectFrames, failureOf, marbles } from '../support/apps.js';
 import { fakeClock } from '../support/cleanup.js';
@@ -18,6 +29,12 @@ const actions = {
   f: { ...failed, error: 'No room' },
   x: { type: 'other' },
 };
+
+const cannotTell = (why) =>
+  new TesseronError(
+    ErrorCode.HandlerError,
+    `awaitDispatch cannot tell which reply is this call's: ${why}. Put an id in the actions, and give awaitDispatch a match.`,
+  );
 
 /** Each call is its options, when it subscribes, when it should dispatch, and what it should give. */
 function expectCalls(store, ...calls) {
@@ -43,12 +60,18 @@ function replyAtOnce(reply, options) {
 describe('awaitDispatch', () => {
   const save = { success: saved, failure: failed, toError: ({ error }) => error };
 
-  it('dispatches on subscription, gives the first success, and stops listening', () => {
-    marbles(({ hot, expectObservable, expectSubscriptions }) => {
-      const actions$ = hot('a--x-b-a', actions);
-      const reply$ = awaitDispatch(actions$, () => {}, save);
+  it('dispatches on subscription, and gives the first success', () => {
+    marbles(({ hot, expectObservable }) => {
+      const reply$ = awaitDispatch(hot('a--x-b-a', actions), () => {}, save);
       expectObservable(reply$, '-^').toBe('-----(b|)', actions);
-      expectSubscriptions(actions$.subscriptions).toBe('-^---!');
+    });
+  });
+
+  it('stops watching a store that it has not been used with for five minutes', () => {
+    marbles(({ hot, expectObservable, expectSubscriptions }) => {
+      const actions$ = hot('-a 300s x', actions);
+      expectObservable(awaitDispatch(actions$, () => {}, save)).toBe('-(a|)', actions);
+      expectSubscriptions(actions$.subscriptions).toBe(['^!', '^- 300s !']);
     });
   });
 
@@ -124,7 +147,7 @@ describe('awaitDispatch', () => {
       marbles(({ hot, expectObservable, expectSubscriptions }) => {
         const actions$ = hot('-');
         expectObservable(awaitDispatch(actions$, () => {}, saveOf(1)), '^-!').toBe('');
-        expectSubscriptions(actions$.subscriptions).toBe('^-!');
+        expectSubscriptions(actions$.subscriptions).toBe(['^-!', '^-!']);
       });
     });
   });
@@ -175,12 +198,16 @@ describe('awaitDispatch', () => {
         );
       });
 
-    it('waits 5 s for a late reply, or lateReplyMs', () => {
-      expectCalls('6s b',
-        [save,                         '-^!',          '-d',       ''],
-        [{ ...save, lateReplyMs: 10 }, '-^ 5008ms !',  '5002ms d', ''],
-        [save,                         '-^',           '5020ms d', '6s (b|)'],
-      );
+    it('waits 5 s for a late reply, or lateReplyMs, and then fails and dispatches nothing', () => {
+      const unsure = cannotTell('an earlier request has had no reply yet, so nothing was dispatched');
+      marbles(({ hot, expectObservable }) => {
+        const actions$ = hot('6s a-b', actions);
+        const call$ = (dispatch, options?) => awaitDispatch(actions$, dispatch, { ...save, ...options });
+        expectObservable(call$(() => {}),              '^!').toBe('');
+        expectObservable(call$(boom),                  '--^').toBe('5002ms #', null, unsure);
+        expectObservable(call$(boom, { lateReplyMs: 10 }), '--^').toBe('5012ms #', null, unsure);
+        expectObservable(call$(() => {}),              '--^').toBe('6002ms (b|)', actions);
+      });
     });
 
     it('leaves no timer behind once the exchange has ended', async () => {
@@ -209,7 +236,7 @@ describe('awaitDispatch', () => {
       expect([message, next.called]).to.deep.equal(['boom', true]);
     });
 
-    it('works through a long queue of instant replies', () => {
+    it('works through a long queue of instant replies', async () => {
       const actions$ = new Subject();
       const ids = [];
       awaitDispatch(actions$, () => {}, save).subscribe();
@@ -217,7 +244,54 @@ describe('awaitDispatch', () => {
         awaitDispatch(actions$, () => actions$.next({ ...saved, id }), save)
           .subscribe((reply) => ids.push(reply.id));
       actions$.next(saved);
+      await new Promise(setImmediate);
       expect(ids).to.deep.equal([...Array(5000).keys()]);
+    });
+  });
+
+  // prettier-ignore
+  describe("without match, beside the user's own requests", () => {
+    const inDoubt = cannotTell("another request was open, and this call's may still succeed");
+
+    /** Each call is its text, when it subscribes, and what it should give. A save takes 4 ms. */
+    function expectReplies({ flatten, replyTo, user }, ...calls) {
+      marbles(({ hot, expectObservable }) => {
+        const actions$ = new Subject<any>();
+        const saving$ = ({ text }) => timer(4).pipe(map(() => replyTo(text)));
+        actions$.pipe(ofType('save'), flatten(saving$)).subscribe(actions$);
+        hot(user).subscribe(() => actions$.next({ type: 'save', text: 'by hand' }));
+        for (const [text, subscription, replies] of calls) {
+          const reply$ = awaitDispatch(actions$, () => actions$.next({ type: 'save', text }), save);
+          expectObservable(reply$, subscription).toBe(replies, { r: replyTo(text) }, inDoubt);
+        }
+      });
+    }
+    const byId = (text) => ({ ...saved, noteId: `id of ${text}` });
+    const echo = (text) => ({ ...saved, note: { id: 1, text } });
+
+    it('waits for the reply to a request that the user made first', () => {
+      expectReplies({ flatten: concatMap, replyTo: byId, user: '------u' },
+        ['a', '^',        '----(r|)'],
+        ['b', '-------^', '--------------(r|)'],
+      );
+    });
+
+    it('fails, and names match, if the user makes one meanwhile, and recovers afterwards', () => {
+      expectReplies({ flatten: mergeMap, replyTo: byId, user: '-u' },
+        ['a', '^',  '----#'],
+        ['b', '-^', '---------(r|)'],
+      );
+    });
+
+    it('fails at its first use if the reply speaks of something else than the request', () => {
+      expectReplies({ flatten: concatMap, replyTo: echo, user: 'u' }, ['a', '-^', '----#']);
+    });
+
+    it('serves two calls through an exhaustMap effect', () => {
+      expectReplies({ flatten: exhaustMap, replyTo: echo, user: '-' },
+        ['a', '^', '----(r|)'],
+        ['b', '^', '--------(r|)'],
+      );
     });
   });
 

@@ -18,6 +18,8 @@ import { appOf, boom, validator } from './apps.js';
 export const SETTINGS = { seed: 20_261_225, numRuns: 300 };
 export const TIMEOUT_MS = 50;
 
+const soon = { timeoutMs: TIMEOUT_MS };
+
 export const HANDLERS = {
   value: () => 1,
   throwing: boom,
@@ -31,12 +33,12 @@ export const HANDLERS = {
       take(percents.length),
       ctx.trackProgress((index: number) => ({ percent: percents[index] })),
     ),
-  asking: (_, ctx) => concat(ctx.confirm$('?'), ctx.sample$('?')),
+  asking: (_, ctx) => concat(ctx.confirm$('?', soon), ctx.sample$('?')),
   retrying: (_, ctx) => ctx.sample$('?').pipe(retry()),
-  awaiting: async (_, ctx) => Promise.all([ctx.elicit('?'), ctx.sample('?')]),
+  awaiting: async (_, ctx) => Promise.all([ctx.elicit('?', soon), ctx.sample('?')]),
   masking: (_, ctx) => interval(5).pipe(takeUntil(ctx.cancellation$), toArray()),
   lingering: async (_, ctx) => {
-    await ctx.confirm('?').catch(() => undefined);
+    await ctx.confirm('?', soon).catch(() => undefined);
     for (const percent of [90, 10]) {
       ctx.progress({ percent });
       ctx.log('late');

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Client as OldClient } from '@modelcontextprotocol/sdk/client/index.js';
@@ -10,14 +10,11 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { expect } from 'chai';
 import { filter, firstValueFrom, ReplaySubject, Subject } from 'rxjs';
+import { CLI } from './built-cli.js';
 import { afterTest, scratchDir } from './cleanup.js';
 import { startHost } from './sockets.js';
 
-export const CLI = [
-  '--import',
-  import.meta.resolve('tsx'),
-  fileURLToPath(new URL('../../lib/cli/main.ts', import.meta.url)),
-];
+export { CLI };
 export const CLIENTS = ['sdk 1', 'client 2, legacy', 'client 2, modern'];
 
 export const instancesIn = (home) => join(home, '.tesseron', 'instances');

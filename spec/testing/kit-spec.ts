@@ -51,7 +51,7 @@ describe('marbleSession', () => {
       y: result(true, { id: '2' }),
     };
     expectFrames(
-      appWith((_, ctx) => ctx.confirm$('?'), { timeoutMs: 6 }),
+      appWith((_, ctx) => ctx.confirm$('?', { timeoutMs: 6 })),
       'i--jkd-a',
       'q--wxney',
       frames,

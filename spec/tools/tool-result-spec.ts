@@ -1,12 +1,18 @@
 import { isSpecType } from '@modelcontextprotocol/server';
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { Notes } from '../../lib/tools/results/notes.js';
 import { toToolError, toToolResult } from '../../lib/tools/results/tool-result.js';
 import { dataUrl, gif, jpeg, png, webp } from './images.js';
 
 const text = (text) => ({ type: 'text', text });
 const image = (mimeType, bytes) => ({ type: 'image', mimeType, data: bytes.toString('base64') });
 const [PNG_URL, PNG] = [dataUrl('image/png', png()), image('image/png', png())];
+function ignoring(paths) {
+  const notes = new Notes();
+  notes.addIgnored(paths);
+  return { notes: notes.texts };
+}
 const partsOf = (output) => toToolResult(output).content;
 
 describe('toToolResult', () => {
@@ -68,7 +74,7 @@ describe('toToolResult', () => {
 
   it('names ignored arguments in the text, and in the structure that may replace it', () => {
     const note = "These arguments are not in the tool's schema, and were ignored: limt, a.b";
-    const options = { ignored: ['limt', 'a.b'] };
+    const options = ignoring(['limt', 'a.b']);
     expect(toToolResult({ n: 1 }, options)).to.deep.equal({
       content: [text('{"n":1}'), text(note)],
       structuredContent: { n: 1, 'tesseron/note': note },
@@ -78,7 +84,7 @@ describe('toToolResult', () => {
   });
 
   it('names only the first of very many ignored arguments', () => {
-    const [, note] = toToolResult(1, { ignored: Array(500).fill('x'.repeat(1000)) }).content;
+    const [, note] = toToolResult(1, ignoring(Array(500).fill('x'.repeat(1000)))).content;
     expect(note.text).to.match(/and 480 more$/);
     expect(note.text).to.have.length.below(2500);
   });

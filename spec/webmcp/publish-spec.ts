@@ -177,7 +177,11 @@ describe('publish', () => {
       it("puts questions to the page's dialog", async () => {
         const app = appWith((_, ctx) => ctx.confirm$('Sure?'));
         await published(app);
-        expect(await browser.call('run')).to.equal('false');
+        expect(JSON.parse(await browser.call('run'))).to.deep.equal({
+          result: false,
+          'tesseron/note':
+            'The user could not be asked to confirm, so the action took that for a no.',
+        });
         app.useDialog(() => ({ action: 'accept' }));
         expect(await browser.call('run')).to.equal('true');
       });

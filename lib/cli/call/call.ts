@@ -65,7 +65,7 @@ export async function call(
     mergeMap((app) => {
       const name = meantName(actionName, app.actions.current.keys(), 'action');
       const input = inputFor(app.actions.get(name)!.inputSchema);
-      // Opened last, so that a mistyped command leaves an earlier recording as it was.
+      // Opened last, so that a mistyped command makes no file.
       const handle = record === undefined ? app : traced(app, recordToFile(record));
       return handle.call$({ name, input, cancel$ }, caller);
     }),

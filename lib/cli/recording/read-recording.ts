@@ -60,13 +60,23 @@ function readBytes(path: string): Buffer {
   }
 }
 
-function headerProblem(json: unknown): string | undefined {
+/** Recordings may be joined, and each numbers its calls anew. */
+const isHeader = (json: unknown): boolean =>
+  isRecord(json) && 'format' in json && !('type' in json);
+
+/** Whether a recording ends with this line: at the end of the file, or where the next begins. */
+function endsRecording(rest: Buffer): boolean {
+  const [next] = linesOf(rest);
+  return !next || isHeader(parseJson(next[0]));
+}
+
+export function headerProblem(json: unknown): string | undefined {
   const { format, version } = RECORDING_HEADER;
   if (!isRecord(json) || json.format !== format)
     return `this is not a recording, which is UTF-8 text that starts with ${JSON.stringify(RECORDING_HEADER)}`;
   if (json.version === version) return undefined;
   return typeof json.version === 'number' && json.version > version
-    ? `this recording is of version ${json.version}, which is newer than version ${version}. Update tesseron-rx.`
+    ? `this recording is of version ${json.version}, which is newer than version ${version}. Update tesseron-rx`
     : `the version of a recording must be ${version}`;
 }
 
@@ -79,8 +89,7 @@ export function readRecording(path: string, warn: (message: string) => void): Re
   for (const [bytes, line, end] of linesOf(file)) {
     const where = `${path}, line ${line}`;
     const json = parseJson(bytes);
-    // Recordings may be joined, and each numbers its calls anew.
-    if (!openCalls || (isRecord(json) && 'format' in json && !('type' in json))) {
+    if (!openCalls || isHeader(json)) {
       const problem = headerProblem(json);
       if (problem) throw new Error(`${where}: ${problem}`);
       openCalls = new Map();
@@ -88,7 +97,7 @@ export function readRecording(path: string, warn: (message: string) => void): Re
       const { data, error } = entryShape.safeParse(json);
       if (error) throw new Error(`${where}: this is not an entry: ${describeMismatch(error)}`);
       addEntry(recording, openCalls, data, line);
-    } else if (isCutOff(bytes.toString()) && isBlank(file.subarray(end)))
+    } else if (isCutOff(bytes.toString()) && endsRecording(file.subarray(end)))
       warn(`${where}: the last line is cut off, and was left out`);
     else throw new Error(`${where}: this is not JSON in UTF-8`);
   }

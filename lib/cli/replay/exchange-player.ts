@@ -45,9 +45,9 @@ export class ExchangePlayer {
     const caller: Caller = { agent, capabilities, sample$: ask$, elicit$ };
     const prompt = promptOf(this.exchange);
     const request = { name: prompt ?? actionName, input, cancel$: this.#cancel$ };
-    handle[prompt === undefined ? 'call$' : 'prompt$'](request, caller).subscribe((event) =>
-      this.observe(event),
-    );
+    handle[prompt === undefined ? 'call$' : 'prompt$'](request, caller).subscribe((event) => {
+      if (event.type !== 'consent') this.observe(event);
+    });
   }
 
   #read(resourceName: string): void {

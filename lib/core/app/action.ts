@@ -5,9 +5,9 @@ import type { ActionDescriptor, Annotations } from '../../protocol/host-shapes.j
 import { withoutUndefined } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { withObjectRoot } from '../../schema/object-root.js';
-import type { AnyResult, HandlerResult } from '../../util/result.js';
 import type { ActionContext } from '../call/action-context.js';
 import type { Concurrency } from '../call/policies.js';
+import type { AnyResult, HandlerResult } from '../running/result.js';
 import {
   ensureName,
   ensureOptionalFunctions,
@@ -43,7 +43,7 @@ interface ActionSettings extends Restricted {
   /** Tells the agent what the action does, and when to use it. */
   readonly description?: string;
   readonly annotations?: Annotations;
-  /** Default: 60,000. `Infinity` turns the deadline off. */
+  /** Default: 60,000, not counting waits for the user. `Infinity` turns the deadline off. */
   readonly timeoutMs?: number;
   /** What a call does while another is running. Default: `'merge'`. */
   readonly concurrency?: Concurrency;
@@ -72,7 +72,7 @@ export interface ActionOptions<
 > extends ActionSettings {
   /** A validator or a plain JSON Schema, enforced and published. Its root must be an object. */
   readonly input?: Input;
-  /** Published as JSON Schema, and enforced only with `strictOutput`. */
+  /** Published as JSON Schema. The fields that it forbids are never sent. */
   readonly output?: Output;
   /** Sends the output as `output` parses it, or fails with -32005. */
   readonly strictOutput?: Strict;
@@ -148,6 +148,9 @@ export function action<
     outputSchema: readOutput(label, output),
   } as Action<InputOf<Input>, Result>;
 }
+
+export const isConsequential = (annotations: Annotations | undefined): boolean =>
+  !!(annotations?.destructive || annotations?.requiresConfirmation);
 
 export function describeAction(action: Action): ActionDescriptor {
   const { name, description, inputSchema, outputSchema, annotations, timeoutMs } = action;

@@ -20,6 +20,9 @@ export interface PromptDescriptor {
 /** What a template's variables stand for in one URI. */
 export type UriParams = Readonly<Record<string, string>>;
 
+/** A resource's new value, or else why the last one may no longer be the current one. */
+export type ResourceChange = { readonly value: unknown } | { readonly failure: string };
+
 export interface CompletionRequest {
   readonly of: 'prompt' | 'template';
   readonly name: string;
@@ -57,8 +60,8 @@ export interface AppHandle {
   prompt$(request: CallRequest, caller: Caller): Observable<CallEvent>;
   /** One value of a resource or a template. A local binary value is a `Uint8Array`. */
   read$(name: string, params?: UriParams): Observable<unknown>;
-  /** Its values, until it is withdrawn. It fails if the resource is not subscribable. */
-  watch$(name: string, params?: UriParams): Observable<unknown>;
+  /** Its changes, until it is withdrawn. It fails if the resource is not subscribable. */
+  watch$(name: string, params?: UriParams): Observable<ResourceChange>;
   /** One list of suggestions. */
   complete$(request: CompletionRequest): Observable<string[]>;
 }

@@ -37,10 +37,7 @@ export interface AppOptions {
 
 export type Offer = Action | Resource | Prompt;
 
-/**
- * What an app offers to agents. It holds no connection: `listen`, `connect` and the servers do.
- * The optional members are so only for an app of your own making; `createApp` gives them all.
- */
+/** What an app offers to agents. It holds no connection: `listen`, `connect` and the servers do. */
 export interface App {
   readonly id: string;
   readonly name: string;
@@ -49,15 +46,17 @@ export interface App {
   /** Wraps every call, until the Subscription ends. The first middleware is the outermost. */
   use(this: void, middleware: OptionalMiddleware): Subscription;
   /** Asks the user where the agent cannot, until the Subscription ends. */
-  readonly useDialog?: (dialog: Dialog, options?: DialogOptions) => Subscription;
+  useDialog(this: void, dialog: Dialog, options?: DialogOptions): Subscription;
   /** Hot: each step of each call of an action, for UIs and telemetry. */
   readonly events$: Observable<InvocationEvent>;
   /** Hot: those steps, and also questions, answers, reads and what was thrown. */
-  readonly trace$?: Observable<TraceEntry>;
+  readonly trace$: Observable<TraceEntry>;
 }
 
 export interface HandleOptions {
   readonly principal?: Principal | undefined;
+  /** The HTTP request that the handle serves, as its framework has it. */
+  readonly platformRequest?: unknown;
   /** Shows only a `TesseronError`'s message. Any other goes to `onError`, under an id. */
   readonly maskErrors?: boolean;
   /** How deep a value may be. */
@@ -106,7 +105,7 @@ function warningsAbout({ name, input, inputSchema }: Action, appId: string): Err
  * app.register(addTodo, todos);
  * ```
  */
-export function createApp(options: AppOptions): Required<App> {
+export function createApp(options: AppOptions): App {
   const { id, name, description, version, iconUrl } = options;
   const label = `App ${JSON.stringify(id)}`;
   ensure(isAppId(id), label, 'id must match ^[a-z][a-z0-9_]*$, and not be tesseron, mcp or system');
@@ -154,18 +153,15 @@ export function createApp(options: AppOptions): Required<App> {
   }
 
   function handleFor(handleOptions: HandleOptions): AppHandle {
-    const {
-      principal,
-      promiseError,
-      maskErrors = false,
-      nesting = DEFAULT_LIMITS.nesting,
-    } = handleOptions;
-    const settings = { info, onError, dialogs, principal, promiseError, maskErrors, nesting };
+    const { principal, platformRequest, promiseError } = handleOptions;
+    const { maskErrors = false, nesting = DEFAULT_LIMITS.nesting } = handleOptions;
+    const viewer = { principal, platformRequest, promiseError, maskErrors, nesting };
+    const settings = { info, onError, dialogs, ...viewer };
     return traced(createLocalHandle(parts, settings), trace$);
   }
 
   const internals: AppInternals = { onError, handleFor };
-  const app: Required<App> = {
+  const app: App = {
     id,
     name,
     register,

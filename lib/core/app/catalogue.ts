@@ -1,4 +1,4 @@
-import { distinctUntilChanged, filter, map, type Observable } from 'rxjs';
+import { distinctUntilChanged, filter, isObservable, map, type Observable } from 'rxjs';
 import { attempt, isThenable } from '../../util/contain.js';
 import { memoize } from '../../util/memoize.js';
 import type { HandleSettings } from '../call/open-call.js';
@@ -9,14 +9,14 @@ import type { Registry } from './registry.js';
 type Definition = Restricted & { readonly name: string };
 type Viewer = Pick<HandleSettings, 'principal' | 'onError'>;
 
-/** Only a plain yes lets a principal in: the Promise of an async `allow` would always be truthy. */
+/** Only a plain yes lets a principal in: a Promise or an Observable would always be truthy. */
 function isAllowed({ name, allow }: Definition, { principal, onError }: Viewer): boolean {
   if (!allow) return true;
   if (!principal) return false;
   let verdict: unknown;
   attempt(() => (verdict = allow(principal)), onError);
-  if (!isThenable(verdict)) return !!verdict;
-  onError(new TypeError(`${name}: allow must answer at once, not with a Promise`));
+  if (!isThenable(verdict) && !isObservable(verdict)) return !!verdict;
+  onError(new TypeError(`${name}: allow must answer at once, not with a Promise or an Observable`));
   return false;
 }
 

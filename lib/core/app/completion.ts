@@ -1,8 +1,8 @@
 import { defaultIfEmpty, map, take, type Observable } from 'rxjs';
 import { tooLate } from '../../protocol/errors.js';
 import { deadline } from '../../util/deadline.js';
-import { result$, type HandlerResult } from '../../util/result.js';
-import type { HandleSettings } from '../call/open-call.js';
+import { askerOf, type HandleSettings } from '../call/open-call.js';
+import { result$, type HandlerResult } from '../running/result.js';
 import type { CompletionRequest } from './app-handle.js';
 import type { Principal } from './principal.js';
 
@@ -25,7 +25,7 @@ export function suggestions$(
   settings: HandleSettings,
 ): Observable<string[]> {
   const suggest = Object.hasOwn(completions, argument) ? completions[argument] : undefined;
-  const asked = { principal: settings.principal, args };
+  const asked = { ...askerOf(settings), args };
   return result$<readonly string[]>(() => suggest?.(typed, asked) ?? [], settings).pipe(
     take(1),
     defaultIfEmpty([]),

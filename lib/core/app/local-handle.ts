@@ -41,6 +41,7 @@ const notFound = (what: string, name: string): TesseronError =>
   new TesseronError(ErrorCode.ActionNotFound, `${what}: ${name}`);
 
 const failingWith = (error: TesseronError): Callable => ({
+  isOfferedTo: () => false,
   perform() {
     throw error;
   },
@@ -61,8 +62,13 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
   function findAction(name: string): Callable {
     const action = actions.find(name, settings);
     if (!action) return failingWith(notFound('Action not found', name));
-    const { timeoutMs } = action;
-    return { timeoutMs, announce, perform: (call, input) => perform(call, action, input, parts) };
+    return {
+      timeoutMs: action.timeoutMs,
+      outputSchema: action.outputSchema,
+      announce,
+      isOfferedTo: (principal) => !!actions.find(name, { ...settings, principal }),
+      perform: (call) => perform(call, action, parts),
+    };
   }
 
   /** A prompt runs as an action would, but outside the app's middleware and `events$`. */
@@ -77,7 +83,10 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
       concurrency: 'merge',
       use,
     };
-    return { perform: (call, input) => perform(call, action, input, { policies, middleware: [] }) };
+    return {
+      isOfferedTo: (principal) => !!prompts.find(name, { ...settings, principal }),
+      perform: (call) => perform(call, action, { policies, middleware: [] }),
+    };
   }
 
   /** Only a URI gives params, so a template cannot be reached by its name. */
@@ -112,7 +121,8 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
         const catalogue = catalogueOf(name, params);
         const resource = catalogue.find(name, settings);
         if (!resource?.source && !resource?.sourceFor) throw notSubscribable(name);
-        return watchValues$(catalogue.find$(name, settings), params ?? {}, settings);
+        const current = (): Resource | undefined => catalogue.find(name, settings);
+        return watchValues$(catalogue.find$(name, settings), current, params ?? {}, settings);
       }),
     complete$: (request) =>
       serving$(request.name, () => {

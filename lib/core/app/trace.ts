@@ -30,6 +30,7 @@ export function traced(handle: AppHandle, sink: Subject<TraceEntry>): AppHandle 
         tap({
           next(event) {
             latest = event;
+            if (event.type === 'consent') return;
             tell('actionName' in event ? { ...event, actionName } : event);
           },
           // A caller that leaves does not hear the outcome that its leaving causes.

@@ -19,21 +19,27 @@ export interface SampleOptions {
   jsonSchema?: JsonSchema;
 }
 
+/** What every question to the user takes. */
+export interface QuestionOptions {
+  /** How long the user has to answer. Default: 10 minutes, or the action's `timeoutMs` if longer. */
+  timeoutMs?: number;
+}
+
 /** The options of `ctx.confirm`. */
-export interface ConfirmOptions {
-  /** Asks for one required checkbox, because some clients accept an empty form without asking anyone. */
+export interface ConfirmOptions extends QuestionOptions {
+  /** Asks for one required checkbox, which the user has to tick. */
   strict?: boolean;
 }
 
 /** The options of `ctx.elicit`. */
-export interface ElicitOptions {
+export interface ElicitOptions extends QuestionOptions {
   /** A flat object of strings, numbers and booleans, sent unchanged. Default: one text field named `response`. */
   jsonSchema?: JsonSchema;
 }
 
 /**
  * A handler's second argument. Its methods survive destructuring, and so does a spread.
- * Each `$` method is cold and asks once for each subscription; its Promise twin asks at once.
+ * Each `$` method is cold: it asks once for each subscription or `await`. Its Promise twin asks at once.
  */
 export interface ActionContext {
   readonly actionName: string;
@@ -41,7 +47,7 @@ export interface ActionContext {
   /** The client. Its `id` is `'pending'` until the session is claimed. */
   readonly agent: Agent;
   /** Who is calling, as `authenticate` gave it. `agent` is only what a client says of itself. */
-  readonly principal?: Principal | undefined;
+  readonly principal: Principal | undefined;
   /** The app's origin. */
   readonly origin: string;
   /** The route, if the gateway gave one. */
@@ -81,6 +87,7 @@ export interface ActionContext {
   readonly elicitAs$: <T>(
     schema: StandardSchemaV1<unknown, T>,
     question: string,
+    options?: QuestionOptions,
   ) => Observable<T | null>;
 
   /** `sample$` as a Promise. */
@@ -99,5 +106,6 @@ export interface ActionContext {
   readonly elicitAs: <T>(
     schema: StandardSchemaV1<unknown, T>,
     question: string,
+    options?: QuestionOptions,
   ) => Promise<T | null>;
 }

@@ -2,7 +2,7 @@ import { defer, Observable, Subject, type Subscriber } from 'rxjs';
 import type { LogEntry, ProgressUpdate } from '../../protocol/host-shapes.js';
 import type { Agent } from '../../protocol/shapes.js';
 import { now } from '../../util/clock.js';
-import type { CallEvent, Settlement } from './events.js';
+import type { CallEvent, Consent, Settlement } from './events.js';
 import { progressCeiling } from './progress-ceiling.js';
 
 type QuestionKind = 'sample' | 'elicit';
@@ -10,7 +10,7 @@ type QuestionKind = 'sample' | 'elicit';
 /** What an answer means to whoever asked. An error that means nothing fails the question. */
 export interface Interpretation<Answer, T> {
   readonly ofAnswer: (answer: Answer) => T;
-  readonly ofError?: (error: unknown) => T | undefined;
+  readonly ofError?: ((error: unknown) => T | undefined) | undefined;
 }
 
 export const asItCame = { ofAnswer: <T>(answer: T): T => answer };
@@ -34,8 +34,8 @@ export class CallReport {
     return Math.floor(now() - this.#startedAt);
   }
 
-  isAwaiting(kind: QuestionKind): boolean {
-    return this.#unanswered[kind] > 0;
+  get isAwaitingModel(): boolean {
+    return this.#unanswered.sample > 0;
   }
 
   started(input: unknown, agent: Agent): void {
@@ -50,6 +50,10 @@ export class CallReport {
   log(entry: LogEntry): void {
     const { actionName, invocationId } = this;
     this.#emit({ actionName, invocationId, type: 'log', ...entry });
+  }
+
+  consent(state: Consent): void {
+    this.#emit({ type: 'consent', invocationId: this.invocationId, state });
   }
 
   /** Reports a question, asks it, reports its answer, and gives what that answer means. */
@@ -105,7 +109,10 @@ export class CallReport {
   #emit(event: CallEvent): void {
     if (this.isSettled) return;
     this.isSettled = event.type === 'settled';
-    if (this.#undelivered) return void this.#undelivered.push(event);
+    if (this.#undelivered) {
+      this.#undelivered.push(event);
+      return;
+    }
     for (const next of (this.#undelivered = [event])) this.deliver(next);
     this.#undelivered = undefined;
   }

@@ -1,4 +1,4 @@
-import { noop, Observable, Subscription, type Observer } from 'rxjs';
+import { noop, Observable, Subscription, tap, type MonoTypeOperatorFunction } from 'rxjs';
 import {
   cancelledByAgent,
   ErrorCode,
@@ -7,24 +7,27 @@ import {
   transportClosed,
 } from '../../protocol/errors.js';
 import { orNull } from '../../protocol/json-values.js';
-import { DEFAULT_TIMEOUT_MS } from '../../protocol/shapes.js';
-import { after } from '../../util/deadline.js';
+import { DEFAULT_TIMEOUT_MS, type JsonSchema } from '../../protocol/shapes.js';
+import { withoutForbiddenFields } from '../../schema/values/forbidden-fields.js';
+import { Countdown } from '../../util/deadline.js';
 import { OnceSubject } from '../../util/once-subject.js';
-import { feed } from '../../util/result.js';
+import { feed } from '../running/result.js';
 import { CallReport } from './call-report.js';
 import type { Caller, CallRequest } from './caller.js';
 import type { CallEvent, CancellationReason, Settlement } from './events.js';
-import { toFailure } from './failures.js';
+import { toFailure, toSendable } from './failures.js';
 import { newInvocationId } from './ids.js';
-import { toJsonValue } from './json-value.js';
 import { LastValue } from './last-value.js';
 import { isOpen, type HandleSettings, type OpenCall } from './open-call.js';
 
 /** What a call runs: an action, or a prompt. */
 export interface Callable {
   readonly timeoutMs?: number | undefined;
+  /** What it forbids is left out of the output. */
+  readonly outputSchema?: JsonSchema | undefined;
+  readonly isOfferedTo: OpenCall['isOfferedTo'];
   /** Gives any kind of result, or throws. */
-  readonly perform: (call: OpenCall, input: unknown) => unknown;
+  readonly perform: (call: OpenCall) => unknown;
   /** Hears each event after the caller has, and also once the caller has left. */
   readonly announce?: (event: CallEvent) => void;
 }
@@ -38,7 +41,8 @@ export function call$(
 ): Observable<CallEvent> {
   return new Observable((subscriber) => {
     const { name, invocationId = newInvocationId(), route, cancel$ } = request;
-    const { timeoutMs = DEFAULT_TIMEOUT_MS, perform, announce } = find(name);
+    const callable = find(name);
+    const { timeoutMs = DEFAULT_TIMEOUT_MS, isOfferedTo, announce } = callable;
     const report = new CallReport(name, invocationId, (event) => {
       subscriber.next(event);
       if (event.type === 'settled') subscriber.complete();
@@ -49,9 +53,11 @@ export function call$(
     const call: OpenCall = {
       settings,
       caller,
+      input: request.input ?? {},
       route,
       report,
-      timeoutMs,
+      deadline: new Countdown(timeoutMs),
+      isOfferedTo,
       cancellation$,
       work,
       hasEmitted: false,
@@ -67,35 +73,33 @@ export function call$(
       complete: () => work.unsubscribe(),
     });
 
-    const input = request.input ?? {};
-    report.started(input, caller.agent);
+    report.started(call.input, caller.agent);
     work.add(caller.closed$?.listen({ next: () => cancel(call, 'closed'), complete: noop }));
     subscriber.add(() => cancel(call, 'cancelled'));
-    start(call, perform, input);
+    start(call, callable);
 
     // Most calls have answered by now, and need no timer.
     if (report.isSettled) return;
     work.add(cancel$?.subscribe(() => cancel(call, 'cancelled')));
-    work.add(after(Math.max(0, timeoutMs - report.elapsedMs), () => cancel(call, 'timeout')));
+    work.add(call.deadline.onExpiry(() => cancel(call, 'timeout')));
   });
 }
 
-function start(call: OpenCall, perform: Callable['perform'], input: unknown): void {
+function start(call: OpenCall, { perform, outputSchema }: Callable): void {
   if (!isOpen(call)) return;
-  const outcome = new LastValue(call, outcomeOf(call));
-  feed(() => perform(call, input), outcome, call.work, call.settings);
+  const outcome = new LastValue(call, {
+    next: (output) => succeed(call, output, outputSchema),
+    error: (thrown: unknown) => fail(call, thrown),
+    complete: noop,
+  });
+  feed(() => perform(call), outcome, call.work, call.settings);
 }
 
-const outcomeOf = (call: OpenCall): Observer<unknown> => ({
-  next: (output) => succeed(call, output),
-  error: (thrown: unknown) => fail(call, thrown),
-  complete: noop,
-});
-
-function succeed(call: OpenCall, result: unknown): void {
+function succeed(call: OpenCall, result: unknown, schema: JsonSchema | undefined): void {
   let output;
   try {
-    output = toJsonValue(orNull(result), 'the output', call.settings.nesting);
+    const json = toSendable(orNull(result), 'the output', call.report.actionName, call.settings);
+    output = withoutForbiddenFields(schema, json);
     call.caller.assertDeliverable?.(output);
   } catch (error) {
     return fail(call, error);
@@ -126,6 +130,19 @@ export function cancel(call: OpenCall, reason: CancellationReason, error?: Tesse
   end(call, () => call.cancellation$.next(cancellation));
 }
 
+/** Ends a call that has waited, if its action has since been withdrawn or kept from its caller. */
+export function endIfNoLongerOffered(call: OpenCall): void {
+  if (call.isOfferedTo(call.caller.principal ?? call.settings.principal)) return;
+  const message = `${call.report.actionName} is no longer offered, so its call was ended`;
+  cancel(call, 'cancelled', new TesseronError(ErrorCode.ActionNotFound, message));
+}
+
+/** Makes that check at a question's answer, before the handler gets it. */
+export function whileStillOffered<T>(call: OpenCall): MonoTypeOperatorFunction<T> {
+  const check = (): void => endIfNoLongerOffered(call);
+  return tap<T>({ next: check, error: check });
+}
+
 const end = ({ caller }: OpenCall, steps: () => void): void =>
   caller.atomically ? caller.atomically(steps) : steps();
 
@@ -134,12 +151,11 @@ function closingError({ caller }: OpenCall): TesseronError {
   return isAnswer(cause) ? cause : transportClosed();
 }
 
-function timedOut({ report, timeoutMs, hasEmitted }: OpenCall): TesseronError {
-  const hint =
-    (report.isAwaiting('elicit') && ': the user had not answered; timeoutMs sets the wait') ||
-    (report.isAwaiting('sample') && ': the model had not answered; timeoutMs sets the wait') ||
-    (hasEmitted && ': its Observable emitted but never completed; try take(1)') ||
-    '';
-  const message = `${report.actionName} timed out after ${timeoutMs} ms${hint}`;
+function timedOut({ report, deadline, hasEmitted, explainWait }: OpenCall): TesseronError {
+  const cause =
+    (report.isAwaitingModel && 'the model had not answered; timeoutMs sets the wait') ||
+    (hasEmitted && 'its Observable emitted but never completed; try take(1)') ||
+    explainWait?.();
+  const message = `${report.actionName} timed out after ${deadline.ms} ms${cause ? `: ${cause}` : ''}`;
   return new TesseronError(ErrorCode.Timeout, message);
 }

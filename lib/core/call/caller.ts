@@ -1,6 +1,7 @@
 import type { Observable } from 'rxjs';
 import type { AgentProfile, JsonSchema } from '../../protocol/shapes.js';
 import type { OnceSubject } from '../../util/once-subject.js';
+import type { Principal } from '../app/principal.js';
 
 export interface SampleRequest {
   invocationId: string;
@@ -28,6 +29,10 @@ export type FormRequest = ElicitRequest & { schema: JsonSchema };
 
 /** The agent's part in its calls. One caller may serve many, and its profile is read afresh. */
 export interface Caller extends AgentProfile {
+  /** Whom the latest answer came from, if that may differ from who began the call. */
+  readonly principal?: Principal | undefined;
+  /** True while the agent has left with a question, from which it may never come back. */
+  readonly isAway?: boolean;
   /** Asks the model, and gives the content. A question is unsubscribed when its call ends. */
   readonly sample$?: (request: SampleRequest) => Observable<unknown>;
   /** Asks the user. Failing with -32602 says that the answer did not fit its form. */

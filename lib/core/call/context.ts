@@ -7,16 +7,21 @@ import { attempt, contained } from '../../util/contain.js';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
 import { confirm$, elicit$, elicitAs$ } from '../questions/elicitation.js';
 import { sample$, sampleAs$ } from '../questions/sampling.js';
+import type { RunSettings } from '../running/result.js';
 import type { ActionContext } from './action-context.js';
-import { toJsonValue } from './json-value.js';
-import { isOpen, type Cancellation, type OpenCall } from './open-call.js';
+import { toSendable } from './failures.js';
+import { isOpen, PLATFORM_REQUEST, type Cancellation, type OpenCall } from './open-call.js';
 
-const CALL = Symbol('call');
+const CALL = Symbol.for('tesseron-rx.call');
 
 interface OfCall {
   /** A function, which a Proxy around the context passes on unwrapped. */
   readonly [CALL]: () => OpenCall;
 }
+
+/** For an adapter that subscribes to a handler's result itself: who must hear of its Promises. */
+export const promiseListenerOf = (ctx: unknown): RunSettings['onPromise'] =>
+  (ctx as Partial<OfCall> | undefined)?.[CALL]?.().onPromise;
 
 // Each getter serves all contexts, and is enumerable, so that a spread reads it.
 const CANCELLED: PropertyDescriptor = {
@@ -41,11 +46,11 @@ export function createContext(call: OpenCall): ActionContext {
   const { report, settings, caller } = call;
   const { agent, capabilities } = caller;
   const callOf = (): OpenCall => call;
-  const ctx: Omit<ActionContext, 'cancelled' | 'signal'> & OfCall = {
+  const ctx: Omit<ActionContext, 'cancelled' | 'signal'> & OfCall & Record<symbol, unknown> = {
     actionName: report.actionName,
     invocationId: report.invocationId,
     agent,
-    agentCapabilities: settings.dialogs.isAnyLive
+    agentCapabilities: settings.dialogs.canAsk(settings.principal)
       ? { ...capabilities, elicitation: true }
       : capabilities,
     origin: settings.info.origin,
@@ -61,7 +66,7 @@ export function createContext(call: OpenCall): ActionContext {
       }),
     log: (message, options) =>
       whileOpen(call, () => {
-        const meta = toJsonValue(options?.meta, "a log's meta", settings.nesting);
+        const meta = toSendable(options?.meta, "a log's meta", report.actionName, settings);
         const level = options?.level ?? 'info';
         report.log(withoutUndefined({ level, message: messageOf(message), meta }));
       }),
@@ -78,6 +83,7 @@ export function createContext(call: OpenCall): ActionContext {
     elicit: (...args) => ask(call, () => elicit$(call, ...args)),
     elicitAs: (...args) => ask(call, () => elicitAs$(call, ...args)),
     [CALL]: callOf,
+    [PLATFORM_REQUEST]: settings.platformRequest,
   };
   Object.defineProperty(ctx, 'cancelled', CANCELLED);
   return Object.defineProperty(ctx, 'signal', SIGNAL) as typeof ctx & ActionContext;
@@ -92,7 +98,12 @@ function whileOpen(call: OpenCall, report: () => void): void {
 function progress(call: OpenCall, update: ProgressUpdate | undefined): void {
   whileOpen(call, () => {
     const { message, percent, data } = update ?? {};
-    const json = toJsonValue(data, "a progress report's data", call.settings.nesting);
+    const json = toSendable(
+      data,
+      "a progress report's data",
+      call.report.actionName,
+      call.settings,
+    );
     // A handler in JavaScript may give any value for a message, as it may to `log`.
     const text = message === undefined || message === null ? undefined : messageOf(message);
     call.report.progress({ message: text, percent, data: json });
@@ -108,7 +119,9 @@ function ask$<T>(call: OpenCall, question$: () => Observable<T>): Observable<T> 
     subscriber.add(call.cancellation$.listen({ next: fail, complete: fail }));
     return question$().subscribe(subscriber);
   });
-  return contained(asked$, call.settings.onError);
+  // Without a `then`, `await ctx.confirm$(…)` would give the Observable, which is always truthy.
+  const then: Promise<T>['then'] = (...callbacks) => firstValueFrom(asked$).then(...callbacks);
+  return Object.assign(contained(asked$, call.settings.onError), { then });
 }
 
 /** A question may fail before its Promise is awaited, or with nobody awaiting it. */

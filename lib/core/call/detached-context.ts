@@ -1,6 +1,7 @@
 import { noop, Subscription } from 'rxjs';
 import { DEFAULT_LIMITS } from '../../protocol/limits.js';
 import { PENDING_AGENT } from '../../protocol/shapes.js';
+import { Countdown } from '../../util/deadline.js';
 import { OnceSubject } from '../../util/once-subject.js';
 import { Dialogs } from '../questions/dialogs.js';
 import type { ActionContext as Context } from './action-context.js';
@@ -39,9 +40,11 @@ export const ActionContext = {
         maskErrors: false,
       },
       caller: { agent: PENDING_AGENT, capabilities, closed$ },
+      input: {},
       route: undefined,
       report: new CallReport(actionName, 'detached', noop),
-      timeoutMs: Infinity,
+      deadline: new Countdown(Infinity),
+      isOfferedTo: () => true,
       cancellation$: new OnceSubject(),
       work: Subscription.EMPTY,
       hasEmitted: false,

@@ -35,11 +35,22 @@ export type QuestionEvent = { invocationId: string; questionId: string } & (
   | { type: 'answer'; answer?: unknown; error?: unknown }
 );
 
-/** What `call$` emits. `thrown` is what a local call's own code threw, and is never for an agent. */
-export type CallEvent = (InvocationEvent & { thrown?: unknown }) | QuestionEvent;
+/**
+ * How a call stands with its user. From `asking` to `asked`, its deadline waits. After `declined`
+ * or `unasked`, its handler goes on without a yes, which the model is to be told.
+ */
+export type Consent = 'asking' | 'asked' | 'declined' | 'unasked';
+
+export type ConsentEvent = { type: 'consent'; invocationId: string; state: Consent };
+
+/** `thrown` is what a local call's own code threw, and is never for an agent. */
+type TracedEvent = (InvocationEvent & { thrown?: unknown }) | QuestionEvent;
+
+/** What `call$` emits. */
+export type CallEvent = TracedEvent | ConsentEvent;
 
 export type TraceDetail =
-  CallEvent | { type: 'read'; resourceName: string; value?: unknown; error?: unknown };
+  TracedEvent | { type: 'read'; resourceName: string; value?: unknown; error?: unknown };
 
 /** One thing that happened to an app. `at` is in milliseconds, by a clock that never jumps. */
 export type TraceEntry = {

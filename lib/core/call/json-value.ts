@@ -1,10 +1,10 @@
-import { isObservable } from 'rxjs';
+import { identity, isObservable } from 'rxjs';
 import { handlerError } from '../../protocol/errors.js';
 import { jsonOf, tagOf } from '../../protocol/json-values.js';
 import { messageOf } from '../../protocol/message-of.js';
 import { isThenable } from '../../util/contain.js';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
-import { isPullStream } from '../../util/pull-streams.js';
+import { isPullStream } from '../running/pull-streams.js';
 
 /** Says what is wrong with the value at hand, in the runtime's own words. */
 class Uncarried extends Error {}
@@ -31,32 +31,55 @@ function contentOf(value: object): object {
     if (hasPlainKeys && Object.keys(fields).length === map.size) return fields;
     throw new Uncarried('is a Map whose keys are not distinct texts or numbers');
   }
-  if (tag === 'Error' || value instanceof Error) {
-    const { name, message, stack, cause, ...fields } = value as Error;
-    return { ...fields, name, message };
-  }
   const kind = uncarriedKind(value, tag);
   if (kind) throw new Uncarried(`is ${kind}, which JSON cannot carry`);
   return value;
 }
 
+const isPlain = (value: object): boolean =>
+  Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+
+const isError = (value: unknown): value is Error =>
+  value instanceof Error || (!isPlain(value as object) && tagOf(value) === 'Error');
+
+/** Its other fields, and its `toJSON`, may hold the request that failed, with its credentials. */
+function errorFields(error: Error): object {
+  const { name, message, code } = error as Error & { code?: unknown };
+  const hasCode = typeof code === 'string' || Number.isFinite(code);
+  return { name: String(name), message: String(message), ...(hasCode && { code }) };
+}
+
+/** JSON would write `null` for `NaN`, for the infinities and for an invalid Date. */
+function scalarOf(value: unknown, json: unknown): unknown {
+  if (typeof json === 'number' && !Number.isFinite(json)) return String(json);
+  return json === null && tagOf(value) === 'Date' ? 'Invalid Date' : value;
+}
+
 /**
  * A value that `JSON.stringify` carries whole: a Map becomes an object, a Set an array, and an
- * Error its name and message. Only what changes is copied, and `toJSON` wins. What JSON cannot
- * carry throws -32005, naming its path in `what`.
+ * Error the name, message and code of what `shown` gives for it. Only what changes is copied, and
+ * `toJSON` wins. What JSON cannot carry throws -32005, naming its path in `what`.
  */
-export function toJsonValue(root: unknown, what: string, nesting: number): unknown {
+export function toJsonValue(
+  root: unknown,
+  what: string,
+  nesting: number,
+  shown: (error: Error) => Error = identity,
+): unknown {
   const path: (string | number)[] = [];
   const ancestors: unknown[] = [];
 
   function visit(value: unknown): unknown {
-    if (value === null || (typeof value !== 'object' && typeof value !== 'bigint')) return value;
+    if (value === null || (typeof value !== 'object' && typeof value !== 'bigint'))
+      return scalarOf(value, value);
+    if (isError(value)) return errorFields(shown(value));
     const json = jsonOf(value);
     if (typeof json === 'bigint') throw new Uncarried('is a BigInt, which JSON cannot carry');
-    if (typeof json !== 'object' || json === null) return value;
-    const isPlain = Array.isArray(json) || Object.getPrototypeOf(json) === Object.prototype;
+    if (typeof json !== 'object' || json === null) return scalarOf(value, json);
+    if (isError(json)) return errorFields(shown(json));
     if (ancestors.push(value) > nesting) throw new Uncarried('is too deep');
-    const converted = visitParts((isPlain ? json : contentOf(json)) as Record<string, unknown>);
+    const parts = isPlain(json) ? json : contentOf(json);
+    const converted = visitParts(parts as Record<string, unknown>);
     ancestors.pop();
     return converted === json ? value : converted;
   }

@@ -1,9 +1,12 @@
 import { NEVER, Observable, switchMap } from 'rxjs';
 import { ensure } from '../../protocol/errors.js';
+import { withObjectRoot } from '../../schema/object-root.js';
+import { refuseIgnoredFields, withSchemaSpelling } from '../../schema/values/field-spelling.js';
 import { isThenable } from '../../util/contain.js';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
-import { andThen, feed, result$ } from '../../util/result.js';
-import type { Action, Middleware } from '../app/action.js';
+import { isConsequential, type Action, type Middleware } from '../app/action.js';
+import { confirmingFirst } from '../questions/confirm-first.js';
+import { andThen, feed, result$ } from '../running/result.js';
 import { createContext } from './context.js';
 import { LastValue } from './last-value.js';
 import { isOpen, type OpenCall } from './open-call.js';
@@ -17,13 +20,15 @@ export interface AppRules {
 }
 
 /** Validates the input, and runs policy, middleware and handler. Gives any kind of result. */
-export function perform(call: OpenCall, action: Action, rawInput: unknown, app: AppRules): unknown {
+export function perform(call: OpenCall, action: Action, app: AppRules): unknown {
   const { settings } = call;
   const { concurrency, output } = action;
   const hasPolicy = concurrency !== 'merge';
   const ctx = createContext(call);
+  const given = readFields(action, call.input);
 
   const chain = [
+    action.annotations?.requiresConfirmation && confirmingFirst(call, given),
     hasPolicy && underPolicy(call, app.policies),
     action.strictOutput && output && withStrictOutput(call, output),
     ...app.middleware,
@@ -36,17 +41,29 @@ export function perform(call: OpenCall, action: Action, rawInput: unknown, app: 
     const middleware = chain[depth];
     if (!middleware) return action.handler(input as never, ctx);
     const next = (): Observable<unknown> =>
-      new Observable((inner) =>
-        feed(() => run(input, depth + 1), new LastValue(call, inner), inner, settings),
-      );
+      new Observable((inner) => {
+        const { onPromise } = call;
+        const running = onPromise ? { ...settings, onPromise } : settings;
+        feed(() => run(input, depth + 1), new LastValue(call, inner), inner, running);
+      });
     return middleware({ action, input, ctx }, next);
   }
 
-  const check = (): ReturnType<typeof checkInput> => checkInput(action.input, rawInput);
+  const check = (): ReturnType<typeof checkInput> => checkInput(action.input, given);
   const validation = hasPolicy
     ? app.policies.inArrivalOrder$(call, result$(check, settings))
     : check();
   return andThen(validation, (checked) => run(acceptInput(checked), 0), settings);
+}
+
+const NO_INPUT = withObjectRoot();
+
+/** An argument such as `preview: true` must not be lost on an action that cannot be undone. */
+function readFields({ input: validator, inputSchema, annotations }: Action, raw: unknown): unknown {
+  const input = inputSchema ? withSchemaSpelling(inputSchema, raw) : raw;
+  const schema = validator ? inputSchema : NO_INPUT;
+  if (schema && isConsequential(annotations)) refuseIgnoredFields(schema, input);
+  return input;
 }
 
 const underPolicy =

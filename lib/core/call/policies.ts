@@ -1,16 +1,27 @@
-import { defer, finalize, NEVER, type Observable } from 'rxjs';
+import { BehaviorSubject, defer, filter, finalize, NEVER, type Observable } from 'rxjs';
 import { ErrorCode, handlerError, TesseronError } from '../../protocol/errors.js';
-import { takingTurns } from '../../util/taking-turns.js';
-import { cancel } from './call.js';
+import { canonicalJson } from '../../protocol/json-values.js';
+import { inTurn, turns$ } from '../../util/taking-turns.js';
+import { cancel, endIfNoLongerOffered } from './call.js';
 import { isOpen, type OpenCall } from './open-call.js';
 
 /** What a call does when its action is already running, after the RxJS operator of that name. */
 export type Concurrency = 'merge' | 'concat' | 'switch' | 'exhaust';
 
-interface Queue {
-  readonly calls: Set<OpenCall>;
-  readonly inTurn: ReturnType<typeof takingTurns>;
+const STILL_RUNNING = 'an earlier call has ended, but its async handler is still running';
+
+/** A call that waits for its turn or has it, with the number of its Promises that are pending. */
+interface Member {
+  readonly call: OpenCall;
+  readonly promises$: BehaviorSubject<number>;
 }
+
+interface Queue {
+  readonly members: Set<Member>;
+  readonly turn$: Observable<void>;
+}
+
+const lingers = ({ call, promises$ }: Member): boolean => !isOpen(call) && promises$.value > 0;
 
 /**
  * Holds one app's calls to their concurrency policies, by the action's name. `concatMap` and its
@@ -21,47 +32,77 @@ export class Policies {
 
   /** Keeps a slow validation from letting a caller's later call overtake an earlier one. */
   inArrivalOrder$<T>(call: OpenCall, validation$: Observable<T>): Observable<T> {
-    return this.#enqueue$(call, ['validation', call.settings.principal?.id], validation$);
+    const key = keyOf(call, 'validation', call.settings.principal?.id);
+    return validation$.pipe(inTurn(this.#turn$(key, memberOf(call))));
   }
 
   admit$<T>(
     call: OpenCall,
     policy: Concurrency,
-    key: unknown,
+    concurrencyKey: unknown,
     work$: Observable<T>,
   ): Observable<T> {
     // `concat` and `exhaust` guard what users share. Nobody may cancel another's call.
     const owner = policy === 'switch' ? call.settings.principal?.id : undefined;
-    // A call whose turn comes just as its deadline passes never starts.
-    const turn$ = defer(() => (call.report.elapsedMs < call.timeoutMs ? work$ : NEVER));
-    return this.#enqueue$(call, ['work', owner, String(key)], turn$, (earlier) => {
-      if (policy === 'exhaust' && [...earlier].some(isOpen))
-        throw handlerError(`${call.report.actionName} is busy with an earlier call`);
-      if (policy !== 'switch') return;
-      const replaced = new TesseronError(ErrorCode.Cancelled, 'Replaced by a newer call');
-      for (const other of [...earlier].reverse()) cancel(other, 'cancelled', replaced);
-    });
+    const key = keyOf(call, 'work', owner, String(concurrencyKey));
+    const member = memberOf(call);
+    const others = (): Member[] => [...(this.#queues.get(key)?.members ?? [])];
+    if (policy === 'switch') replaceAll(others());
+    if (policy === 'exhaust') refuseIfBusy(call, others());
+    // A cancel cannot stop a Promise, so its work would overlap the next call's.
+    if (policy !== 'switch') call.onPromise = (promise) => count(promise, member.promises$);
+    call.explainWait = () => (others().some(lingers) ? STILL_RUNNING : undefined);
+
+    return defer(() => {
+      endIfNoLongerOffered(call);
+      // A call whose turn comes just as its deadline passes never starts.
+      return call.deadline.hasPassed ? NEVER : work$;
+    }).pipe(inTurn(this.#turn$(key, member), member.promises$.pipe(filter((left) => left === 0))));
   }
 
-  #enqueue$<T>(
-    call: OpenCall,
-    sharedBy: unknown[],
-    source$: Observable<T>,
-    onArrival?: (earlier: ReadonlySet<OpenCall>) => void,
-  ): Observable<T> {
-    const key = JSON.stringify([call.report.actionName, ...sharedBy]);
+  #turn$(key: string, member: Member): Observable<void> {
     return defer(() => {
-      onArrival?.(this.#queues.get(key)?.calls ?? new Set());
-      const queue = this.#queues.get(key) ?? { calls: new Set(), inTurn: takingTurns() };
+      const queue = this.#queues.get(key) ?? { members: new Set(), turn$: turns$() };
       this.#queues.set(key, queue);
-      queue.calls.add(call);
-      return source$.pipe(
-        queue.inTurn,
+      queue.members.add(member);
+      return queue.turn$.pipe(
         finalize(() => {
-          queue.calls.delete(call);
-          if (queue.calls.size === 0 && this.#queues.get(key) === queue) this.#queues.delete(key);
+          queue.members.delete(member);
+          if (queue.members.size === 0 && this.#queues.get(key) === queue) this.#queues.delete(key);
         }),
       );
     });
   }
+}
+
+const keyOf = ({ report }: OpenCall, ...sharedBy: unknown[]): string =>
+  JSON.stringify([report.actionName, ...sharedBy]);
+
+const memberOf = (call: OpenCall): Member => ({ call, promises$: new BehaviorSubject(0) });
+
+function count(promise: PromiseLike<unknown>, pending$: BehaviorSubject<number>): void {
+  const onSettled = (): void => pending$.next(pending$.value - 1);
+  pending$.next(pending$.value + 1);
+  promise.then(onSettled, onSettled);
+}
+
+/** The newest goes first, or ending each would give the next its turn. */
+function replaceAll(earlier: Member[]): void {
+  const replaced = new TesseronError(ErrorCode.Cancelled, 'Replaced by a newer call');
+  for (const { call } of earlier.reverse()) cancel(call, 'cancelled', replaced);
+}
+
+/** An agent that left at a question and starts the same call anew will not be back for the first. */
+const isRetryOf = (earlier: OpenCall, call: OpenCall): boolean =>
+  earlier.caller.isAway === true &&
+  earlier.settings.principal?.id === call.settings.principal?.id &&
+  canonicalJson(earlier.input) === canonicalJson(call.input);
+
+function refuseIfBusy(call: OpenCall, earlier: Member[]): void {
+  const busy = `${call.report.actionName} is busy`;
+  const open = earlier.filter((member) => isOpen(member.call));
+  if (!open.every((member) => isRetryOf(member.call, call)))
+    throw handlerError(`${busy} with an earlier call`);
+  if (earlier.some(lingers)) throw handlerError(`${busy}: ${STILL_RUNNING}`);
+  replaceAll(open);
 }

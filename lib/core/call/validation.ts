@@ -5,7 +5,7 @@ import { messageOf } from '../../protocol/message-of.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { toJsonSchema } from '../../schema/json-schema.js';
 import { validate, validValue, type Validation } from '../../schema/validate.js';
-import { result$, type RunSettings } from '../../util/result.js';
+import { result$, type RunSettings } from '../running/result.js';
 
 export const checkInput = (
   schema: StandardSchemaV1 | undefined,

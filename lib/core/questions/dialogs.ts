@@ -2,6 +2,7 @@ import {
   defaultIfEmpty,
   defer,
   map,
+  NEVER,
   repeat,
   Subscription,
   take,
@@ -15,9 +16,10 @@ import type { JsonSchema } from '../../protocol/shapes.js';
 import { checkAnswer } from '../../schema/forms/check-answer.js';
 import { validValue } from '../../schema/validate.js';
 import { OnceSubject } from '../../util/once-subject.js';
-import { result$, type HandlerResult, type RunSettings } from '../../util/result.js';
 import { takingTurns } from '../../util/taking-turns.js';
+import type { Principal } from '../app/principal.js';
 import type { ElicitAnswer, FormRequest, FormSource } from '../call/caller.js';
+import { result$, type HandlerResult, type RunSettings } from '../running/result.js';
 
 /** What a dialog is to ask the user. */
 export interface DialogQuestion {
@@ -26,6 +28,8 @@ export interface DialogQuestion {
   /** The form's fields, as MCP has them. A confirmation needs none of them filled in. */
   readonly schema: JsonSchema;
   readonly actionName: string;
+  /** Whose question it is. */
+  readonly principal: Principal | undefined;
   /** Aborts if the question is withdrawn before its answer. */
   readonly signal: AbortSignal;
 }
@@ -35,7 +39,7 @@ export type Dialog = (question: DialogQuestion) => HandlerResult<ElicitAnswer>;
 
 /** The options of `app.useDialog`. */
 export interface DialogOptions {
-  /** Asks here even if the agent could ask, so that the agent cannot answer for the user. */
+  /** Takes every question: those that the agent could ask itself, and those of any principal. */
   readonly always?: boolean;
 }
 
@@ -44,13 +48,20 @@ interface LiveDialog extends DialogOptions {
   readonly withdrawn$: OnceSubject<void>;
 }
 
+/** The call that has a question. */
+interface Asker extends RunSettings {
+  readonly actionName: string;
+  readonly principal: Principal | undefined;
+  readonly isOpen: () => boolean;
+}
+
 /** One app's dialogs. Questions come one at a time, to the newest that is live. */
 export class Dialogs {
   #live: readonly LiveDialog[] = [];
   readonly #inTurn = takingTurns();
 
-  get isAnyLive(): boolean {
-    return this.#live.length > 0;
+  canAsk(principal: Principal | undefined): boolean {
+    return this.#newestFor(principal) !== undefined;
   }
 
   get alwaysAsks(): boolean {
@@ -70,17 +81,20 @@ export class Dialogs {
   ask$(
     { question, schema }: FormRequest,
     source: FormSource,
-    actionName: string,
-    settings: RunSettings,
+    asker: Asker,
   ): Observable<ElicitAnswer> {
     const kind = source === 'confirm' ? 'confirm' : 'form';
+    const { actionName, principal } = asker;
     const show$ = defer(() => {
-      const newest = this.#live.at(-1);
+      // A connection that closes ends its calls one by one, and so passes the turn along them.
+      if (!asker.isOpen()) return NEVER;
+      const newest = this.#newestFor(principal);
       if (!newest) throw cannotElicit();
       const withdrawal = new AbortController();
       let isAnswered = false;
-      const asked = { kind, question, schema, actionName, signal: withdrawal.signal } as const;
-      return result$<ElicitAnswer>(() => newest.dialog(asked), settings).pipe(
+      const { signal } = withdrawal;
+      const asked = { kind, question, schema, actionName, principal, signal } as const;
+      return result$<ElicitAnswer>(() => newest.dialog(asked), asker).pipe(
         defaultIfEmpty({ action: 'cancel' } as const),
         tap({
           next: () => (isAnswered = true),
@@ -95,6 +109,11 @@ export class Dialogs {
       this.#inTurn,
       map((answer) => accepted(answer, schema, source)),
     );
+  }
+
+  /** Whoever sits at a dialog need not be the principal, so a dialog has to ask for theirs. */
+  #newestFor(principal: Principal | undefined): LiveDialog | undefined {
+    return this.#live.findLast(({ always }) => always || !principal);
   }
 }
 

@@ -1,6 +1,13 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { of, switchMap, type Observable } from 'rxjs';
-import { cannotElicit, ErrorCode, hasCode, UnreadableAnswer } from '../../protocol/errors.js';
+import { defer, map, of, switchMap, tap, using, type Observable, type Subscription } from 'rxjs';
+import {
+  cannotElicit,
+  ErrorCode,
+  hasCode,
+  TesseronError,
+  tooLate,
+  UnreadableAnswer,
+} from '../../protocol/errors.js';
 import {
   assertForm,
   CONFIRM_FORM,
@@ -8,71 +15,96 @@ import {
   TEXT_FORM,
   UNFIT_ANSWER,
 } from '../../protocol/form-rules.js';
+import { isRecord } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { toRenderableForm } from '../../schema/forms/form.js';
-import type { ConfirmOptions, ElicitOptions } from '../call/action-context.js';
+import { deadline } from '../../util/deadline.js';
+import type { ConfirmOptions, ElicitOptions, QuestionOptions } from '../call/action-context.js';
 import type { Interpretation } from '../call/call-report.js';
+import { whileStillOffered } from '../call/call.js';
 import type { ElicitAnswer, FormSource } from '../call/caller.js';
-import type { OpenCall } from '../call/open-call.js';
+import { isOpen, type OpenCall } from '../call/open-call.js';
 import { decode$, describeAnswer } from '../call/validation.js';
 
-const isAccepted = ({ action }: ElicitAnswer): boolean => action === 'accept';
+const QUESTION_TIMEOUT_MS = 10 * 60_000;
 
-const isTicked = (answer: ElicitAnswer): boolean =>
-  isAccepted(answer) && (answer.value as { confirmed?: unknown } | undefined)?.confirmed === true;
+type Verdict = 'agreed' | 'declined' | 'unasked';
 
-const FILLED_IN: Interpretation<ElicitAnswer, unknown> = {
-  ofAnswer: (answer) => (isAccepted(answer) ? (answer.value ?? {}) : null),
-};
-
-/** A confirmation's form is always valid, so -32602 says that the user's answer did not fit it. */
-const unconfirmed = (error: unknown): false | undefined =>
-  error instanceof UnreadableAnswer ||
-  hasCode(error, ErrorCode.InvalidParams) ||
-  hasCode(error, ErrorCode.ElicitationNotAvailable)
-    ? false
-    : undefined;
-
-const CONFIRMED = { ofAnswer: isAccepted, ofError: unconfirmed };
-const STRICTLY_CONFIRMED = { ofAnswer: isTicked, ofError: unconfirmed };
+/** One question to the user, and what its answer means. */
+interface Question<T> extends Interpretation<ElicitAnswer, T>, QuestionOptions {
+  readonly question: string;
+  readonly schema: JsonSchema;
+  readonly source: FormSource;
+}
 
 /** Whether the agent, or else a dialog of the app's, can ask the user. */
 const canAskUser = ({ caller, settings }: OpenCall): boolean =>
-  caller.capabilities.elicitation || settings.dialogs.isAnyLive;
+  caller.capabilities.elicitation || settings.dialogs.canAsk(settings.principal);
 
-function askUser$<T>(
-  call: OpenCall,
-  question: string,
-  schema: JsonSchema,
-  source: FormSource,
-  interpretation: Interpretation<ElicitAnswer, T>,
-): Observable<T> {
+function askUser$<T>(call: OpenCall, asked: Question<T>): Observable<T> {
   const { caller, report, settings } = call;
+  const { question, schema, source } = asked;
+  const { timeoutMs = Math.max(QUESTION_TIMEOUT_MS, call.deadline.ms) } = asked;
   if (!canAskUser(call)) throw cannotElicit();
   assertForm(schema);
+  if (typeof timeoutMs !== 'number' || !(timeoutMs > 0))
+    throw new TesseronError(ErrorCode.InvalidParams, 'timeoutMs must be a positive number');
+
   const request = { invocationId: report.invocationId, question, schema };
-  const ask = (): Observable<ElicitAnswer> => {
+  const answer$ = defer(() => {
     if (settings.dialogs.alwaysAsks || !caller.capabilities.elicitation)
-      return settings.dialogs.ask$(request, source, report.actionName, settings);
+      return settings.dialogs.ask$(request, source, {
+        ...settings,
+        actionName: report.actionName,
+        isOpen: () => isOpen(call),
+      });
     if (!caller.elicit$) throw cannotElicit();
     return caller.elicit$(request, source);
-  };
-  return report.question$('elicit', request, ask, interpretation);
+  }).pipe(
+    deadline(timeoutMs, tooLate(`${report.actionName} timed out: the user had not answered`)),
+    whileStillOffered(call),
+  );
+  const ask = (): Observable<ElicitAnswer> =>
+    using(
+      () => pauseDeadline(call),
+      () => answer$,
+    );
+  return report.question$('elicit', request, ask, asked);
+}
+
+function pauseDeadline({ deadline, report }: OpenCall): Subscription {
+  const pause = deadline.pause();
+  report.consent('asking');
+  pause.add(() => report.consent('asked'));
+  return pause;
+}
+
+function fillIn$(
+  call: OpenCall,
+  question: Omit<Question<unknown>, 'ofAnswer'>,
+): Observable<unknown> {
+  function ofAnswer({ action, value }: ElicitAnswer): unknown {
+    if (action === 'accept') return value ?? {};
+    call.report.consent('declined');
+    return null;
+  }
+  return askUser$(call, { ...question, ofAnswer });
 }
 
 export const elicit$ = (
   call: OpenCall,
   question: string,
-  { jsonSchema = TEXT_FORM }: ElicitOptions = {},
-): Observable<unknown> => askUser$(call, question, jsonSchema, 'raw', FILLED_IN);
+  { jsonSchema: schema = TEXT_FORM, timeoutMs }: ElicitOptions = {},
+): Observable<unknown> => fillIn$(call, { question, schema, source: 'raw', timeoutMs });
 
 export function elicitAs$<T>(
   call: OpenCall,
   schema: StandardSchemaV1<unknown, T>,
   question: string,
+  { timeoutMs }: QuestionOptions = {},
 ): Observable<T | null> {
   const form = toRenderableForm(describeAnswer(schema));
-  return askUser$(call, question, form.schema, 'derived', FILLED_IN).pipe(
+  return fillIn$(call, { question, schema: form.schema, source: 'derived', timeoutMs }).pipe(
     switchMap((raw) =>
       raw === null
         ? of(null)
@@ -81,13 +113,36 @@ export function elicitAs$<T>(
   );
 }
 
-export function confirm$(
+/** A confirmation's form is always valid, so -32602 says that the user's answer did not fit it. */
+const meansUnasked = (error: unknown): boolean =>
+  error instanceof UnreadableAnswer ||
+  hasCode(error, ErrorCode.InvalidParams) ||
+  hasCode(error, ErrorCode.ElicitationNotAvailable);
+
+export function verdict$(
+  call: OpenCall,
+  question: string,
+  { strict, timeoutMs }: ConfirmOptions = {},
+): Observable<Verdict> {
+  if (!canAskUser(call)) return of('unasked');
+  const isYes = ({ action, value }: ElicitAnswer): boolean =>
+    action === 'accept' && (!strict || (isRecord(value) && value.confirmed === true));
+  return askUser$<Verdict>(call, {
+    question,
+    schema: strict ? STRICT_CONFIRM_FORM : CONFIRM_FORM,
+    source: 'confirm',
+    timeoutMs,
+    ofAnswer: (answer) => (isYes(answer) ? 'agreed' : 'declined'),
+    ofError: (error) => (meansUnasked(error) ? 'unasked' : undefined),
+  });
+}
+
+export const confirm$ = (
   call: OpenCall,
   question: string,
   options?: ConfirmOptions,
-): Observable<boolean> {
-  if (!canAskUser(call)) return of(false);
-  return options?.strict
-    ? askUser$(call, question, STRICT_CONFIRM_FORM, 'confirm', STRICTLY_CONFIRMED)
-    : askUser$(call, question, CONFIRM_FORM, 'confirm', CONFIRMED);
-}
+): Observable<boolean> =>
+  verdict$(call, question, options ?? {}).pipe(
+    tap((verdict) => verdict === 'agreed' || call.report.consent(verdict)),
+    map((verdict) => verdict === 'agreed'),
+  );

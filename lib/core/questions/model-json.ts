@@ -1,20 +1,61 @@
 import type { Validation } from '../../schema/validate.js';
 
-/** The JSON in a model's reply: all of it, or what a Markdown fence holds. */
-export function parseModelJson(reply: string): Validation<unknown> {
-  const fenced = reply.replace(/^.*?```+(json\w*)?/is, '');
-  // A JSON string holds no line break, so backticks that start a line are never part of a value.
-  const candidates = [
-    reply,
-    fenced.split(/\n[ \t]*```/, 1)[0]!,
-    fenced.slice(0, fenced.lastIndexOf('```')),
-  ];
-  for (const candidate of candidates) {
+const TAG = '(?:think|thinking|thought|reasoning)';
+// A JSON string holds no line break, so what starts or ends a line is never part of a value.
+const REASONING = new RegExp(String.raw`^[ \t]*<(${TAG})>[^]*?(?:</\1>|(?![^]))`, 'gim');
+/** Some servers put the opening tag in the prompt. */
+const LONE_CLOSING_TAG = new RegExp(String.raw`^[ \t]*</${TAG}>|</${TAG}>[ \t]*$`, 'im');
+const ANY_CLOSING_TAG = new RegExp(`</${TAG}>`, 'i');
+const OPEN_TO_THE_END = new RegExp(`<${TAG}>[^]*`, 'i');
+const ANY_TAG = new RegExp(`</?${TAG}>`, 'i');
+/** Its end is a run of backticks that starts or ends a line. */
+const FENCE = /`{3,}(?:json\w*)?([^]*?)(?:^[ \t]*`{3,}|`{3,}[ \t]*$|(?![^]))/gim;
+
+/** The distinct values of those texts that are JSON, as JSON. */
+function valuesIn(texts: string[]): string[] {
+  const values = texts.flatMap((text) => {
     try {
-      return { value: JSON.parse(candidate.trim()) };
+      return JSON.stringify(JSON.parse(text.trim()));
     } catch {
-      continue;
+      return [];
     }
-  }
-  return { issues: [{ message: 'The reply is not JSON' }] };
+  });
+  return [...new Set(values)];
+}
+
+const after = (tag: RegExp, text: string): string => {
+  const found = tag.exec(text);
+  return found ? text.slice(found.index + found[0].length) : text;
+};
+
+/** All of the text if it is JSON. Otherwise, what its fences hold and what stands between them. */
+function candidatesIn(text: string): string[] {
+  const whole = valuesIn([text]);
+  return whole.length > 0 ? whole : valuesIn(text.split(FENCE));
+}
+
+function answersIn(reply: string): string[] {
+  const answer = after(LONE_CLOSING_TAG, reply.replace(REASONING, ''));
+  const candidates = candidatesIn(answer);
+  // A tag amid a line marks reasoning too, unless it is part of the one answer.
+  if (candidates.length === 1 && ANY_TAG.test(candidates[0]!)) return candidates;
+  return candidatesIn(after(ANY_CLOSING_TAG, answer).replace(OPEN_TO_THE_END, ''));
+}
+
+/** A reasoning tag or a bracket that is never closed. */
+function endsMidway(reply: string): boolean {
+  const count = (pattern: RegExp): number => reply.match(pattern)?.length ?? 0;
+  const tags = count(new RegExp(`<${TAG}>`, 'gi')) - count(new RegExp(`</${TAG}>`, 'gi'));
+  return tags > 0 || count(/[[{]/g) > count(/[\]}]/g);
+}
+
+/** The one JSON value that a model's reply gives as its answer. Its reasoning is never that. */
+export function parseModelJson(reply: string): Validation<unknown> {
+  const answers = answersIn(reply);
+  if (answers.length === 1) return { value: JSON.parse(answers[0]!) };
+  const message =
+    answers.length > 1
+      ? `The reply holds ${answers.length} different JSON values, and not one`
+      : `The reply is not JSON${endsMidway(reply) ? ': it ends midway, as when maxTokens cuts it off' : ''}`;
+  return { issues: [{ message }] };
 }

@@ -5,6 +5,7 @@ import { withoutUndefined } from '../../protocol/json-values.js';
 import { validValue } from '../../schema/validate.js';
 import type { SampleOptions } from '../call/action-context.js';
 import { asItCame } from '../call/call-report.js';
+import { whileStillOffered } from '../call/call.js';
 import type { OpenCall } from '../call/open-call.js';
 import { decode$, describeAnswer } from '../call/validation.js';
 import { parseModelJson } from './model-json.js';
@@ -12,10 +13,11 @@ import { parseModelJson } from './model-json.js';
 const MISFIT = "The model's reply does not fit its schema";
 
 export function sample$(
-  { caller, report }: OpenCall,
+  call: OpenCall,
   prompt: string,
   options?: SampleOptions,
 ): Observable<unknown> {
+  const { caller, report } = call;
   const ask$ = caller.capabilities.sampling && caller.sample$;
   if (!ask$) throw cannotSample();
   const request = withoutUndefined({
@@ -24,7 +26,8 @@ export function sample$(
     schema: options?.jsonSchema,
     maxTokens: options?.maxTokens,
   });
-  return report.question$('sample', request, () => ask$.call(caller, request), asItCame);
+  const ask = (): Observable<unknown> => ask$.call(caller, request).pipe(whileStillOffered(call));
+  return report.question$('sample', request, ask, asItCame);
 }
 
 export function sampleAs$<T>(
@@ -33,7 +36,7 @@ export function sampleAs$<T>(
   prompt: string,
   options?: SampleOptions,
 ): Observable<T> {
-  return sample$(call, prompt, { ...options, jsonSchema: describeAnswer(schema) }).pipe(
+  return sample$(call, prompt, { ...options, jsonSchema: describeAnswer(schema) ?? {} }).pipe(
     switchMap((raw) => {
       const value =
         typeof raw === 'string'

@@ -1,35 +1,51 @@
 import {
   catchError,
+  concat,
+  defer,
   distinctUntilChanged,
   EMPTY,
   filter,
   map,
+  of,
+  retry,
   switchMap,
   take,
   takeUntil,
+  takeWhile,
+  tap,
+  throwError,
   throwIfEmpty,
+  timer,
+  type MonoTypeOperatorFunction,
   type Observable,
 } from 'rxjs';
-import { handlerError, tooLate } from '../../protocol/errors.js';
-import { orNull, tagOf } from '../../protocol/json-values.js';
+import { handlerError, isAnswer, tooLate } from '../../protocol/errors.js';
+import { jsonOf, orNull, tagOf } from '../../protocol/json-values.js';
 import { messageOf } from '../../protocol/message-of.js';
+import { withoutForbiddenFields } from '../../schema/values/forbidden-fields.js';
 import { inSubscribersAsyncContext } from '../../util/async-context.js';
-import { attempt } from '../../util/contain.js';
+import { now } from '../../util/clock.js';
 import { deadline } from '../../util/deadline.js';
-import { result$ } from '../../util/result.js';
-import type { UriParams } from '../app/app-handle.js';
-import { toJsonValue } from '../call/json-value.js';
-import type { HandleSettings } from '../call/open-call.js';
+import type { ResourceChange, UriParams } from '../app/app-handle.js';
+import { toFailure, toSendable } from '../call/failures.js';
+import { askerOf, type HandleSettings } from '../call/open-call.js';
+import { result$ } from '../running/result.js';
 import type { Resource } from './resource.js';
 
 const READ_TIMEOUT_MS = 10_000;
+const FIRST_RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 60_000;
+/** About a day's worth. Without an end, a marble test of a failing source would never finish. */
+const MOST_RETRIES = 1440;
 
 export const isBytes = (value: unknown): value is Uint8Array => tagOf(value) === 'Uint8Array';
 
 /** A `Buffer` has a JSON form of its own, which it keeps unless the resource names a type. */
-function toResourceValue(value: unknown, resource: Resource, nesting: number): unknown {
-  if (!isBytes(value)) return toJsonValue(orNull(value), `the value of ${resource.name}`, nesting);
-  return 'toJSON' in value && !resource.mimeType ? (value.toJSON as () => unknown)() : value;
+function toResourceValue(value: unknown, resource: Resource, settings: HandleSettings): unknown {
+  const { name, mimeType, outputSchema } = resource;
+  if (isBytes(value)) return mimeType ? value : jsonOf(value);
+  const json = toSendable(orNull(value), `the value of ${name}`, name, settings);
+  return withoutForbiddenFields(outputSchema, json);
 }
 
 const sourceOf = (resource?: Resource): unknown => resource?.source ?? resource?.sourceFor;
@@ -40,7 +56,7 @@ export function readValue$(
   settings: HandleSettings,
 ): Observable<unknown> {
   const { name } = resource;
-  const reader = { principal: settings.principal, params };
+  const reader = { ...askerOf(settings), params };
   function read(): unknown {
     if (resource.readFor) return resource.readFor(reader);
     return resource.read ? resource.read() : (resource.source ?? resource.sourceFor?.(reader));
@@ -50,34 +66,93 @@ export function readValue$(
     take(1),
     throwIfEmpty(() => handlerError(`Resource ${name} gave no value`)),
     deadline(READ_TIMEOUT_MS, tooLate(silence)),
-    map((value) => toResourceValue(value, resource, settings.nesting)),
+    map((value) => toResourceValue(value, resource, settings)),
   );
 }
 
-/** Follows whichever definition is registered, until none with a source is. It never errors. */
-export function watchValues$(
-  definition$: Observable<Resource | undefined>,
+/** Subscribes again after each failure: in a second at first, and later and later while it lasts. */
+function withBackOff<T>(): MonoTypeOperatorFunction<T> {
+  return (source$) =>
+    defer(() => {
+      let failures = 0;
+      let subscribedAt = 0;
+      function pause$(): Observable<unknown> {
+        if (now() - subscribedAt > LONGEST_RETRY_MS) failures = 0;
+        if (failures === MOST_RETRIES) return EMPTY;
+        return timer(Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS));
+      }
+      return source$.pipe(
+        tap({ subscribe: () => (subscribedAt = now()) }),
+        retry({ delay: pause$ }),
+      );
+    });
+}
+
+type SourceEvent = { value: unknown } | { cause: unknown };
+
+/** The values of a source and its failures, of which one stands for all until the next value. */
+function sourceEvents$(
+  current: () => Resource,
   params: UriParams,
   settings: HandleSettings,
-): Observable<unknown> {
-  const { principal, nesting, onError } = settings;
-  const valuesOf$ = (resource: Resource): Observable<unknown> =>
-    result$(() => resource.source ?? resource.sourceFor?.({ principal, params }), settings).pipe(
-      map((value) => {
-        let carried: unknown;
-        attempt(() => void (carried = toResourceValue(value, resource, nesting)), onError);
-        return carried;
-      }),
-      filter((carried) => carried !== undefined),
-      catchError((cause: unknown) => {
-        onError(new Error(`Resource ${resource.name} failed: ${messageOf(cause)}`, { cause }));
-        return EMPTY;
-      }),
+): Observable<SourceEvent> {
+  function open(): unknown {
+    const resource = current();
+    return resource.source ?? resource.sourceFor?.({ ...askerOf(settings), params });
+  }
+  return result$(open, settings).pipe(
+    map((value): SourceEvent => {
+      try {
+        return { value: toResourceValue(value, current(), settings) };
+      } catch (cause) {
+        return { cause };
+      }
+    }),
+    catchError((cause: unknown) =>
+      concat(
+        of({ cause }),
+        throwError(() => cause),
+      ),
+    ),
+    withBackOff(),
+    distinctUntilChanged((before, now) => 'cause' in before && 'cause' in now),
+  );
+}
+
+function toChange(
+  event: SourceEvent,
+  { name }: Resource,
+  settings: HandleSettings,
+): ResourceChange {
+  if ('value' in event) return event;
+  const { cause } = event;
+  const isMasked = settings.maskErrors && !isAnswer(cause);
+  // Masking tells `onError` itself.
+  const why = isMasked ? toFailure(cause, name, settings).message : messageOf(cause);
+  const failure = `Resource ${name} failed: ${why}`;
+  if (!isMasked) settings.onError(new Error(failure, { cause }));
+  return { failure };
+}
+
+/**
+ * Follows whichever definition is registered, until none with a source is. It never errors.
+ * `find` gives the definition if `allow` admits the watcher now, which no event announces.
+ */
+export function watchValues$(
+  definition$: Observable<Resource | undefined>,
+  find: () => Resource | undefined,
+  params: UriParams,
+  settings: HandleSettings,
+): Observable<ResourceChange> {
+  const changesOf$ = (resource: Resource): Observable<ResourceChange> =>
+    sourceEvents$(() => find() ?? resource, params, settings).pipe(
+      map((event) => toChange(event, resource, settings)),
     );
   return definition$.pipe(
     distinctUntilChanged((before, now) => sourceOf(before) === sourceOf(now)),
     inSubscribersAsyncContext(),
-    switchMap((resource) => (resource && sourceOf(resource) ? valuesOf$(resource) : EMPTY)),
+    switchMap((resource) => (resource && sourceOf(resource) ? changesOf$(resource) : EMPTY)),
+    takeWhile(() => find() !== undefined),
     takeUntil(definition$.pipe(filter((resource) => !sourceOf(resource)))),
   );
 }

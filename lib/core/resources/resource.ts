@@ -4,11 +4,11 @@ import { ensure } from '../../protocol/errors.js';
 import type { ResourceDescriptor } from '../../protocol/host-shapes.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import type { HandlerResult } from '../../util/result.js';
 import type { UriParams } from '../app/app-handle.js';
 import type { Completions } from '../app/completion.js';
 import { ensureOptionalFunctions, readOutput, readPart } from '../app/definition.js';
 import type { Principal, Restricted } from '../app/principal.js';
+import type { HandlerResult } from '../running/result.js';
 import { isUriTemplate, uriMatcher } from './uri-template.js';
 
 /** Who reads a resource, and what its template's variables stand for. */
@@ -26,7 +26,7 @@ export interface ResourceOptions<T> extends Restricted {
   readonly uri?: string;
   /** The type of a text or a `Uint8Array` value. Default: JSON. */
   readonly mimeType?: string;
-  /** Published as JSON Schema; never enforced. */
+  /** Published as JSON Schema. The fields that it forbids are never sent. */
   readonly output?: StandardSchemaV1;
   /** Makes the resource subscribable. Its first value serves a read, unless `read` is given. */
   readonly source?: Observable<T>;

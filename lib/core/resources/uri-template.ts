@@ -1,6 +1,9 @@
 const EXPRESSION = /\{([^{}]*)\}/;
 const LONGEST_URI = 8192;
 
+/** Between slashes of either kind, also if it is percent-encoded once more. */
+const PARENT_SEGMENT = /(^|[/\\]|%2f|%5c)(\.|%2e){2}($|[/\\]|%2f|%5c)/i;
+
 export type UriMatcher = (uri: string) => Record<string, string> | undefined;
 
 export const isUriTemplate = (uri: string | undefined): boolean => /[{}]/.test(uri ?? '');
@@ -33,10 +36,14 @@ export function uriMatcher(template: string): UriMatcher {
     if (!match) return undefined;
     const asked = [...new URLSearchParams(values[names.length])];
     try {
-      return Object.fromEntries([
+      const variables = [
         ...names.map((name, index) => [name, decodeURIComponent(values[index]!)] as const),
         ...asked.filter(([name]) => query?.split(',').includes(name)),
-      ]);
+      ];
+      // A reader that joins a variable to a folder must not be led out of that folder.
+      const texts = [uri.split('?')[0]!, ...variables.map(([, value]) => value)];
+      if (texts.some((text) => PARENT_SEGMENT.test(text))) return undefined;
+      return Object.fromEntries(variables);
     } catch {
       return undefined;
     }

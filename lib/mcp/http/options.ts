@@ -1,8 +1,8 @@
 import type { Principal } from '../../core/app/principal.js';
+import type { HandlerResult } from '../../core/running/result.js';
 import { ensure } from '../../protocol/errors.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import { DEFAULT_LIMITS, MIB } from '../../protocol/limits.js';
-import type { HandlerResult } from '../../util/result.js';
 
 /** The bounds on what a client may cost. Counts hold for each principal. `Infinity` lifts one. */
 export interface McpLimits {

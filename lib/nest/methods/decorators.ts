@@ -4,7 +4,7 @@ import type { InputDefinition, InputOf } from '../../core/app/definition.js';
 import type { PromptMessage, PromptOptions } from '../../core/app/prompt.js';
 import type { ActionContext } from '../../core/call/action-context.js';
 import type { ResourceOptions, ResourceReader } from '../../core/resources/resource.js';
-import type { HandlerResult } from '../../util/result.js';
+import type { HandlerResult } from '../../core/running/result.js';
 import { marking } from './marks.js';
 
 type Schema = StandardSchemaV1 | undefined;

@@ -7,9 +7,10 @@ import {
   type ExternalContextOptions,
 } from '@nestjs/core';
 import { catchError, concatMap, defer, lastValueFrom, noop, Observable, of, switchMap } from 'rxjs';
+import { promiseListenerOf } from '../../core/call/context.js';
+import { fromPullStream, isPullStream } from '../../core/running/pull-streams.js';
+import { result$, type RunSettings } from '../../core/running/result.js';
 import { cancelledByAgent, isAnswer } from '../../protocol/errors.js';
-import { fromPullStream, isPullStream } from '../../util/pull-streams.js';
-import { result$, type RunSettings } from '../../util/result.js';
 import { currentRequest, type PlatformRequest } from '../platform-request.js';
 import type { MarkedMethod, Method, Provider } from './discovery.js';
 import { ensureEnhancersRun, hasFilterFor } from './enhancers.js';
@@ -54,6 +55,22 @@ export interface NestRuntime {
   readonly contextCreator: ExternalContextCreator;
 }
 
+/** It inherits the method's name and metadata, which is how Nest finds the method's enhancers. */
+function standInFor(method: Method, run: Method): Method {
+  Object.defineProperty(run, 'name', { value: method.name });
+  return Object.setPrototypeOf(run, method) as Method;
+}
+
+/** An interceptor hides the method's Promise, for which a concurrency policy has to wait. */
+function reportingPromises(method: Method, onPromise: RunSettings['onPromise']): Method {
+  if (!onPromise) return method;
+  return standInFor(method, function (this: unknown, ...args) {
+    const result = method.apply(this, args);
+    if (result instanceof Promise) onPromise(result);
+    return result;
+  });
+}
+
 /** A method under its guards, pipes, interceptors and exception filters. */
 export class EnhancedMethod {
   readonly #decoratedPositions: Set<number>;
@@ -69,12 +86,11 @@ export class EnhancedMethod {
 
   /** Emits all that the method emits. Unsubscribing reaches its interceptors and its Observable. */
   call$(input: unknown, ctx: unknown, toArguments: ToArguments): Observable<unknown> {
+    const settings = { ...this.settings, onPromise: promiseListenerOf(ctx) };
     return this.#serve$(input, ctx, (receiver, args) =>
       this.#invoke$(receiver, args, toArguments).pipe(
         // An interceptor passes an async generator on as a value.
-        concatMap((value) =>
-          isPullStream(value) ? fromPullStream(value, this.settings.onError) : of(value),
-        ),
+        concatMap((value) => (isPullStream(value) ? fromPullStream(value, settings) : of(value))),
       ),
     );
   }
@@ -127,7 +143,7 @@ export class EnhancedMethod {
       };
       const run = creator.create(
         receiver.instance,
-        method,
+        reportingPromises(method, promiseListenerOf(args[3])),
         key,
         PARAMETERS,
         parameterValues,
@@ -160,12 +176,9 @@ export class EnhancedMethod {
     enhancers: ExternalContextOptions,
   ): Promise<unknown> {
     const { method, key, provider } = this.marked;
-    // It inherits the method's metadata, which is how Nest finds the guards and filters.
-    const standIn = Object.setPrototypeOf(() => run(), method) as Method;
-    Object.defineProperty(standIn, 'name', { value: method.name });
     return this.nest.contextCreator.create(
       instance,
-      standIn,
+      standInFor(method, () => run()),
       `${key} (no parameters)`,
       undefined,
       undefined,

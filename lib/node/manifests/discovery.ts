@@ -39,7 +39,9 @@ export function readManifests(folder: string, warn: OnError): Manifest[] {
   known.set(folder, files);
   return [...files]
     .flatMap(([path, file]) => skippingFaults(path, () => file.read()) ?? [])
-    .sort((left, right) => left.addedAt - right.addedAt);
+    .sort(
+      (left, right) => left.addedAt - right.addedAt || left.appName.localeCompare(right.appName),
+    );
 }
 
 /** Like `readManifests`, for one who looks only once: it waits for the sockets being tried. */

@@ -28,7 +28,7 @@ export function panelView(
   const handle = localHandle(app);
   const agent = new PanelAgent(handle);
   const history = new CallHistory(({ invocationId }) => agent.isRunning(invocationId));
-  const changed$ = app.trace$!.pipe(
+  const changed$ = app.trace$.pipe(
     tap((entry) => attempt(() => history.add(entry), onError)),
     share(),
   );

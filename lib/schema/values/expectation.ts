@@ -90,7 +90,21 @@ export function fieldSchema(object: JsonSchema, name: string): unknown {
   return object.patternProperties ? anyPattern(object) : otherFields(object);
 }
 
-const otherFields = (object: JsonSchema): unknown =>
+export const requires = (object: JsonSchema, name: string): boolean =>
+  listOf(object.required).includes(name);
+
+/** A schema with no fields at all is also that of an action with no validator, which gets all. */
+export const ignores = (object: JsonSchema, name: string): boolean =>
+  fieldSchema(object, name) === undefined &&
+  !requires(object, name) &&
+  Object.keys(recordOf(object.properties)).length > 0;
+
+export const expectedOfField = (objects: Expectation, name: string, expect: Expect): Expectation =>
+  objects
+    .filter((object) => admits(object, {}) && !ignores(object, name))
+    .flatMap((object) => expect(fieldSchema(object, name)));
+
+export const otherFields = (object: JsonSchema): unknown =>
   object.additionalProperties ?? object.unevaluatedProperties;
 
 /** An app's patterns are never run here, since one may take for ever. Any of them may apply. */

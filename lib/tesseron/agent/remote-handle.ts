@@ -14,13 +14,14 @@ import {
   tap,
 } from 'rxjs';
 import * as z from 'zod/mini';
-import type { AppHandle } from '../../core/app/app-handle.js';
+import type { AppHandle, ResourceChange } from '../../core/app/app-handle.js';
 import { emptyListing } from '../../core/app/listing.js';
 import { CallReport } from '../../core/call/call-report.js';
 import type { CallEvent } from '../../core/call/events.js';
 import { newInvocationId } from '../../core/call/ids.js';
 import { ErrorCode, TesseronError, tooLate } from '../../protocol/errors.js';
 import { actionDescriptor, resourceDescriptor, type LogEntry } from '../../protocol/host-shapes.js';
+import { isRecord } from '../../protocol/json-values.js';
 import { DEFAULT_TIMEOUT_MS } from '../../protocol/shapes.js';
 import type { Call } from '../../rpc/classify.js';
 import type { Peer } from '../../rpc/peer.js';
@@ -49,20 +50,23 @@ export function remoteHandle$(
   resources.replace(hello.resources);
   const logs$ = new Subject<LogEntry>();
   const invocationFrames = new KeyedSubject<InvocationFrame>();
-  const values = new KeyedSubject<unknown>();
+  /** By subscription id. */
+  const values = new KeyedSubject<ResourceChange>();
+  /** By the name of the resource. */
+  const failures = new KeyedSubject<ResourceChange>();
   let subscriptions = 0;
 
   function receive(call: CallOf<HostMethod>): unknown {
     switch (call.method) {
       case 'resources/updated':
-        return values.next(call.params.subscriptionId, call.params.value ?? null);
+        return values.next(call.params.subscriptionId, { value: call.params.value ?? null });
       case 'actions/list_changed':
         return actions.replace(call.params.actions);
       case 'resources/list_changed':
         return resources.replace(call.params.resources);
     }
     if (invocationFrames.next(call.params.invocationId ?? '', call)) return undefined;
-    if (call.method === 'log') return logs$.next(call.params);
+    if (call.method === 'log') return receiveLog(call.params);
     const refusal = 'Only an open invocation may ask the agent';
     return (
       call.id !== undefined &&
@@ -70,10 +74,17 @@ export function remoteHandle$(
     );
   }
 
-  const watch$ = (name: string): Observable<unknown> =>
+  function receiveLog(entry: LogEntry): void {
+    const stale = isRecord(entry.meta) && entry.meta.stale;
+    if (typeof stale === 'string') failures.next(stale, { failure: entry.message });
+    logs$.next(entry);
+  }
+
+  const watch$ = (name: string): Observable<ResourceChange> =>
     new Observable((subscriber) => {
       const subscriptionId = `sub-${++subscriptions}`;
-      subscriber.add(values.of$(subscriptionId).subscribe((value) => subscriber.next(value)));
+      const changes$ = merge(values.of$(subscriptionId), failures.of$(name));
+      subscriber.add(changes$.subscribe((change) => subscriber.next(change)));
       subscriber.add(peer.transportClosed$.subscribe((error) => subscriber.error(error)));
       // Nobody waits for the answer, so the request is withdrawn as soon as it is sent.
       subscriber.add(() =>

@@ -1,6 +1,6 @@
-import { mergeWith, noop, Observable, Subject } from 'rxjs';
+import { mergeWith, noop, Observable, Subject, tap, using, type Subscription } from 'rxjs';
 import { asItCame, CallReport } from '../../core/call/call-report.js';
-import type { Caller, CallRequest } from '../../core/call/caller.js';
+import type { Caller, CallRequest, ElicitAnswer } from '../../core/call/caller.js';
 import type { CallEvent, CancellationReason } from '../../core/call/events.js';
 import { newInvocationId } from '../../core/call/ids.js';
 import {
@@ -14,12 +14,12 @@ import {
 } from '../../protocol/errors.js';
 import { assertForm } from '../../protocol/form-rules.js';
 import type { Peer } from '../../rpc/peer.js';
-import { after } from '../../util/deadline.js';
+import { Countdown } from '../../util/deadline.js';
 import type { KeyedSubject } from '../../util/keyed-subject.js';
 import type { CallOf } from '../accept-calls.js';
 
 export type InvocationFrame = CallOf<
-  'actions/progress' | 'log' | 'sampling/request' | 'elicitation/request'
+  'actions/progress' | 'actions/consent' | 'log' | 'sampling/request' | 'elicitation/request'
 >;
 
 const CANCELLATIONS = new Map<number, CancellationReason>([
@@ -30,7 +30,8 @@ const CANCELLATIONS = new Map<number, CancellationReason>([
 
 /**
  * One call of a remote app, as the events of a local one. `cancel$` asks the host, and leaves the
- * answer to it; unsubscribing cancels without waiting. A silent host gets `deadlineMs`.
+ * answer to it; unsubscribing cancels without waiting. A silent host gets `deadlineMs`, not
+ * counting waits for the user.
  */
 export function remoteInvocation$(
   peer: Peer,
@@ -51,6 +52,8 @@ export function remoteInvocation$(
     };
     const cancel = (): void => peer.notify('actions/cancel', { invocationId });
     const withdrawn$ = new Subject<never>();
+    const countdown = new Countdown(deadlineMs);
+    const pauses: Subscription[] = [];
     let isAnswered = false;
 
     report.started(input, caller.agent);
@@ -58,7 +61,12 @@ export function remoteInvocation$(
     if (subscriber.closed) return;
     subscriber.add(
       frames.of$(invocationId).subscribe((frame) => {
-        const answer$ = receive(frame, report, caller);
+        // The host may ask in a dialog of its own, which no other frame shows.
+        if (frame.method === 'actions/consent' && frame.params.state === 'asking')
+          pauses.push(countdown.pause());
+        if (frame.method === 'actions/consent' && frame.params.state === 'asked')
+          pauses.pop()?.unsubscribe();
+        const answer$ = receive(frame, report, caller, countdown);
         if (answer$) peer.answer(frame.id ?? null, withdrawn$.pipe(mergeWith(answer$)));
       }),
     );
@@ -68,10 +76,11 @@ export function remoteInvocation$(
         withdrawn$.error(new TesseronError(ErrorCode.Cancelled, 'The invocation has ended'));
     });
     subscriber.add(
-      after(deadlineMs, () => fail(tooLate(`The app did not answer ${name}`)(deadlineMs))),
+      countdown.onExpiry(() => fail(tooLate(`The app did not answer ${name}`)(deadlineMs))),
     );
 
-    const params = { name, invocationId, input, ...(route !== undefined && { client: { route } }) };
+    const client = route !== undefined && { client: { route } };
+    const params = { name, invocationId, input, ...client, followsConsent: true };
     subscriber.add(
       peer.request$('actions/invoke', params).subscribe({
         next({ output }) {
@@ -93,8 +102,11 @@ function receive(
   { method, params }: InvocationFrame,
   report: CallReport,
   caller: Caller,
+  countdown: Countdown,
 ): Observable<unknown> | void {
   switch (method) {
+    case 'actions/consent':
+      return report.consent(params.state);
     case 'actions/progress':
       return report.progress(params);
     case 'log': {
@@ -111,11 +123,17 @@ function receive(
       });
     }
     case 'elicitation/request': {
-      const ask = (): Observable<unknown> => {
+      const ask = (): Observable<ElicitAnswer> => {
         const { schema } = params;
         if (!caller.elicit$) throw cannotElicit();
         assertForm(schema);
-        return caller.elicit$({ ...params, schema }, 'raw');
+        const answer$ = caller.elicit$({ ...params, schema }, 'raw');
+        // The hosts of other runtimes send no `actions/consent`.
+        return using(
+          () => countdown.pause(),
+          () =>
+            answer$.pipe(tap(({ action }) => action === 'accept' || report.consent('declined'))),
+        );
       };
       return report.question$('elicit', params, ask, asItCame);
     }

@@ -1,11 +1,11 @@
 import { filter, map, repeat, Subscription, type Observable } from 'rxjs';
-import type { AppHandle } from '../../core/app/app-handle.js';
+import type { AppHandle, ResourceChange } from '../../core/app/app-handle.js';
 import { isBytes } from '../../core/resources/resource-values.js';
 import { notSubscribable } from '../../protocol/errors.js';
 import type { ResourceDescriptor } from '../../protocol/host-shapes.js';
 import { overLimit } from '../../protocol/limits.js';
 import type { Peer } from '../../rpc/peer.js';
-import { toDataUrl } from '../../util/data-url.js';
+import { toDataUrl } from '../../util/bytes.js';
 import type { CallOf } from '../accept-calls.js';
 
 export type ResourceCall = CallOf<
@@ -34,6 +34,13 @@ export function resourceServer(
   const onWire = (name: string, value: unknown): unknown =>
     toWireValue(value, app.resources.get(name));
 
+  /** Other gateways would take an update with no value for `null`, so a failure goes as a log. */
+  function tell(name: string, subscriptionId: string, change: ResourceChange): void {
+    if ('value' in change)
+      peer.notify('resources/updated', { subscriptionId, value: onWire(name, change.value) });
+    else peer.notify('log', { level: 'error', message: change.failure, meta: { stale: name } });
+  }
+
   function read({ id, params: { name } }: CallOf<'resources/read'>): unknown {
     if (reads.size >= limits.invocations) return refuse(id, overLimit(limits, 'invocations'));
     const result$ = app.read$(name).pipe(map((value) => ({ value: onWire(name, value) })));
@@ -60,8 +67,7 @@ export function resourceServer(
     const end = (): void => subscription.unsubscribe();
     return subscription.add(
       values$.subscribe({
-        next: (value) =>
-          peer.notify('resources/updated', { subscriptionId, value: onWire(name, value) }),
+        next: (change) => tell(name, subscriptionId, change),
         error: end,
         complete: end,
       }),

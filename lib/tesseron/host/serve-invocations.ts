@@ -3,13 +3,7 @@ import type { AppHandle } from '../../core/app/app-handle.js';
 import type { Caller } from '../../core/call/caller.js';
 import type { CallEvent } from '../../core/call/events.js';
 import { alreadyRunning } from '../../protocol/errors.js';
-import {
-  errorFrame,
-  notificationFrame,
-  resultFrame,
-  type Frame,
-  type FrameId,
-} from '../../protocol/frames.js';
+import { errorFrame, notificationFrame, resultFrame, type Frame } from '../../protocol/frames.js';
 import { overLimit } from '../../protocol/limits.js';
 import { demultiplex } from '../../rpc/demultiplex.js';
 import type { Peer } from '../../rpc/peer.js';
@@ -41,15 +35,23 @@ export function serveInvocations(
           { name, invocationId, input, route: client?.route ?? undefined, cancel$ },
           caller,
         ),
-      project: (event, invoke) => toFrame(event, invoke.id, caller),
+      project: (event, invoke) => toFrame(event, invoke, caller),
     }),
     filter(Boolean),
   );
 }
 
 /** A question is a request of its own, so it has no frame here. */
-function toFrame(event: CallEvent, requestId: FrameId, caller: Caller): Frame | undefined {
+function toFrame(
+  event: CallEvent,
+  { id: requestId, params: { followsConsent } }: CallOf<'actions/invoke'>,
+  caller: Caller,
+): Frame | undefined {
   switch (event.type) {
+    case 'consent': {
+      const { type, ...params } = event;
+      return followsConsent ? notificationFrame('actions/consent', params) : undefined;
+    }
     case 'progress':
     case 'log': {
       const { type, actionName, ...params } = event;

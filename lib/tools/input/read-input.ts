@@ -1,28 +1,26 @@
 import { isRecord } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { listOf, recordOf } from '../../schema/schema-parts.js';
+import { invalidInput, type Path } from '../../schema/issues.js';
 import {
-  admits,
   anyAdmits,
   declares,
   expectationsIn,
-  fieldSchema,
+  expectedOfField,
+  ignores,
   itemSchema,
+  requires,
   type Expect,
   type Expectation,
 } from '../../schema/values/expectation.js';
-import { likelyCases } from '../../schema/values/likely-cases.js';
+import { CLIENT_FIELD, respelled } from '../../schema/values/field-spelling.js';
+import { casesFor, likelyCases, type Fields } from '../../schema/values/map-objects.js';
 import {
   fieldNamesOf,
   namesField,
   publishedPath,
   type FieldNames,
 } from '../listing/field-names.js';
-import { invalidInput, type Path } from './issues.js';
 import { readString } from './read-string.js';
-
-/** Gemini CLI adds this to every schema for its own use, and then passes it on. */
-const CLIENT_FIELD = 'wait_for_previous';
 
 interface Reading {
   readonly expect: Expect;
@@ -52,7 +50,7 @@ export function readField(
 ): unknown {
   const reading = startReading(inputSchema);
   const expected = path.reduce(
-    (parents, name) => expectedOfField(parents, name, reading),
+    (parents, name) => expectedOfField(parents, name, reading.expect),
     reading.expect(inputSchema),
   );
   return readValue(typed, expected, [...path], reading);
@@ -67,8 +65,7 @@ const startReading = (inputSchema: JsonSchema): Reading => ({
 function readValue(given: unknown, expected: Expectation, path: Path, reading: Reading): unknown {
   const value = typeof given === 'string' ? readString(given, expected, path) : given;
   if (typeof value !== 'object' || value === null) return value;
-  // The members of a recursive union lead to the same cases, which would double at each level.
-  const fitting = [...new Set(expected)].filter((schema) => admits(schema, value));
+  const fitting = casesFor(value, expected);
   if (fitting.length === 0) return value;
   if (isRecord(value)) return readObject(value, fitting, path, reading);
   return (value as unknown[]).map((item, index) => {
@@ -78,10 +75,14 @@ function readValue(given: unknown, expected: Expectation, path: Path, reading: R
 }
 
 function readObject(given: object, cases: Expectation, path: Path, reading: Reading): object {
-  const fields = underOriginalNames(given, cases, path, reading);
-  const likely = likelyCases(fields, cases, path, reading.expect);
+  const place = { cases, path, expect: reading.expect };
+  const named = respelled(underOriginalNames(given, cases, path, reading), place);
+  const likely = likelyCases(named, place, (tag, expected, name) =>
+    typeof tag === 'string' ? readString(tag, expected, [...path, name]) : tag,
+  );
+  const fields = new Map(Object.entries(named));
   for (const [name, value] of fields) {
-    const expected = expectedOfField(likely, name, reading);
+    const expected = expectedOfField(likely, name, reading.expect);
     const isClientField = path.length === 0 && name === CLIENT_FIELD;
     const owners = likely.filter((object) => declares(object, name));
     const isLeftOut =
@@ -91,7 +92,7 @@ function readObject(given: object, cases: Expectation, path: Path, reading: Read
           !owners.some((object) => requires(object, name))
         : isClientField;
     if (isLeftOut) fields.delete(name);
-    else if (likely.every((object) => drops(object, name)))
+    else if (likely.every((object) => ignores(object, name)))
       reading.ignored.push(shown([...path, name], reading));
     else fields.set(name, readValue(value, expected, [...path, name], reading));
   }
@@ -103,7 +104,7 @@ function underOriginalNames(
   cases: Expectation,
   path: Path,
   { names }: Reading,
-): Map<string, unknown> {
+): Fields {
   const fields = new Map<string, unknown>();
   for (const [key, value] of Object.entries(given)) {
     const original = names.original.get(key) ?? key;
@@ -111,22 +112,7 @@ function underOriginalNames(
     if (fields.has(name)) throw invalidInput([...path, name], `given twice, once as ${name}`);
     fields.set(name, value);
   }
-  return fields;
+  return Object.fromEntries(fields);
 }
-
-function expectedOfField(objects: Expectation, name: string, { expect }: Reading): Expectation {
-  return objects
-    .filter((object) => admits(object, {}) && !drops(object, name))
-    .flatMap((object) => expect(fieldSchema(object, name)));
-}
-
-const requires = (object: JsonSchema, name: string): boolean =>
-  listOf(object.required).includes(name);
-
-/** A schema with no fields at all is also that of an action with no validator, which gets all. */
-const drops = (object: JsonSchema, name: string): boolean =>
-  fieldSchema(object, name) === undefined &&
-  !requires(object, name) &&
-  Object.keys(recordOf(object.properties)).length > 0;
 
 const shown = (path: Path, { names }: Reading): string => publishedPath(path, names).join('.');

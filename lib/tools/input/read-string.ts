@@ -1,5 +1,5 @@
+import { invalidInput, type Path } from '../../schema/issues.js';
 import { anyAdmits, type Expectation } from '../../schema/values/expectation.js';
-import { invalidInput, type Path } from './issues.js';
 import { isExact, notExact, numeralsAndBrackets } from './numerals.js';
 
 /** JSON inside a string has passed no limit on nesting. */

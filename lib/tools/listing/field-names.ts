@@ -1,9 +1,9 @@
 import { isRecord } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
+import type { Path } from '../../schema/issues.js';
 import { allParts, listOf, pointerKey, recordOf } from '../../schema/schema-parts.js';
 import { declares } from '../../schema/values/expectation.js';
 import { memoize } from '../../util/memoize.js';
-import type { Path } from '../input/issues.js';
 
 const LEGAL_NAME = /^[\w.-]{1,64}$/;
 /** Leaves room for a number that tells two names apart. */

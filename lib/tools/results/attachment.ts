@@ -1,6 +1,7 @@
 import type { AudioContent, EmbeddedResource, ImageContent } from '@modelcontextprotocol/server';
 import { imageMeta } from 'image-meta';
-import { toBase64, type DataUrl } from './data-url.js';
+import { toBase64, utf8TextOf } from '../../util/bytes.js';
+import type { DataUrl } from './data-url.js';
 
 export type Attachment = ImageContent | AudioContent | EmbeddedResource;
 
@@ -46,8 +47,8 @@ function readHeader(
 }
 
 function toResource(mimeType: string, bytes: Uint8Array, number: number): EmbeddedResource {
-  const text = TEXT_TYPE.test(mimeType) ? new TextDecoder().decode(bytes) : '';
+  const text = TEXT_TYPE.test(mimeType) ? utf8TextOf(bytes) : undefined;
   // Text that is blank, or is not UTF-8, stays bytes.
-  const body = text.trim() && !text.includes('\uFFFD') ? { text } : { blob: toBase64(bytes) };
+  const body = text?.trim() ? { text } : { blob: toBase64(bytes) };
   return { type: 'resource', resource: { uri: `attachment://${number}`, mimeType, ...body } };
 }

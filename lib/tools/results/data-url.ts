@@ -1,4 +1,3 @@
-import { toDataUrl } from '../../util/data-url.js';
 import { wellFormed } from '../well-formed.js';
 
 /** Without a media type, "data:" is more likely the start of a sentence. */
@@ -26,8 +25,6 @@ export function parseDataUrl(text: string): DataUrl | undefined {
     return { mimeType };
   }
 }
-
-export const toBase64 = (bytes: Uint8Array): string => toDataUrl(bytes).split(',')[1]!;
 
 function toBytes(binary: string): Uint8Array {
   const bytes = new Uint8Array(binary.length);

@@ -2,8 +2,7 @@ import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import { isRecord } from '../../protocol/json-values.js';
 import { messageOf } from '../../protocol/message-of.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { summarize, type Issue } from '../../schema/issues.js';
-import { INVALID_INPUT, isIssue } from '../input/issues.js';
+import { INVALID_INPUT, isIssue, summarize, type Issue } from '../../schema/issues.js';
 import { fieldNamesOf, publishedPath } from '../listing/field-names.js';
 import { wellFormed, wellFormedJson } from '../well-formed.js';
 

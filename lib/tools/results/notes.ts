@@ -1,18 +1,42 @@
+import type { CallEvent, Consent } from '../../core/call/events.js';
 import { clip, wellFormed } from '../well-formed.js';
 
 const MOST_NAMED = 20;
 const LONGEST_PATH = 100;
 
-/** Tells a model which of its arguments had no effect. */
-export function ignoredNote(ignored: readonly string[]): string {
-  const named = ignored.slice(0, MOST_NAMED).map((path) => wellFormed(clip(path, LONGEST_PATH)));
-  if (ignored.length > MOST_NAMED) named.push(`and ${ignored.length - MOST_NAMED} more`);
-  return `These arguments are not in the tool's schema, and were ignored: ${named.join(', ')}`;
+const CONSENT_NOTES: Partial<Record<Consent, string>> = {
+  declined: 'The user declined when the action asked them, so it went on without their yes.',
+  unasked: 'The user could not be asked to confirm, so the action took that for a no.',
+};
+
+/** What a model must be told beside a call's output, which by itself may look like a success. */
+export class Notes {
+  readonly #texts = new Set<string>();
+
+  get texts(): string[] {
+    return [...this.#texts];
+  }
+
+  /** Takes the paths of the arguments that had no effect. */
+  addIgnored(ignored: readonly string[]): void {
+    if (ignored.length === 0) return;
+    const named = ignored.slice(0, MOST_NAMED).map((path) => wellFormed(clip(path, LONGEST_PATH)));
+    if (ignored.length > MOST_NAMED) named.push(`and ${ignored.length - MOST_NAMED} more`);
+    this.#texts.add(
+      `These arguments are not in the tool's schema, and were ignored: ${named.join(', ')}`,
+    );
+  }
+
+  /** Takes each event of the call. */
+  observe(event: CallEvent): void {
+    const note = event.type === 'consent' && CONSENT_NOTES[event.state];
+    if (note) this.#texts.add(note);
+  }
 }
 
-/** An object that is shown in place of any text has to carry the note itself. */
-export const withIgnored = (
+/** An object that is shown in place of any text has to carry the notes itself. */
+export const withNotes = (
   shown: Record<string, unknown>,
-  ignored: readonly string[],
+  notes: readonly string[],
 ): Record<string, unknown> =>
-  ignored.length > 0 ? { ...shown, 'tesseron/note': ignoredNote(ignored) } : shown;
+  notes.length > 0 ? { ...shown, 'tesseron/note': notes.join('\n') } : shown;

@@ -1,6 +1,6 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { invalidInput } from '../input/issues.js';
+import { invalidInput } from '../../schema/issues.js';
 import { clip } from '../well-formed.js';
 import { textPart } from './content.js';
 

@@ -8,12 +8,11 @@ import { textPart } from './content.js';
 import { describeError } from './describe-error.js';
 import { detach } from './detach.js';
 import { jsonBytes, MAX_MESSAGE_BYTES, MAX_RESULT_BYTES, tooLarge } from './message-size.js';
-import { ignoredNote, withIgnored } from './notes.js';
+import { withNotes } from './notes.js';
 import { cutText, type Cutting } from './pages.js';
 
 export interface ResultOptions {
-  /** As `readInput` gave them. */
-  readonly ignored?: readonly string[];
+  readonly notes?: readonly string[];
   /** The action's, so that an error names fields as they were published. */
   readonly inputSchema?: JsonSchema;
   /** Without it, nothing is cut. */
@@ -62,7 +61,7 @@ function present(json: string, options: ResultOptions): CallToolResult {
   }
   const content = [...textParts(text, options), ...notes(options)];
   return structure && !isTooLong(text, options.cut)
-    ? { content, structuredContent: withIgnored(structure, options.ignored ?? []) }
+    ? { content, structuredContent: withNotes(structure, options.notes ?? []) }
     : { content };
 }
 
@@ -89,5 +88,4 @@ function attachmentParts(part: Attachment, { cut }: ResultOptions): ContentBlock
   return cut && isTooLong(text, cut) ? cutText(text, cut) : [part];
 }
 
-const notes = ({ ignored = [] }: ResultOptions): ContentBlock[] =>
-  ignored.length > 0 ? [textPart(ignoredNote(ignored))] : [];
+const notes = (options: ResultOptions): ContentBlock[] => options.notes?.map(textPart) ?? [];

@@ -1,4 +1,3 @@
-import { isDevMode } from '@angular/core';
 import { bootstrapApplication } from '@angular/platform-browser';
 import { provideRouter, type Routes } from '@angular/router';
 import { provideEffects } from '@ngrx/effects';
@@ -13,15 +12,12 @@ const routes: Routes = [
   { path: 'insights', loadComponent: () => import('./insights').then(({ Insights }) => Insights) },
 ];
 
-// Whoever sees the panel can run every action.
-const devTools = isDevMode() ? [withPanel()] : [];
-
 bootstrapApplication(Shell, {
   providers: [
     provideRouter(routes),
     provideStore(),
     provideState(todosFeature),
     provideEffects(todoEffects),
-    provideTesseron({ id: 'todo', name: 'Todo' }, withBridge(), withWebMcp(), ...devTools),
+    provideTesseron({ id: 'todo', name: 'Todo' }, withBridge(), withWebMcp(), withPanel()),
   ],
 }).catch(console.error);

@@ -1,4 +1,4 @@
-// An ordinary NgRx store. It knows nothing of agents, and its actions carry no request id.
+// An ordinary NgRx store. It knows nothing of agents, but a reply repeats its request's id.
 import { inject } from '@angular/core';
 import { Actions, createEffect, ofType } from '@ngrx/effects';
 import { createActionGroup, createFeature, createReducer, on, props, Store } from '@ngrx/store';
@@ -43,9 +43,9 @@ export const isListed = (todos: readonly Todo[], text: string): boolean =>
 export const TodoActions = createActionGroup({
   source: 'Todos',
   events: {
-    add: props<{ draft: Draft }>(),
-    added: props<{ todo: Todo }>(),
-    addFailed: props<{ error: string }>(),
+    add: props<{ draft: Draft; requestId?: string }>(),
+    added: props<{ todo: Todo; requestId?: string }>(),
+    addFailed: props<{ error: string; requestId?: string }>(),
     toggle: props<{ id: number }>(),
     remove: props<{ ids: number[] }>(),
     changedElsewhere: props<{ state: State }>(),
@@ -74,13 +74,15 @@ export const { selectTodos, selectListState } = todosFeature;
 const add = createEffect(
   () => {
     const state = inject(Store).selectSignal(selectListState);
-    const save = (draft: Draft) =>
+    const save = (draft: Draft, requestId?: string) =>
       isListed(state().todos, draft.text)
-        ? TodoActions.addFailed({ error: `"${draft.text}" is already on the list` })
-        : TodoActions.added({ todo: { id: state().lastId + 1, ...draft, done: false } });
+        ? TodoActions.addFailed({ error: `"${draft.text}" is already on the list`, requestId })
+        : TodoActions.added({ todo: { id: state().lastId + 1, ...draft, done: false }, requestId });
     return inject(Actions).pipe(
       ofType(TodoActions.add),
-      concatMap(({ draft }) => timer(LATENCY_MS).pipe(map(() => save(draft)))),
+      concatMap(({ draft, requestId }) =>
+        timer(LATENCY_MS).pipe(map(() => save(draft, requestId))),
+      ),
     );
   },
   { functional: true },

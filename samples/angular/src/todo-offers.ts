@@ -18,11 +18,15 @@ const draft = z.object({
 export function exposeTodos(): void {
   const [store, actions$] = [inject(Store), inject(Actions)];
   const todos = store.selectSignal(selectTodos);
-  const add$ = (draft: Draft) =>
-    awaitDispatch(actions$, () => store.dispatch(TodoActions.add({ draft })), {
+  function add$(draft: Draft) {
+    // The user may be adding a todo too, so the id tells this reply from theirs.
+    const requestId = crypto.randomUUID();
+    return awaitDispatch(actions$, () => store.dispatch(TodoActions.add({ draft, requestId })), {
       success: TodoActions.added,
       failure: TodoActions.addFailed,
+      match: (reply) => reply.requestId === requestId,
     }).pipe(map(({ todo }) => todo));
+  }
 
   expose(
     signalResource({ name: 'todos', description: 'Every todo', signal: todos }),

@@ -96,7 +96,7 @@ describe('an output', () => {
     source.next(2);
     expect([values, app.errors[0].message]).to.deep.equal([
       [2],
-      'Cannot send the value of state: n is a BigInt, which JSON cannot carry',
+      'Resource state failed: Cannot send the value of state: n is a BigInt, which JSON cannot carry',
     ]);
   });
 });

@@ -83,7 +83,7 @@ async function play(script) {
         .call$({ name, invocationId, input: step, cancel$: call.cancel$ }, callers[step.user])
         .subscribe((event) => call.events.push(event));
     }
-    await clock.tickAsync(TIMEOUT_MS);
+    await clock.tickAsync(2 * TIMEOUT_MS);
     for (const call of calls)
       call.traced = trace.filter((entry) => entry.invocationId === call.invocationId);
     const cancels = calls.filter(({ cancel$ }) => cancel$.observed).length;
@@ -105,7 +105,7 @@ describe("in any interleaving of two principals' calls in the core", () => {
       for (const { events, traced, hasLeft } of calls)
         for (const seen of hasLeft ? [traced] : [events, traced])
           expect(seen.map(({ type }) => type).join()).to.match(
-            /^started(,(progress|log|question|answer))*,settled$/,
+            /^started(,(progress|log|question|answer|consent))*,settled$/,
           );
     }));
 

@@ -78,7 +78,9 @@ describe('a dialog', () => {
       let signal;
       marbles(({ cold, hot, expectObservable, expectSubscriptions }) => {
         const answer$ = cold('-');
-        const app = confirming({ timeoutMs: agent === 'i' ? 2 : 9 });
+        const app = appWith((_, ctx) =>
+          ctx.confirm$('Sure?', { timeoutMs: agent === 'i' ? 2 : 9 }),
+        );
         app.useDialog((question) => (({ signal } = question), answer$));
         const frames = {
           i,

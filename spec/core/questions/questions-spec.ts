@@ -332,14 +332,13 @@ describe('a multiple choice', () => {
 });
 
 describe('a deadline that passes while a question is open', () => {
-  it('says who had not answered, and names timeoutMs', () => {
-    for (const [who, ask, q] of [
-      ['user', 'confirm$', elicitation('?')],
-      ['model', 'sample$', sampling('?')],
-    ] as any) {
-      const message = `run timed out after 2 ms: the ${who} had not answered; timeoutMs sets the wait`;
-      const app = appWith((_, ctx) => ctx[ask]('?'), { timeoutMs: 2 });
-      expectFrames(app, 'i', 'q-e', { i, q, e: error(ErrorCode.Timeout, { message }) });
-    }
+  it('says that the model had not answered, and names timeoutMs', () => {
+    const message = 'run timed out after 2 ms: the model had not answered; timeoutMs sets the wait';
+    const app = appWith((_, ctx) => ctx.sample$('?'), { timeoutMs: 2 });
+    expectFrames(app, 'i', 'q-e', {
+      i,
+      q: sampling('?'),
+      e: error(ErrorCode.Timeout, { message }),
+    });
   });
 });

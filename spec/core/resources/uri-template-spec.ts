@@ -24,3 +24,19 @@ describe('a URI template', () => {
       expect(() => uriMatcher(template)).to.throw('may hold');
   });
 });
+
+describe("a template's variable", () => {
+  it('never holds a .. segment, however that is written', () => {
+    for (const template of ['file:///docs/{name}', 'file:///docs/{+name}'])
+      for (const name of '.. ../../other ..%2F..%2Fother %2e%2E%2fother a/../b a%2F.. ..%5Cother %252e%252e%252fother'.split(
+        ' ',
+      ))
+        expect(uriMatcher(template)(`file:///docs/${name}`), name).to.be.undefined;
+    expect(uriMatcher('docs://find{?in}')('docs://find?in=..%2Fother')).to.be.undefined;
+  });
+
+  it('may hold dots that lead nowhere', () => {
+    for (const name of ['a..b', '..a', '...', 'v1.2'])
+      expect(uriMatcher('file:///docs/{name}')(`file:///docs/${name}`)).to.deep.equal({ name });
+  });
+});

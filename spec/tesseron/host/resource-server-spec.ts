@@ -13,7 +13,14 @@ import {
   updated,
   value,
 } from 'tesseron-rx/testing';
-import { appOf, boom, expectFrames, marbles, openSession } from '../../support/apps.js';
+import {
+  appOf,
+  boom,
+  expectFrames,
+  marbles,
+  openSession,
+  notification,
+} from '../../support/apps.js';
 
 const [r, s, u, k] = [read('cart'), subscribe('cart'), unsubscribe(), acknowledged()];
 const cart = (options) => resource({ name: 'cart', ...options });
@@ -141,16 +148,21 @@ describe('subscribing to a resource', () => {
   it('leaves other subscriptions alone when a source errors or completes', () => {
     marbles(({ cold, hot, expectObservable }) => {
       const app = appOf(
-        cart({ source: cold('----a') }),
+        cart({ source: cold('-------a') }),
         resource({ name: 'bad', source: throwError(() => new Error('down')) }),
         resource({ name: 'done', source: EMPTY }),
       );
-      const agent$ = hot('sbd', {
+      const agent$ = hot('sb---d', {
         s,
         b: subscribe('bad', { id: 'b' }),
         d: subscribe('done', { id: 'd' }),
       });
-      expectObservable(marbleSession(app, agent$)).toBe('kbd-a', {
+      expectObservable(marbleSession(app, agent$)).toBe('k(bx)d-a', {
+        x: notification('log', {
+          level: 'error',
+          message: 'Resource bad failed: down',
+          meta: { stale: 'bad' },
+        }),
         k,
         b: acknowledged({ id: 'b' }),
         d: acknowledged({ id: 'd' }),

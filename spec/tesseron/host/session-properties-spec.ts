@@ -99,7 +99,7 @@ async function play(script, closesEarly) {
           }[step.type],
         );
     }
-    if (!closesEarly) await clock.tickAsync(TIMEOUT_MS);
+    if (!closesEarly) await clock.tickAsync(2 * TIMEOUT_MS);
     const sentBeforeClose = sent.length;
     close();
     const left = {
@@ -107,7 +107,7 @@ async function play(script, closesEarly) {
       watched: state.source.observed,
       timers: clock.countTimers(),
     };
-    await clock.tickAsync(TIMEOUT_MS);
+    await clock.tickAsync(2 * TIMEOUT_MS);
     const framesOf = (id) =>
       sent.filter((frame) => (frame.method ? frame.params.invocationId : frame.id) === id);
     return { calls: invoked.map(framesOf), left, late: sent.slice(sentBeforeClose) };

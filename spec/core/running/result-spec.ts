@@ -5,7 +5,7 @@ import rxjs6 from 'rxjs-6';
 import sinon from 'sinon';
 import { resource } from 'tesseron-rx';
 import { cancel, invoke, subscribe, testAgent, unsubscribe } from 'tesseron-rx/testing';
-import { appOf, appWith, boom, failureOf, openSession, until } from '../support/apps.js';
+import { appOf, appWith, boom, failureOf, openSession, until } from '../../support/apps.js';
 
 describe('an Observable of RxJS 6', () => {
   it('gives its last value', async () => {

@@ -1,6 +1,6 @@
 import { isObservable, Observable, switchMap, type Observer, type Subscription } from 'rxjs';
-import { isThenable, subscribeContained } from './contain.js';
-import { ignoreRejection } from './ignore-rejection.js';
+import { isThenable, subscribeContained } from '../../util/contain.js';
+import { ignoreRejection } from '../../util/ignore-rejection.js';
 import { fromPullStream, isPullStream, type PullStream } from './pull-streams.js';
 
 /** What a handler may return: a value, a Promise, an Observable, or a Promise of an Observable. */
@@ -16,6 +16,8 @@ export interface RunSettings {
   readonly onError: (error: unknown) => void;
   /** Set in virtual time, where a Promise would never settle: the error to fail with instead. */
   readonly promiseError?: Error | undefined;
+  /** Hears of each Promise of the app's, since unsubscribing does not stop its work. */
+  readonly onPromise?: ((promise: PromiseLike<unknown>) => void) | undefined;
 }
 
 /** Feeds an observer from any kind of result, until `lifetime` ends. A value costs no tick. */
@@ -34,12 +36,15 @@ export function feed<T>(
       void ignoreRejection(result);
       observer.error(promiseError);
     } else if (isThenable(result)) {
-      result.then(
+      // A query builder runs once for each `then`, and a Promise of it only once.
+      const promise = Promise.resolve(result);
+      settings.onPromise?.(promise);
+      promise.then(
         (resolved) => lifetime.closed || feed(() => resolved as T, observer, lifetime, settings),
         (error) => observer.error(error),
       );
     } else if (isPullStream(result)) {
-      subscribeContained(fromPullStream(result, onError), observer, lifetime, onError);
+      subscribeContained(fromPullStream(result, settings), observer, lifetime, onError);
     } else {
       observer.next(result);
       observer.complete();

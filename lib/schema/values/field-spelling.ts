@@ -1,0 +1,69 @@
+import { isRecord } from '../../protocol/json-values.js';
+import type { JsonSchema } from '../../protocol/shapes.js';
+import { memoize } from '../../util/memoize.js';
+import { invalidFields, invalidInput, type Path } from '../issues.js';
+import { recordOf } from '../schema-parts.js';
+import { declares, fieldSchema, ignores, requires } from './expectation.js';
+import { likelyCases, mapObjects, type Fields, type Place } from './map-objects.js';
+
+/** Gemini CLI adds this to every schema for its own use, and then passes it on. */
+export const CLIENT_FIELD = 'wait_for_previous';
+
+const MOST_NAMED = 20;
+
+const folded = (name: string): string => name.replace(/[_-]/g, '').toLowerCase();
+
+const namesBySpelling = memoize(({ properties }: JsonSchema) => {
+  const names = new Map<string, string[]>();
+  for (const name of Object.keys(recordOf(properties)))
+    names.set(folded(name), [...(names.get(folded(name)) ?? []), name]);
+  return names;
+});
+
+/** One object, with each field that differs from the schema's only by case, `_` or `-` renamed. */
+export function respelled(object: Fields, { cases, path }: Place): Fields {
+  const isKnown = (key: string): boolean => cases.some((one) => declares(one, key));
+  if (Object.keys(object).every(isKnown)) return object;
+
+  const fields = new Map(Object.entries(object));
+  for (const [key, value] of Object.entries(object)) {
+    if (isKnown(key) || cases.some((one) => requires(one, key))) continue;
+    const meant = new Set(cases.flatMap((one) => namesBySpelling(one).get(folded(key)) ?? []));
+    const [name] = meant;
+    if (name === undefined) continue;
+    if (meant.size === 1 && (!fields.has(name) || fields.get(name) === value)) {
+      fields.delete(key);
+      fields.set(name, value);
+    } else if (cases.every((one) => ignores(one, key))) {
+      const doubt =
+        meant.size > 1 ? `may mean ${[...meant].join(' or ')}` : `also given as ${name}`;
+      throw invalidInput([...path, key], doubt);
+    }
+  }
+  return Object.fromEntries(fields);
+}
+
+/** An input with its fields spelled as its schema spells them, at any depth. */
+export const withSchemaSpelling = (schema: JsonSchema, input: unknown): unknown =>
+  mapObjects(schema, input, { before: respelled });
+
+/** Throws -32004 if the input has a field that its schema would ignore. */
+export function refuseIgnoredFields(schema: JsonSchema, input: unknown): void {
+  const paths: Path[] = [];
+  const listsNoFields = isRecord(schema.properties) && Object.keys(schema.properties).length === 0;
+  const isIgnoredAtRoot = (object: JsonSchema, name: string): boolean =>
+    listsNoFields && fieldSchema(object, name) === undefined && !requires(object, name);
+  function note(object: Fields, place: Place): Fields {
+    const isRoot = place.path.length === 0;
+    const likely = likelyCases(object, place);
+    for (const name of Object.keys(object)) {
+      if (paths.length === MOST_NAMED || (isRoot && name === CLIENT_FIELD)) continue;
+      if (likely.every((one) => ignores(one, name) || (isRoot && isIgnoredAtRoot(one, name))))
+        paths.push([...place.path, name]);
+    }
+    return object;
+  }
+  mapObjects(schema, input, { before: note });
+  const message = 'this action has no such argument, so it was not run';
+  if (paths.length > 0) throw invalidFields(paths.map((path) => ({ message, path })));
+}

@@ -1,0 +1,24 @@
+/** `fromCharCode` takes its bytes as arguments, of which a call can have only so many. */
+const CHUNK_BYTES = 8192;
+
+export function toBase64(bytes: Uint8Array): string {
+  let binary = '';
+  for (let start = 0; start < bytes.length; start += CHUNK_BYTES)
+    binary += String.fromCharCode(...bytes.subarray(start, start + CHUNK_BYTES));
+  return btoa(binary);
+}
+
+export const toDataUrl = (bytes: Uint8Array, mimeType = 'application/octet-stream'): string =>
+  `data:${mimeType};base64,${toBase64(bytes)}`;
+
+// Made on first use, since jsdom has none.
+let utf8: TextDecoder | undefined;
+
+/** Undefined if the bytes are not UTF-8. */
+export function utf8TextOf(bytes: Uint8Array | ArrayBuffer): string | undefined {
+  try {
+    return (utf8 ??= new TextDecoder('utf-8', { fatal: true })).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
