@@ -3,8 +3,9 @@ export type {
   ElicitOptions,
   LogOptions,
   QuestionOptions,
-  SampleOptions,
-} from './core/call/action-context.js';
+  SampleOptions, TaskContext, } from './core/call/action-context.js';
+export type { Task, TaskOptions } from './core/call/task.js';
+export { toolResult, type ToolResult } from './core/app/tool-result.js';
 export {
   action,
   type Action,
@@ -25,7 +26,7 @@ export type { HostState } from './tesseron/host/handshake.js';
 export { session, type SessionOptions } from './tesseron/host/session.js';
 export { ErrorCode, TesseronError } from './protocol/errors.js';
 export type { Frame } from './protocol/frames.js';
-export type { Annotations, LogLevel, ProgressUpdate } from './protocol/host-shapes.js';
+export type { Annotations, Icon, LogLevel, ProgressUpdate } from './protocol/host-shapes.js';
 export type { Limits } from './protocol/limits.js';
 export type { Agent, Capabilities, JsonSchema } from './protocol/shapes.js';
 export type { HandlerResult } from './core/running/result.js';

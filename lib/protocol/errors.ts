@@ -72,6 +72,22 @@ export class UnreadableAnswer extends TesseronError {
   }
 }
 
+/** The refusal of a principal who lacks some of a definition's `scopes`. */
+export class MissingScopes extends TesseronError {
+  constructor(
+    name: string,
+    readonly scopes: readonly string[],
+  ) {
+    const needed = `${scopes.length > 1 ? 'scopes' : 'scope'} ${scopes.join(', ')}`;
+    super(ErrorCode.Unauthorized, `${name} needs the ${needed}`, { scopes });
+    Object.assign(this, { [BRAND]: 'scopes' });
+  }
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return brandOf(value) === 'scopes';
+  }
+}
+
 /** Hears a fault that has no caller to fail. */
 export type OnError = (error: unknown) => void;
 

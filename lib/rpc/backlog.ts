@@ -7,6 +7,8 @@ export interface BacklogOptions<T> {
   /** Asked only of a message that has to wait. */
   readonly ruleOf: (message: T) => WaitingRule;
   readonly limits?: Limits;
+  /** Where all the backlogs of one reader add up their unsent bytes, so that the limits hold for their sum. */
+  readonly shared?: { readonly unsent: Tally; readonly reader: string };
   /** The reader has caught up, and missed this many droppable messages. */
   readonly onDropped?: (count: number) => void;
   /** Past `unsentBytesHard`, nothing was read for 10 s. Without this, the backlog waits on. */
@@ -30,6 +32,8 @@ export class Backlog<T> extends Subscription {
   #dropped = 0;
   #awaitingReads: Subscription | undefined;
   #stall: Subscription | undefined;
+  #sharedBytes = 0;
+  #whenCaughtUp: (() => void) | undefined;
 
   constructor(
     private readonly outlet: Outlet<T>,
@@ -39,6 +43,7 @@ export class Backlog<T> extends Subscription {
       this.#awaitingReads?.unsubscribe();
       this.#stall?.unsubscribe();
       this.flush();
+      this.#share(0);
     });
     this.#limits = options.limits ?? DEFAULT_LIMITS;
   }
@@ -50,7 +55,7 @@ export class Backlog<T> extends Subscription {
 
   send(text: string, message: T): void {
     if (this.closed) return;
-    if (this.#line.isEmpty && this.outlet.hasRoom()) this.outlet.write(text, message);
+    if (this.#isCaughtUp) this.outlet.write(text, message);
     else this.#hold(text, this.options.ruleOf(message));
     this.#watchHardLimit();
   }
@@ -65,14 +70,36 @@ export class Backlog<T> extends Subscription {
     this.#writeWhile(() => true);
   }
 
+  /** Calls back once nothing waits any more, and the outlet has room. */
+  whenCaughtUp(callback: () => void): void {
+    if (this.#isCaughtUp) return callback();
+    this.#whenCaughtUp = callback;
+    this.#awaitReads();
+  }
+
+  get #isCaughtUp(): boolean {
+    return this.#line.isEmpty && this.outlet.hasRoom();
+  }
+
   #unsentBytes(): number {
-    return this.#line.bytes + this.outlet.unsentBytes();
+    const own = this.#line.bytes + this.outlet.unsentBytes();
+    const { shared } = this.options;
+    return shared ? own + shared.unsent.of(shared.reader) - this.#sharedBytes : own;
+  }
+
+  #share(bytes: number): void {
+    const { shared } = this.options;
+    shared?.unsent.add(shared.reader, bytes - this.#sharedBytes);
+    this.#sharedBytes = bytes;
   }
 
   #hold(text: string, rule: WaitingRule): void {
     this.#awaitReads();
     if (this.#unsentBytes() >= this.#limits.unsentBytes) {
-      if (rule.isDroppable) return void this.#dropped++;
+      if (rule.isDroppable) {
+        this.#dropped++;
+        return;
+      }
       this.#line.discard(rule.key);
     }
     this.#line.add(text, this.outlet.byteLength(text), rule);
@@ -89,7 +116,7 @@ export class Backlog<T> extends Subscription {
   #onRead(): void {
     this.#endStall();
     this.#writeWhile(() => this.outlet.hasRoom());
-    if (this.#line.isEmpty && this.outlet.hasRoom()) this.#onCaughtUp();
+    if (this.#isCaughtUp) this.#onCaughtUp();
     this.#watchHardLimit();
   }
 
@@ -99,17 +126,16 @@ export class Backlog<T> extends Subscription {
     const dropped = this.#dropped;
     this.#dropped = 0;
     if (dropped > 0) this.options.onDropped?.(dropped);
+    this.#whenCaughtUp?.();
   }
 
   #watchHardLimit(): void {
-    const isOverfull =
-      !this.closed && !this.outlet.hasRoom() && this.#unsentBytes() > this.#limits.unsentBytesHard;
-    if (isOverfull) {
-      this.#awaitReads();
-      if (this.options.onStalled) this.#stall ??= stalled$.subscribe(() => this.#giveUp());
-    } else {
-      this.#endStall();
-    }
+    const isBehind = !this.closed && !this.outlet.hasRoom();
+    const isOverfull = isBehind && this.#unsentBytes() > this.#limits.unsentBytesHard;
+    this.#share(isBehind ? this.#line.bytes + this.outlet.unsentBytes() : 0);
+    if (isBehind) this.#awaitReads();
+    if (!isOverfull) this.#endStall();
+    else if (this.options.onStalled) this.#stall ??= stalled$.subscribe(() => this.#giveUp());
     if (isOverfull !== this.isOverfull$.value) this.isOverfull$.next(isOverfull);
   }
 

@@ -12,7 +12,7 @@ export interface Call {
   params: unknown;
 }
 
-export interface Response {
+export interface RpcResponse {
   kind: 'response';
   id: unknown;
   result?: unknown;
@@ -20,7 +20,7 @@ export interface Response {
 }
 
 /** Its `id` is undefined if it is a notification, which is never answered. */
-interface Invalid {
+export interface Invalid {
   kind: 'invalid';
   id: FrameId | undefined;
   error: TesseronError;
@@ -29,7 +29,7 @@ interface Invalid {
 export const isId = (id: unknown): id is FrameId =>
   typeof id === 'string' || typeof id === 'number' || id === null;
 
-const invalid = (id: FrameId | undefined, problem: string): Invalid => ({
+export const invalid = (id: FrameId | undefined, problem: string): Invalid => ({
   kind: 'invalid',
   id,
   error: new TesseronError(ErrorCode.InvalidRequest, `Invalid frame: ${problem}`),
@@ -40,7 +40,7 @@ export function classify(
   frame: unknown,
   nesting: number,
   wasAsked: (id: unknown) => boolean,
-): Call | Response | Invalid {
+): Call | RpcResponse | Invalid {
   if (frame === undefined) {
     return {
       kind: 'invalid',
@@ -62,8 +62,7 @@ export function classify(
 
 function toResponse(
   { id, result, error }: Record<string, unknown>,
-  problem: string | undefined,
-): Response {
+  problem: string | undefined, ): RpcResponse {
   if (problem) return { kind: 'response', id, error: new UnreadableAnswer(problem) };
   if (error === undefined || (error === null && result !== undefined))
     return { kind: 'response', id, result };

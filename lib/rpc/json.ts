@@ -14,28 +14,30 @@ export function parseFrame(message: string | Uint8Array | ArrayBuffer): unknown 
   }
 }
 
-/** False for a BigInt, and for an object that lies too deep. A cycle always leads too deep. */
-function fitsJson(value: unknown, levelsLeft: number): boolean {
-  if (typeof value !== 'object' && typeof value !== 'bigint') return true;
+/** The path to an object that lies too deep, if there is one. A cycle always leads too deep. */
+function pathTooDeep(value: unknown, levelsLeft: number): unknown[] | undefined {
+  if (typeof value !== 'object' && typeof value !== 'bigint') return undefined;
   const json = jsonOf(value);
-  if (typeof json !== 'object' || json === null) return typeof json !== 'bigint';
-  if (levelsLeft === 0) return false;
-  if (Array.isArray(json)) return json.every((item) => fitsJson(item, levelsLeft - 1));
-  for (const key of Object.keys(json))
-    if (!fitsJson(json[key as never], levelsLeft - 1)) return false;
-  return true;
+  if (typeof json === 'bigint') throw new TypeError('JSON cannot carry a BigInt');
+  if (typeof json !== 'object' || json === null) return undefined;
+  if (levelsLeft === 0) return [value];
+  for (const part of Array.isArray(json) ? json : Object.values(json)) {
+    const path = pathTooDeep(part, levelsLeft - 1);
+    if (path) return [value, ...path];
+  }
+  return undefined;
 }
 
 /** Why a frame cannot travel as JSON, if it cannot. */
 export function jsonProblem(frame: object, nesting: number): string | undefined {
   try {
-    if (fitsJson(frame, nesting)) return undefined;
-    // It names a BigInt or a cycle. Mere depth passes, or overflows its stack.
-    JSON.stringify(frame);
+    const path = pathTooDeep(frame, nesting);
+    if (!path) return undefined;
+    const isCircular = new Set(path).size < path.length;
+    return isCircular ? 'it is circular' : `it is nested too deep: limits.nesting is ${nesting}`;
   } catch (error) {
-    if (!/call stack/.test(messageOf(error))) return messageOf(error);
+    return messageOf(error);
   }
-  return `it is nested too deep: limits.nesting is ${nesting}`;
 }
 
 export function unsendable(frame: Frame, problem: string): TesseronError {

@@ -11,6 +11,8 @@ export const fromGateway = {
       client: z.nullish(z.object({ route: z.nullish(text) })),
       /** Ours: the gateway wants `actions/consent`. */
       followsConsent: anyValue,
+      /** Ours: the gateway can show a confirmation's `url`. */
+      opensUrls: anyValue,
     }),
     'resources/read': z.object({ name: text }),
     'resources/subscribe': z.object({ name: text, subscriptionId: text }),

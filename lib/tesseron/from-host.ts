@@ -28,7 +28,9 @@ export const fromHost = {
       schema: anyValue,
       maxTokens: z.optional(z.number()),
     }),
-    'elicitation/request': z.object({ invocationId: text, question: text, schema: z.unknown() }),
+    'elicitation/request': z.object({ invocationId: text, question: text, schema: z.unknown(),
+/** Ours, for an invoke with `opensUrls`. */
+url: z.catch(optionalText, undefined) }),
   },
   notifications: {
     'actions/progress': z.extend(progressUpdate, { invocationId: text }),
@@ -43,7 +45,9 @@ export const fromHost = {
     'resources/list_changed': z.object({ resources: list }),
   },
   results: {
-    'actions/invoke': z.object({ invocationId: optionalText, output: anyValue }),
+    'actions/invoke': z.object({ invocationId: optionalText, output: anyValue,
+/** Ours: the output is a `toolResult()`. */
+isToolResult: anyValue }),
     'resources/read': z.object({ value: anyValue }),
     'resources/subscribe': z.unknown(),
     'resources/unsubscribe': z.unknown(),

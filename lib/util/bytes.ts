@@ -11,6 +11,15 @@ export function toBase64(bytes: Uint8Array): string {
 export const toDataUrl = (bytes: Uint8Array, mimeType = 'application/octet-stream'): string =>
   `data:${mimeType};base64,${toBase64(bytes)}`;
 
+/** Takes a text with one character for each byte, as `atob` gives it. */
+export function binaryToBytes(binary: string): Uint8Array {
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
+}
+
+export const utf8BytesOf = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode(text);
+
 // Made on first use, since jsdom has none.
 let utf8: TextDecoder | undefined;
 

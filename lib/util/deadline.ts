@@ -13,6 +13,15 @@ export function after(ms: number, expire: () => void): Subscription {
   return chain;
 }
 
+/** A timer for tidying up, which is no reason for the process to stay alive. */
+export function expiry(ms: number, expire: () => void): Subscription {
+  if (ms === Infinity) return new Subscription();
+  const timer = setTimeout(expire, Math.min(ms, LONGEST_TIMER_MS));
+  // Where a timer is a plain number, there is no process to keep alive.
+  if (typeof timer === 'object') timer.unref();
+  return new Subscription(() => clearTimeout(timer));
+}
+
 /** A deadline whose clock can be stopped. It costs no timer before `onExpiry`. */
 export class Countdown {
   #endsAt: number;

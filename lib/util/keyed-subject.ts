@@ -15,6 +15,10 @@ export class KeyedSubject<T> {
     });
   }
 
+  isObserved(key: string): boolean {
+    return this.#subscribers.has(key);
+  }
+
   /** Says whether anyone heard it. */
   next(key: string, value: T): boolean {
     const subscribers = [...(this.#subscribers.get(key) ?? [])];

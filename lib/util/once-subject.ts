@@ -49,3 +49,25 @@ export class OnceSubject<T> extends Observable<T> {
     for (const listener of this.#listeners) listener.complete();
   }
 }
+
+/** The end of something, to look at and to listen for. */
+export type Ending = Pick<OnceSubject<unknown>, 'ended' | 'value' | 'listen'>;
+
+/** Has ended as soon as one of these has, even for a listener that is yet to be told. */
+export function firstOf(...endings: Ending[]): Ending {
+  return {
+    get ended() {
+      return endings.some(({ ended }) => ended);
+    },
+    get value() {
+      return endings.find(({ ended }) => ended)?.value;
+    },
+    listen(listener) {
+      const stops = endings.map((ending) => ending.listen(listener));
+      return () => stops.forEach((stop) => stop());
+    },
+  };
+}
+
+export const ended$ = (ending: Ending): Observable<unknown> =>
+  new Observable((subscriber) => ending.listen(subscriber));

@@ -37,13 +37,13 @@ export type OptionalMiddleware = Middleware | undefined | null | false;
 export const isOptionalMiddleware = (value: unknown): value is OptionalMiddleware =>
   !value || typeof value === 'function';
 
-interface ActionSettings extends Restricted {
+interface ActionSettings<Name extends string = string> extends Restricted, Described {
   /** Letters, digits, `_` and `-`. Through the gateway, the tool is `APP_ID__NAME`. */
-  readonly name: string;
+  readonly name: Name;
   /** Tells the agent what the action does, and when to use it. */
   readonly description?: string;
   readonly annotations?: Annotations;
-  /** Default: 60,000, not counting waits for the user. `Infinity` turns the deadline off. */
+  /** Default: a minute, or an hour for a task, not counting waits for the user. May be `Infinity`. */
   readonly timeoutMs?: number;
   /** What a call does while another is running. Default: `'merge'`. */
   readonly concurrency?: Concurrency;
@@ -63,40 +63,74 @@ type AnyValue = NonNullable<unknown> | null | undefined;
 /** Always `never` in the end. While `T` is inferred, it keeps a handler's `'on'` from widening. */
 type KeepLiterals<T> = [T] extends [never] ? HandlerResult<Literal> : never;
 
+export type TaskDefinition = boolean | TaskOptions<Schema> | undefined;
+
+export type ContextOf<Task> = Task extends { checkpoint: infer Checkpoint extends StandardSchemaV1 }
+  ? TaskContext<StandardSchemaV1.InferOutput<Checkpoint>, StandardSchemaV1.InferInput<Checkpoint>>
+  : Task extends true | object
+    ? TaskContext<undefined, never>
+    : ActionContext;
+
 /** What `action()` takes. The schemas decide the types of the handler. */
 export interface ActionOptions<
   Input extends InputDefinition,
   Output extends Schema,
   Strict extends boolean,
   Result,
-> extends ActionSettings {
+  Name extends string = string,
+  Task extends TaskDefinition = undefined,
+> extends ActionSettings<Name> {
   /** A validator or a plain JSON Schema, enforced and published. Its root must be an object. */
   readonly input?: Input;
   /** Published as JSON Schema. The fields that it forbids are never sent. */
   readonly output?: Output;
   /** Sends the output as `output` parses it, or fails with -32005. */
   readonly strictOutput?: Strict;
+  /** Publishes `output` as MCP's `outputSchema`, and implies `strictOutput`. */
+  readonly publishOutput?: Strict;
+  /** Lets a call outlive its request and, with a `checkpoint`, its server. */
+  readonly task?: Task;
   /** Narrows `concurrency` to the calls of one key. */
   readonly concurrencyKey?: (input: InputOf<Input>, ctx: ActionContext) => string;
   /** Middleware, outermost first, inside that of `app.use`. Falsy entries are skipped. */
   readonly use?: readonly OptionalMiddleware[];
   /** Of a stream, the last value is the output, once it completes. */
-  readonly handler: (input: InputOf<Input>, ctx: ActionContext) => Result | KeepLiterals<Output>;
+  readonly handler: (input: InputOf<Input>, ctx: ContextOf<Task>) => Result | KeepLiterals<Output>;
 }
 
-/** An action, as a plain value. Register it with an app, or call its `handler` in a test. */
-export interface Action<Input = never, Result = unknown> extends ActionSettings {
+/** Where a framework puts the checks that a task must pass before it is stored. */
+export const GUARDS = Symbol.for('tesseron-rx.guards');
+/** Where a descriptor keeps what only the app's own server is to know. No wire carries a symbol. */
+export const TASK = Symbol.for('tesseron-rx.task');
+
+export type LocalDescriptor = ActionDescriptor & { readonly [TASK]?: TaskSettings };
+
+/**
+ * An action, as a plain value. Register it with an app, or call its `handler` in a test. `Input`
+ * and `Output` are as a client sends and gets them.
+ */
+export interface Action<
+  Name extends string = string,
+  Input = unknown,
+  Output = unknown,
+  Handler = (input: never, ctx: never) => unknown,
+> extends ActionSettings<Name> {
   readonly kind: 'action';
   readonly input?: StandardSchemaV1;
   readonly output?: StandardSchemaV1;
   readonly strictOutput: boolean;
+  readonly publishOutput?: boolean;
+  readonly task?: TaskSettings | undefined;
   readonly concurrency: Concurrency;
-  readonly concurrencyKey?: (input: Input, ctx: ActionContext) => string;
+  readonly concurrencyKey?: (input: never, ctx: ActionContext) => string;
   readonly use: readonly Middleware[];
   /** Undefined if there is no validator, or if it cannot describe itself. */
   readonly inputSchema?: JsonSchema;
   readonly outputSchema?: JsonSchema;
-  readonly handler: (input: Input, ctx: ActionContext) => Result;
+  readonly handler: Handler;
+  readonly [GUARDS]?: (input: unknown, ctx: ActionContext) => unknown;
+  /** Only a type, from which clients infer theirs. */
+  readonly '~wire'?: { readonly input: Input; readonly output: Output };
 }
 
 const CONCURRENCIES: readonly Concurrency[] = ['merge', 'concat', 'switch', 'exhaust'];
@@ -119,19 +153,28 @@ export function action<
   Input extends InputDefinition = undefined,
   Output extends Schema = undefined,
   Strict extends boolean = false,
-  Result extends AnyResult<OutputOf<Output, Strict>> = HandlerResult<OutputOf<Output, Strict>>,
->(options: ActionOptions<Input, Output, Strict, Result>): Action<InputOf<Input>, Result> {
-  const { name, output, timeoutMs, handler, allow, concurrencyKey } = options;
-  const { strictOutput = false, concurrency = 'merge', use = [] } = options;
+  Result extends AnyResult<OutputOf<Output, Strict> | ToolResult<OutputOf<Output, Strict>>> = HandlerResult<OutputOf<Output, Strict>>,
+Name extends string = string,
+Task extends TaskDefinition = undefined,
+>(options: ActionOptions<Input, Output, Strict, Result, Name, Task>): Action<Name, WireInput<Input>, WireOutput<Output, Result>, (input: InputOf<Input>, ctx: ContextOf<Task>) => Result> {
+  const { name, output, timeoutMs, handler, concurrencyKey, publishOutput } = options;
+  const { concurrency = 'merge', use = [] } = options;
   const label = `Action ${JSON.stringify(name)}`;
+  const strictOutput = !!(options.strictOutput || publishOutput);
+  const task = readTask(label, options.task);
   ensureName(label, name);
   ensure(typeof handler === 'function', label, 'handler must be a function');
-  ensureOptionalFunctions(label, { allow, concurrencyKey });
+  ensureOptionalFunctions(label, { concurrencyKey });
+  ensureRestriction(label, options);
+  for (const [hint, value] of Object.entries(options.annotations ?? {}))
+    ensure(typeof (value ?? false) === 'boolean', label, `annotations.${hint} must be a boolean`);
   const isDuration = timeoutMs === undefined || (typeof timeoutMs === 'number' && timeoutMs > 0);
   ensure(isDuration, label, 'timeoutMs must be a positive number');
   const policies = CONCURRENCIES.join(', ');
   ensure(CONCURRENCIES.includes(concurrency), label, `concurrency must be one of ${policies}`);
   ensure(!concurrencyKey || concurrency !== 'merge', label, 'concurrencyKey needs a concurrency');
+  const outputSchema = readOutput(label, output);
+  ensure(!publishOutput || outputSchema, label, 'publishOutput needs an output with a JSON Schema');
   ensure(!strictOutput || output, label, 'strictOutput needs an output schema');
   ensure(
     Array.isArray(use) && use.every(isOptionalMiddleware),
@@ -141,25 +184,21 @@ export function action<
   return {
     ...options,
     ...readInput(label, options.input),
-    kind: 'action',
-    strictOutput,
-    concurrency,
-    use: use.filter((middleware) => !!middleware),
-    outputSchema: readOutput(label, output),
-  } as Action<InputOf<Input>, Result>;
-}
+    ...readPresentation(label, options),
+    ...(task && { timeoutMs: timeoutMs ?? TASK_TIMEOUT_MS }),
+kind: 'action', task, strictOutput, concurrency, use: use.filter((middleware) => !!middleware), outputSchema, } as never; }
 
 export const isConsequential = (annotations: Annotations | undefined): boolean =>
   !!(annotations?.destructive || annotations?.requiresConfirmation);
 
-export function describeAction(action: Action): ActionDescriptor {
-  const { name, description, inputSchema, outputSchema, annotations, timeoutMs } = action;
-  return withoutUndefined({
+export function describeAction(action: Action): LocalDescriptor { const { name, description, inputSchema, outputSchema, annotations, timeoutMs, task } = action; const descriptor = withoutUndefined({
     name,
     description: description ?? '',
     inputSchema: inputSchema ?? withObjectRoot(),
     outputSchema,
     annotations,
     timeoutMs: timeoutMs === Infinity ? ENDLESS_TIMEOUT_MS : timeoutMs,
-  });
+publishOutput: action.publishOutput || undefined,
+});
+  return { ...descriptor, ...presentationOf(action), ...(task && { [TASK]: task }) };
 }

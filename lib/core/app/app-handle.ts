@@ -11,7 +11,7 @@ import type { CallEvent } from '../call/events.js';
 import type { Listing } from './listing.js';
 import type { Principal } from './principal.js';
 
-export interface PromptDescriptor {
+export interface PromptDescriptor extends Presentation {
   readonly name: string;
   readonly description: string;
   readonly inputSchema: JsonSchema;
@@ -43,7 +43,7 @@ export interface AppHandle {
   /** Whose view this is. What their `allow` refuses is neither listed nor found. */
   readonly principal?: Principal;
 
-  readonly actions: Listing<ActionDescriptor>;
+  readonly actions: Listing<LocalDescriptor>;
   readonly resources: Listing<ResourceDescriptor>;
   /** The resources whose `uri` is a template. A remote app has neither these nor prompts. */
   readonly templates: Listing<ResourceDescriptor>;
@@ -56,12 +56,16 @@ export interface AppHandle {
    * completes. It never errors. Unsubscribing cancels the call.
    */
   call$(request: CallRequest, caller: Caller): Observable<CallEvent>;
+  /** Makes only the checks that come before a task is stored, as a call that nobody else hears of. */
+  admit$?(request: CallRequest, caller: Caller): Observable<CallEvent>;
   /** Runs a prompt in the same way. Its output is a list of `PromptMessage`. */
   prompt$(request: CallRequest, caller: Caller): Observable<CallEvent>;
   /** One value of a resource or a template. A local binary value is a `Uint8Array`. */
   read$(name: string, params?: UriParams): Observable<unknown>;
   /** Its changes, until it is withdrawn. It fails if the resource is not subscribable. */
   watch$(name: string, params?: UriParams): Observable<ResourceChange>;
+  /** `watch$` for whoever needs no values. Before `'watching'` comes what a source replays at once. */
+  changes$(name: string, params?: UriParams): Observable<'watching' | 'changed'>;
   /** One list of suggestions. */
   complete$(request: CompletionRequest): Observable<string[]>;
 }

@@ -21,7 +21,7 @@ import type { Prompt } from './prompt.js';
 import { traced } from './trace.js';
 
 /** What `createApp()` takes. */
-export interface AppOptions {
+export interface AppOptions extends Presented {
   /** Lower-case letters, digits and `_`, starting with a letter. It prefixes the app's tools. */
   readonly id: string;
   /** The name that people see. */
@@ -70,6 +70,8 @@ export interface AppInternals {
   /** Never throws. */
   readonly onError: OnError;
   readonly handleFor: (options: HandleOptions) => AppHandle;
+  /** Makes the app's concurrency policies span replicas, until the Subscription ends. */
+  readonly shareTurns: (turns: SharedTurns) => Subscription;
 }
 
 // It holds a function, which a Proxy such as Vue's `reactive` passes on unwrapped.
@@ -112,7 +114,8 @@ export function createApp(options: AppOptions): App {
   ensure(typeof name === 'string', label, 'name must be a string');
   const origin =
     options.origin ?? (globalThis.location as Location | undefined)?.origin ?? 'unknown';
-  const info = withoutUndefined({ id, name, origin, description, version, iconUrl });
+  const { title, icons } = readPresentation(label, options);
+  const info = withoutUndefined({ id, name, origin, description, version, iconUrl, title, icons });
   const onError = containedReporter(options.onError);
   const dialogs = new Dialogs();
   const trace$ = new Subject<TraceEntry>();
@@ -160,7 +163,11 @@ export function createApp(options: AppOptions): App {
     return traced(createLocalHandle(parts, settings), trace$);
   }
 
-  const internals: AppInternals = { onError, handleFor };
+  const internals: AppInternals = {
+    onError,
+    handleFor,
+    shareTurns: (turns) => parts.policies.share(turns),
+  };
   const app: App = {
     id,
     name,

@@ -50,32 +50,65 @@ export class Catalogue<T extends Definition, Descriptor> {
     );
   }
 
-  listingFor(viewer: Viewer): Listing<Descriptor> {
-    const described = (definition?: T): Descriptor | undefined =>
-      definition && this.#describe(definition);
-    const list = (): ReadonlyMap<string, Descriptor> => {
-      const { all, restricted } = this.#contentsOf(this.registry.current);
-      const hidden = restricted.filter((definition) => !isAllowed(definition, viewer));
-      if (hidden.length === 0) return all;
-      const shown = new Map(all);
-      for (const { name } of hidden) shown.delete(name);
-      return shown;
-    };
-    return {
-      get current() {
-        return list();
-      },
-      changed$: this.registry.changed$.pipe(
-        filter((touched) => touched.some((definition) => this.#ifShown(definition, viewer))),
-      ),
-      get: (name) => described(this.find(name, viewer)),
-      hides: (name) => !!this.registry.get(name) && !this.find(name, viewer),
-      entry$: (name) => this.find$(name, viewer).pipe(map(described)),
-    };
+  get all(): ReadonlyMap<string, Descriptor> {
+    return this.#contentsOf(this.registry.current).all;
+  }
+
+  shownTo(viewer: Viewer): ReadonlyMap<string, Descriptor> {
+    const { all, restricted } = this.#contentsOf(this.registry.current);
+    const hidden = restricted.filter((definition) => !isAllowed(definition, viewer));
+    if (hidden.length === 0) return all;
+    const shown = new Map(all);
+    for (const { name } of hidden) shown.delete(name);
+    return shown;
+  }
+
+  changesShownTo$(viewer: Viewer): Observable<unknown> {
+    return this.registry.changed$.pipe(
+      filter((touched) => touched.some((definition) => this.#ifShown(definition, viewer))),
+    );
+  }
+
+  described(definition: T | undefined): Descriptor | undefined {
+    return definition && this.#describe(definition);
   }
 
   #ifShown(definition: T | undefined, viewer: Viewer): T | undefined {
     const isShown = definition && this.belongs(definition) && isAllowed(definition, viewer);
     return isShown ? definition : undefined;
+  }
+}
+
+/** A catalogue as one principal sees it. */
+export class CatalogueView<T extends Definition, Descriptor> implements Listing<Descriptor> {
+  constructor(
+    private readonly catalogue: Catalogue<T, Descriptor>,
+    private readonly viewer: Viewer,
+  ) {}
+
+  get current(): ReadonlyMap<string, Descriptor> {
+    return this.catalogue.shownTo(this.viewer);
+  }
+
+  get all(): ReadonlyMap<string, Descriptor> {
+    return this.catalogue.all;
+  }
+
+  get changed$(): Observable<unknown> {
+    return this.catalogue.changesShownTo$(this.viewer);
+  }
+
+  get(name: string): Descriptor | undefined {
+    return this.catalogue.described(this.catalogue.find(name, this.viewer));
+  }
+
+  entry$(name: string): Observable<Descriptor | undefined> {
+    const { catalogue, viewer } = this;
+    return catalogue.find$(name, viewer).pipe(map((definition) => catalogue.described(definition)));
+  }
+
+  refusalOf(name: string): MissingScopes | undefined {
+    const definition = this.catalogue.find(name, this.viewer);
+    return definition && refusalOf(definition, this.viewer.principal);
   }
 }

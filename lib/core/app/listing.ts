@@ -7,8 +7,10 @@ export interface Listing<T> {
   /** Hot: emits after each change. */
   readonly changed$: Observable<unknown>;
   get(name: string): T | undefined;
-  /** Whether the name is there, but its `allow` keeps it from this viewer. Never tell them so. */
-  hides?(name: string): boolean;
+  /** `current`, with what `allow` hides too. Build an index of it, and check a hit with `get`. */
+  readonly all: ReadonlyMap<string, T>;
+  /** Why this viewer may not use an entry that they see, if they lack its scopes. */
+  refusalOf?(name: string): MissingScopes | undefined;
   /** The entry of one name, now and after each change of it. */
   entry$(name: string): Observable<T | undefined>;
 }
@@ -18,8 +20,7 @@ export const follow$ = <T>(changed$: Observable<unknown>, read: () => T): Observ
   changed$.pipe(startWith(undefined), map(read), distinctUntilChanged());
 
 export const emptyListing = <T>(): Listing<T> => ({
-  current: new Map(),
-  changed$: NEVER,
+  current: new Map(), all: new Map(), changed$: NEVER,
   get: () => undefined,
   entry$: () => follow$(NEVER, () => undefined),
 });

@@ -40,12 +40,8 @@ export function createCatalogues(): Pick<
 const notFound = (what: string, name: string): TesseronError =>
   new TesseronError(ErrorCode.ActionNotFound, `${what}: ${name}`);
 
-const failingWith = (error: TesseronError): Callable => ({
-  isOfferedTo: () => false,
-  perform() {
-    throw error;
-  },
-});
+const failingWith = (error: TesseronError): Callable => ({ isOfferedTo: () => false, perform() { throw error; }, });
+
 
 const asMessages: Middleware = (_, next) => next().pipe(map(toMessages));
 
@@ -56,8 +52,22 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
   function announce(event: CallEvent): void {
     if (!events$.observed || !('actionName' in event)) return;
     const { thrown, ...shown } = event;
-    events$.next(shown);
+    events$.next(settings.principal ? { ...shown, principal: settings.principal } : shown);
   }
+
+  /** Gives the definition, unless the principal lacks its scopes. */
+  function permitted<T extends Offer | undefined>(definition: T): T {
+    const refusal = definition && refusalOf(definition, settings.principal);
+    if (refusal) throw refusal;
+    return definition;
+  }
+
+  const offeredIn =
+    (catalogue: AppParts['actions' | 'prompts'], name: string): Callable['isOfferedTo'] =>
+    (principal) => {
+      const definition = catalogue.find(name, { ...settings, principal });
+      return !!definition && !refusalOf(definition, principal);
+    };
 
   function findAction(name: string): Callable {
     const action = actions.find(name, settings);
@@ -66,8 +76,17 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
       timeoutMs: action.timeoutMs,
       outputSchema: action.outputSchema,
       announce,
-      isOfferedTo: (principal) => !!actions.find(name, { ...settings, principal }),
-      perform: (call) => perform(call, action, parts),
+      isOfferedTo: offeredIn(actions, name),
+      perform: (call) => perform(call, permitted(action), parts),
+    };
+  }
+
+  function findAdmission(name: string): Callable {
+    const action = actions.find(name, settings);
+    if (!action) return failingWith(notFound('Action not found', name));
+    return {
+      isOfferedTo: offeredIn(actions, name),
+      perform: (call) => admit(call, permitted(action)),
     };
   }
 
@@ -84,8 +103,7 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
       use,
     };
     return {
-      isOfferedTo: (principal) => !!prompts.find(name, { ...settings, principal }),
-      perform: (call) => perform(call, action, { policies, middleware: [] }),
+      isOfferedTo: offeredIn(prompts, name), perform: (call) => perform(call, permitted(action), { policies, middleware: [] }),
     };
   }
 
@@ -100,35 +118,38 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
       }),
     );
 
+  function watched(name: string, params: UriParams | undefined): Watched {
+    const catalogue = catalogueOf(name, params);
+    const find = (): Resource | undefined => catalogue.find(name, settings);
+    const resource = permitted(find());
+    if (!resource?.source && !resource?.sourceFor) throw notSubscribable(name);
+    return { definition$: catalogue.find$(name, settings), find, params: params ?? {}, settings };
+  }
+
   return {
     info: settings.info,
     principal: settings.principal,
-    actions: actions.listingFor(settings),
-    resources: resources.listingFor(settings),
-    templates: templates.listingFor(settings),
-    prompts: prompts.listingFor(settings),
+    actions: new CatalogueView(actions, settings),
+    resources: new CatalogueView(resources, settings),
+    templates: new CatalogueView(templates, settings),
+    prompts: new CatalogueView(prompts, settings),
     logs$: EMPTY,
     call$: (request, caller) => call$(findAction, request, caller, settings),
-    prompt$: (request, caller) => call$(findPrompt, request, caller, settings),
+    admit$: (request, caller) => call$(findAdmission, request, caller, settings),
+prompt$: (request, caller) => call$(findPrompt, request, caller, settings),
     read$: (name, params) =>
       serving$(name, () => {
         const resource = catalogueOf(name, params).find(name, settings);
         if (!resource) throw notFound('Resource not readable', name);
-        return readValue$(resource, params ?? {}, settings);
+        return readValue$(permitted(resource), params ?? {}, settings);
       }),
-    watch$: (name, params) =>
-      defer(() => {
-        const catalogue = catalogueOf(name, params);
-        const resource = catalogue.find(name, settings);
-        if (!resource?.source && !resource?.sourceFor) throw notSubscribable(name);
-        const current = (): Resource | undefined => catalogue.find(name, settings);
-        return watchValues$(catalogue.find$(name, settings), current, params ?? {}, settings);
-      }),
+    watch$: (name, params) => defer(() => watchValues$(watched(name, params))),
+    changes$: (name, params) => defer(() => watchChanges$(watched(name, params))),
     complete$: (request) =>
       serving$(request.name, () => {
         const owner = (request.of === 'prompt' ? prompts : templates).find(request.name, settings);
         if (!owner) throw notFound(`No such ${request.of}`, request.name);
-        return suggestions$(owner.complete, request, settings);
+        return suggestions$(permitted(owner).complete, request, settings);
       }),
   };
 }

@@ -16,4 +16,27 @@ export interface Principal {
 export interface Restricted {
   /** If it is false or throws, or there is no principal, the definition is not listed or found. */
   readonly allow?: (principal: Principal) => boolean;
+  /** The principal must have all of these, or is refused with -32009. The definition stays listed. */
+  readonly scopes?: readonly string[];
+}
+
+/** OAuth's rule, which also keeps a scope from breaking out of the header that names it. */
+export const areScopes = (scopes: unknown): boolean =>
+  Array.isArray(scopes) &&
+  scopes.every((scope) => typeof scope === 'string' && /^[!#-[\]-~]+$/.test(scope));
+
+export function ensureRestriction(label: string, { allow, scopes = [] }: Restricted): void {
+  ensureOptionalFunctions(label, { allow });
+  ensure(areScopes(scopes), label, 'scopes must be a list of names without spaces or quotes');
+}
+
+export function refusalOf(
+  { name, scopes }: Restricted & { readonly name: string },
+  principal: Principal | undefined,
+): MissingScopes | undefined {
+  if (!scopes) return undefined;
+  // In a text of scopes, `includes` would find `read` in `unread`.
+  const granted: unknown[] = Array.isArray(principal?.scopes) ? principal.scopes : [];
+  const hasAll = scopes.every((scope) => granted.includes(scope));
+  return hasAll ? undefined : new MissingScopes(name, scopes);
 }

@@ -24,7 +24,7 @@ export interface PromptMessage {
 
 type PromptResult = HandlerResult<string | readonly PromptMessage[]>;
 
-interface PromptSettings extends Restricted {
+interface PromptSettings extends Restricted, Described {
   /** Letters, digits, `_` and `-`. */
   readonly name: string;
   readonly description?: string;
@@ -61,18 +61,20 @@ export interface Prompt<Input = never> extends PromptSettings {
 export function prompt<Input extends InputDefinition = undefined>(
   options: PromptOptions<Input>,
 ): Prompt<InputOf<Input>> {
-  const { name, input, handler, allow, complete } = options;
+  const { name, input, handler, complete } = options;
   const label = `Prompt ${JSON.stringify(name)}`;
   ensureName(label, name);
   ensure(typeof handler === 'function', label, 'handler must be a function');
-  ensureOptionalFunctions(label, { ...complete, allow });
-  return { ...options, input: undefined, ...readInput(label, input), kind: 'prompt' };
+  ensureOptionalFunctions(label, { ...complete });
+ensureRestriction(label, options);
+return { ...options, ...readPresentation(label, options), input: undefined, ...readInput(label, input), kind: 'prompt' };
 }
 
-export const describePrompt = ({ name, description, inputSchema }: Prompt): PromptDescriptor => ({
-  name,
-  description: description ?? '',
-  inputSchema: inputSchema ?? withObjectRoot(),
+export const describePrompt = (prompt: Prompt): PromptDescriptor => ({
+  name: prompt.name,
+  description: prompt.description ?? '',
+  inputSchema: prompt.inputSchema ?? withObjectRoot(),
+  ...presentationOf(prompt),
 });
 
 function isMessage(message: unknown): message is PromptMessage {

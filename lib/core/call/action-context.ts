@@ -29,6 +29,8 @@ export interface QuestionOptions {
 export interface ConfirmOptions extends QuestionOptions {
   /** Asks for one required checkbox, which the user has to tick. */
   strict?: boolean;
+  /** Asks the user to open this page, which must be `https` or on this machine. */
+  url?: string;
 }
 
 /** The options of `ctx.elicit`. */
@@ -48,6 +50,8 @@ export interface ActionContext {
   readonly agent: Agent;
   /** Who is calling, as `authenticate` gave it. `agent` is only what a client says of itself. */
   readonly principal: Principal | undefined;
+  /** Only the handler of a task has it. */
+  readonly task?: Task;
   /** The app's origin. */
   readonly origin: string;
   /** The route, if the gateway gave one. */
@@ -108,4 +112,9 @@ export interface ActionContext {
     question: string,
     options?: QuestionOptions,
   ) => Promise<T | null>;
+}
+
+/** The second argument of a task's handler. */
+export interface TaskContext<Saved = unknown, ToSave = Saved> extends Omit<ActionContext, 'task'> {
+  readonly task: Task<Saved, ToSave>;
 }

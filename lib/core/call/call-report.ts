@@ -28,6 +28,8 @@ export class CallReport {
     readonly actionName: string,
     readonly invocationId: string,
     private readonly deliver: (event: CallEvent) => void,
+    /** The highest percent of a task's earlier runs. */
+    private readonly ceiling?: number,
   ) {}
 
   get elapsedMs(): number {
@@ -121,7 +123,7 @@ export class CallReport {
     const { actionName, invocationId } = this;
     const progress$ = new Subject<ProgressUpdate>();
     progress$
-      .pipe(progressCeiling())
+      .pipe(progressCeiling(this.ceiling))
       .subscribe((update) => this.#emit({ actionName, invocationId, type: 'progress', ...update }));
     return progress$;
   }

@@ -40,23 +40,21 @@ export function call$(
   settings: HandleSettings,
 ): Observable<CallEvent> {
   return new Observable((subscriber) => {
-    const { name, invocationId = newInvocationId(), route, cancel$ } = request;
+    const { name, invocationId = newInvocationId(), route, task, opensUrls, cancel$ } = request;
     const callable = find(name);
     const { timeoutMs = DEFAULT_TIMEOUT_MS, isOfferedTo, announce } = callable;
-    const report = new CallReport(name, invocationId, (event) => {
+    const deliver = (event: CallEvent): void => {
       subscriber.next(event);
       if (event.type === 'settled') subscriber.complete();
-      announce?.(event);
-    });
+      announce?.(event); };
+const report = new CallReport(name, invocationId, deliver, task?.ceiling);
     const cancellation$: OpenCall['cancellation$'] = new OnceSubject();
     const work = new Subscription();
     const call: OpenCall = {
       settings,
       caller,
       input: request.input ?? {},
-      route,
-      report,
-      deadline: new Countdown(timeoutMs),
+      route, task, opensUrls, report, deadline: new Countdown(timeoutMs),
       isOfferedTo,
       cancellation$,
       work,
@@ -96,15 +94,24 @@ function start(call: OpenCall, { perform, outputSchema }: Callable): void {
 }
 
 function succeed(call: OpenCall, result: unknown, schema: JsonSchema | undefined): void {
-  let output;
+  let settlement: Settlement & { output: unknown };
   try {
     const json = toSendable(orNull(result), 'the output', call.report.actionName, call.settings);
-    output = withoutForbiddenFields(schema, json);
-    call.caller.assertDeliverable?.(output);
+    settlement = isToolResult(result)
+      ? { outcome: 'succeeded', output: prunedResult(json as ToolResult, schema), isToolResult: true }
+      : { outcome: 'succeeded', output: withoutForbiddenFields(schema, json) };
+    call.caller.assertDeliverable?.(settlement.output);
   } catch (error) {
     return fail(call, error);
   }
-  answer(call, { outcome: 'succeeded', output });
+  answer(call, settlement);
+}
+
+/** An action's output schema describes the `structuredContent` of a result that it makes itself. */
+function prunedResult(result: ToolResult, schema: JsonSchema | undefined): object {
+  const { content, structuredContent, isError, meta } = result;
+  const structure = isError ? structuredContent : withoutForbiddenFields(schema, structuredContent);
+  return withoutUndefined({ content, structuredContent: structure, isError, meta });
 }
 
 function fail(call: OpenCall, thrown: unknown): void {

@@ -15,6 +15,8 @@ export interface ElicitRequest {
   question: string;
   /** A flat form, as MCP has them. */
   schema: unknown;
+  /** The page that a confirmation asks the user to open. */
+  url?: string;
 }
 
 export interface ElicitAnswer {
@@ -38,7 +40,7 @@ export interface Caller extends AgentProfile {
   /** Asks the user. Failing with -32602 says that the answer did not fit its form. */
   readonly elicit$?: (request: FormRequest, source: FormSource) => Observable<ElicitAnswer>;
   /** Fires when the way in closes, which ends its open calls as `'closed'`. */
-  readonly closed$?: Observable<unknown> & Pick<OnceSubject<unknown>, 'ended' | 'value' | 'listen'>;
+  readonly closed$?: Ending;
   /** Throws if the way in cannot carry this output, which then fails the call. */
   readonly assertDeliverable?: (output: unknown) => void;
   /** Runs the end of a call in one piece, for a peer that may react to its answer at once. */
@@ -51,6 +53,10 @@ export interface CallRequest {
   /** Default: one that no other caller uses. */
   readonly invocationId?: string;
   readonly route?: string | undefined;
+  /** For an action that is a task. Default: a first run, whose checkpoints are kept nowhere. */
+  readonly task?: TaskRun | undefined;
+  /** Whether the agent can ask its user to open a URL. */
+  readonly opensUrls?: boolean | undefined;
   /** Cancels the call, which still emits its `settled`. */
   readonly cancel$?: Observable<unknown>;
 }

@@ -23,6 +23,21 @@ interface OfCall {
 export const promiseListenerOf = (ctx: unknown): RunSettings['onPromise'] =>
   (ctx as Partial<OfCall> | undefined)?.[CALL]?.().onPromise;
 
+/** Whether the context is that of a stored task, whose caller has passed the guards already. */
+export const isAdmittedTask = (ctx: unknown): boolean =>
+  (ctx as Partial<OfCall> | undefined)?.[CALL]?.().task?.isAdmitted === true;
+
+export function createTask(call: OpenCall, settings: TaskSettings, saved: unknown): Task {
+  const { id = call.report.invocationId, attempt = 1 } = call.task ?? {};
+  return {
+    id,
+    attempt,
+    saved,
+    save$: (value) => ask$(call, () => saveCheckpoint$(call, settings, value)),
+    save: (value) => ask(call, () => saveCheckpoint$(call, settings, value)),
+  };
+}
+
 // Each getter serves all contexts, and is enumerable, so that a spread reads it.
 const CANCELLED: PropertyDescriptor = {
   enumerable: true,

@@ -18,7 +18,7 @@ export function toOutput(): OperatorFunction<CallEvent, unknown> {
 export type CancellationReason = 'cancelled' | 'timeout' | 'closed';
 
 export type Settlement =
-  | { outcome: 'succeeded'; output: unknown }
+  | { outcome: 'succeeded'; output: unknown; isToolResult?: true }
   | { outcome: 'failed' | CancellationReason; error: TesseronError };
 
 export type EventDetail =
@@ -28,7 +28,9 @@ export type EventDetail =
   | ({ type: 'settled'; durationMs: number } & Settlement);
 
 /** One step of an invocation: `started`, any number of `progress` and `log`, then `settled`. */
-export type InvocationEvent = { actionName: string; invocationId: string } & EventDetail;
+export type InvocationEvent = StepEvent & { principal?: Principal };
+
+type StepEvent = { actionName: string; invocationId: string } & EventDetail;
 
 export type QuestionEvent = { invocationId: string; questionId: string } & (
   | { type: 'question'; kind: 'sample' | 'elicit'; request: unknown }
@@ -44,7 +46,7 @@ export type Consent = 'asking' | 'asked' | 'declined' | 'unasked';
 export type ConsentEvent = { type: 'consent'; invocationId: string; state: Consent };
 
 /** `thrown` is what a local call's own code threw, and is never for an agent. */
-type TracedEvent = (InvocationEvent & { thrown?: unknown }) | QuestionEvent;
+type TracedEvent = (StepEvent & { thrown?: unknown }) | QuestionEvent;
 
 /** What `call$` emits. */
 export type CallEvent = TracedEvent | ConsentEvent;

@@ -32,6 +32,8 @@ export interface OpenCall {
   /** As it came. */
   readonly input: unknown;
   readonly route: string | undefined;
+  readonly task?: TaskRun | undefined;
+  readonly opensUrls?: boolean | undefined;
   readonly report: CallReport;
   readonly deadline: Countdown;
   /** Whether what it runs is still registered, and allowed to this principal. */

@@ -26,9 +26,11 @@ export function perform(call: OpenCall, action: Action, app: AppRules): unknown 
   const hasPolicy = concurrency !== 'merge';
   const ctx = createContext(call);
   const given = readFields(action, call.input);
-
+  // A task that has saved a checkpoint is past its confirmation.
+  const mustConfirm = action.annotations?.requiresConfirmation && call.task?.saved === undefined;
   const chain = [
-    action.annotations?.requiresConfirmation && confirmingFirst(call, given),
+    action.task && asTask(call, action.task),
+    mustConfirm && confirmingFirst(call, given),
     hasPolicy && underPolicy(call, app.policies),
     action.strictOutput && output && withStrictOutput(call, output),
     ...app.middleware,
@@ -56,6 +58,24 @@ export function perform(call: OpenCall, action: Action, app: AppRules): unknown 
   return andThen(validation, (checked) => run(acceptInput(checked), 0), settings);
 }
 
+/** The checks that come before a task is stored: those of its input, and its framework's guards. */
+export function admit(call: OpenCall, action: Action): unknown {
+  const validation = checkInput(action.input, readFields(action, call.input));
+  function runGuards(checked: Validation<unknown>): unknown {
+    const input = acceptInput(checked);
+    return action[GUARDS]?.(input, createContext(call));
+  }
+  return andThen(validation, runGuards, call.settings);
+}
+
+const asTask =
+  (call: OpenCall, settings: TaskSettings): Middleware =>
+  ({ ctx }, next) =>
+    savedValue$(call, settings).pipe(
+      tap((saved) => Object.assign(ctx, { task: createTask(call, settings, saved) })),
+      switchMap(next),
+    );
+
 const NO_INPUT = withObjectRoot();
 
 /** An argument such as `preview: true` must not be lost on an action that cannot be undone. */
@@ -78,4 +98,14 @@ const underPolicy =
 const withStrictOutput =
   (call: OpenCall, schema: NonNullable<Action['output']>): Middleware =>
   (_, next) =>
-    next().pipe(switchMap((output) => decode$(schema, output, call.settings, 'Invalid output')));
+    next().pipe(
+      switchMap((output) => {
+        const parse$ = (value: unknown): Observable<unknown> =>
+          decode$(schema, value, call.settings, 'Invalid output');
+        if (!isToolResult(output)) return parse$(output);
+        if (output.isError) return of(output);
+        return parse$(output.structuredContent).pipe(
+          map((structuredContent) => ({ ...output, structuredContent })),
+        );
+      }),
+    );

@@ -8,6 +8,16 @@ import { isOpen, type OpenCall } from './open-call.js';
 /** What a call does when its action is already running, after the RxJS operator of that name. */
 export type Concurrency = 'merge' | 'concat' | 'switch' | 'exhaust';
 
+/** A call that has its turn in this process, and wants it among all replicas. */
+export interface TurnRequest {
+  readonly key: string;
+  readonly policy: Concurrency;
+  readonly call: OpenCall;
+}
+
+/** Emits when the call may start, or fails. The turn lasts until it is unsubscribed. */
+export type SharedTurns = (request: TurnRequest) => Observable<unknown>;
+
 const STILL_RUNNING = 'an earlier call has ended, but its async handler is still running';
 
 /** A call that waits for its turn or has it, with the number of its Promises that are pending. */
@@ -29,6 +39,14 @@ const lingers = ({ call, promises$ }: Member): boolean => !isOpen(call) && promi
  */
 export class Policies {
   readonly #queues = new Map<string, Queue>();
+  /** The first counts. Two on one backplane would wait for each other. */
+  readonly #shared = new Set<SharedTurns>();
+
+  /** Makes the policies span replicas, until the Subscription ends. */
+  share(turns: SharedTurns): Subscription {
+    this.#shared.add(turns);
+    return new Subscription(() => this.#shared.delete(turns));
+  }
 
   /** Keeps a slow validation from letting a caller's later call overtake an earlier one. */
   inArrivalOrder$<T>(call: OpenCall, validation$: Observable<T>): Observable<T> {
@@ -38,10 +56,9 @@ export class Policies {
 
   admit$<T>(
     call: OpenCall,
-    policy: Concurrency,
-    concurrencyKey: unknown,
-    work$: Observable<T>,
-  ): Observable<T> {
+    concurrency: Concurrency, concurrencyKey: unknown, work$: Observable<T>, ): Observable<T> {
+    // A task that starts again would be refused for the turn that its last run still holds.
+    const policy = concurrency === 'exhaust' && call.task?.isRestart ? 'concat' : concurrency;
     // `concat` and `exhaust` guard what users share. Nobody may cancel another's call.
     const owner = policy === 'switch' ? call.settings.principal?.id : undefined;
     const key = keyOf(call, 'work', owner, String(concurrencyKey));
@@ -53,11 +70,14 @@ export class Policies {
     if (policy !== 'switch') call.onPromise = (promise) => count(promise, member.promises$);
     call.explainWait = () => (others().some(lingers) ? STILL_RUNNING : undefined);
 
-    return defer(() => {
-      endIfNoLongerOffered(call);
+    const [shared$] = this.#shared;
+    const here$ = this.#turn$(key, member);
+    const turn$ = shared$ ? here$.pipe(switchMap(() => shared$({ key, policy, call }))) : here$;
+
+    return defer(() => { endIfNoLongerOffered(call);
       // A call whose turn comes just as its deadline passes never starts.
       return call.deadline.hasPassed ? NEVER : work$;
-    }).pipe(inTurn(this.#turn$(key, member), member.promises$.pipe(filter((left) => left === 0))));
+    }).pipe(inTurn(turn$, member.promises$.pipe(filter((left) => left === 0))));
   }
 
   #turn$(key: string, member: Member): Observable<void> {
@@ -86,23 +106,29 @@ function count(promise: PromiseLike<unknown>, pending$: BehaviorSubject<number>)
   promise.then(onSettled, onSettled);
 }
 
+export const replace = (call: OpenCall): void =>
+  cancel(call, 'cancelled', new TesseronError(ErrorCode.Cancelled, 'Replaced by a newer call'));
+
 /** The newest goes first, or ending each would give the next its turn. */
 function replaceAll(earlier: Member[]): void {
-  const replaced = new TesseronError(ErrorCode.Cancelled, 'Replaced by a newer call');
-  for (const { call } of earlier.reverse()) cancel(call, 'cancelled', replaced);
+  for (const { call } of earlier.reverse()) replace(call);
 }
+
+/** The same for two calls that one principal made with the same input. */
+export const identityOf = ({ settings, input }: OpenCall): string =>
+  canonicalJson([settings.principal?.id, input]);
+
+export const busyError = ({ report }: OpenCall): TesseronError =>
+  handlerError(`${report.actionName} is busy with an earlier call`);
 
 /** An agent that left at a question and starts the same call anew will not be back for the first. */
 const isRetryOf = (earlier: OpenCall, call: OpenCall): boolean =>
-  earlier.caller.isAway === true &&
-  earlier.settings.principal?.id === call.settings.principal?.id &&
-  canonicalJson(earlier.input) === canonicalJson(call.input);
+  earlier.caller.isAway === true && identityOf(earlier) === identityOf(call);
 
 function refuseIfBusy(call: OpenCall, earlier: Member[]): void {
-  const busy = `${call.report.actionName} is busy`;
   const open = earlier.filter((member) => isOpen(member.call));
-  if (!open.every((member) => isRetryOf(member.call, call)))
-    throw handlerError(`${busy} with an earlier call`);
-  if (earlier.some(lingers)) throw handlerError(`${busy}: ${STILL_RUNNING}`);
+  if (!open.every((member) => isRetryOf(member.call, call))) throw busyError(call);
+  if (earlier.some(lingers))
+    throw handlerError(`${call.report.actionName} is busy: ${STILL_RUNNING}`);
   replaceAll(open);
 }

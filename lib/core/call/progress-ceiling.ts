@@ -9,7 +9,7 @@ import type { ProgressUpdate } from '../../protocol/host-shapes.js';
  * updates$.pipe(progressCeiling()).subscribe(({ percent }) => draw(percent));
  * ```
  */
-export function progressCeiling(): MonoTypeOperatorFunction<ProgressUpdate> {
+export function progressCeiling(highestSoFar = 0): MonoTypeOperatorFunction<ProgressUpdate> {
   return pipe(
     scan<ProgressUpdate, { ceiling: number; update: ProgressUpdate }>(
       ({ ceiling }, { message, percent, data }) => {
@@ -21,7 +21,7 @@ export function progressCeiling(): MonoTypeOperatorFunction<ProgressUpdate> {
         if (data !== undefined) update.data = data;
         return { ceiling: update.percent ?? ceiling, update };
       },
-      { ceiling: 0, update: {} },
+      { ceiling: highestSoFar, update: {} },
     ),
     map(({ update }) => update),
   );

@@ -35,6 +35,7 @@ interface Question<T> extends Interpretation<ElicitAnswer, T>, QuestionOptions {
   readonly question: string;
   readonly schema: JsonSchema;
   readonly source: FormSource;
+  readonly url?: string | undefined;
 }
 
 /** Whether the agent, or else a dialog of the app's, can ask the user. */
@@ -43,16 +44,16 @@ const canAskUser = ({ caller, settings }: OpenCall): boolean =>
 
 function askUser$<T>(call: OpenCall, asked: Question<T>): Observable<T> {
   const { caller, report, settings } = call;
-  const { question, schema, source } = asked;
+  const { question, schema, source, url } = asked;
   const { timeoutMs = Math.max(QUESTION_TIMEOUT_MS, call.deadline.ms) } = asked;
-  if (!canAskUser(call)) throw cannotElicit();
-  assertForm(schema);
+  if (!url && !canAskUser(call)) throw cannotElicit(); assertForm(schema);
   if (typeof timeoutMs !== 'number' || !(timeoutMs > 0))
     throw new TesseronError(ErrorCode.InvalidParams, 'timeoutMs must be a positive number');
 
-  const request = { invocationId: report.invocationId, question, schema };
+  const request = { invocationId: report.invocationId, question, schema, ...(url && { url }) };
   const answer$ = defer(() => {
-    if (settings.dialogs.alwaysAsks || !caller.capabilities.elicitation)
+    // A dialog has no way to show a URL.
+if (!url && (settings.dialogs.alwaysAsks || !caller.capabilities.elicitation))
       return settings.dialogs.ask$(request, source, {
         ...settings,
         actionName: report.actionName,
@@ -119,19 +120,26 @@ const meansUnasked = (error: unknown): boolean =>
   hasCode(error, ErrorCode.InvalidParams) ||
   hasCode(error, ErrorCode.ElicitationNotAvailable);
 
+function safeUrl(text: string): string {
+  const url = parseUrl(String(text).trim());
+  if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLocalUrl(url))) return url.href;
+  throw new TesseronError(ErrorCode.InvalidParams, 'url must be https, or http on this machine');
+}
+
 export function verdict$(
   call: OpenCall,
   question: string,
-  { strict, timeoutMs }: ConfirmOptions = {},
+  options: ConfirmOptions = {},
 ): Observable<Verdict> {
-  if (!canAskUser(call)) return of('unasked');
+  const url = options.url === undefined ? undefined : safeUrl(options.url);
+  const strict = options.strict && !url;
+  if (url ? !call.opensUrls : !canAskUser(call)) return of('unasked');
   const isYes = ({ action, value }: ElicitAnswer): boolean =>
     action === 'accept' && (!strict || (isRecord(value) && value.confirmed === true));
   return askUser$<Verdict>(call, {
     question,
     schema: strict ? STRICT_CONFIRM_FORM : CONFIRM_FORM,
-    source: 'confirm',
-    timeoutMs,
+    source: 'confirm', url, timeoutMs: options.timeoutMs,
     ofAnswer: (answer) => (isYes(answer) ? 'agreed' : 'declined'),
     ofError: (error) => (meansUnasked(error) ? 'unasked' : undefined),
   });

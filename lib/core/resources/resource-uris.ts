@@ -33,26 +33,51 @@ function nameIn(path: string): string | undefined {
   }
 }
 
-const byOwnUri = memoize(
-  (resources: ReadonlyMap<string, ResourceDescriptor>) =>
-    new Map([...resources.values()].map((resource) => [resource.uri, resource])),
-);
+/** The same for a URI and for what a client's URL parser makes of it. */
+const comparable = (uri: string): string => withNormalEscapes(parseUrl(uri)?.href ?? uri);
 
-const matcherOf = memoize(({ uri = '' }: ResourceDescriptor) => uriMatcher(uri));
+/** The names of the resources that claim each URI. */
+const namesByUri = memoize((resources: ReadonlyMap<string, ResourceDescriptor>) => {
+  const names = new Map<string, string[]>();
+  for (const { name, uri } of resources.values()) {
+    if (uri === undefined) continue;
+    const key = comparable(uri);
+    names.set(key, [name, ...(names.get(key) ?? [])]);
+  }
+  return names;
+});
+
+/** The template with the most text of its own comes first, and `{name}` before `{+path}`. */
+const narrowestFirst = memoize((templates: ReadonlyMap<string, ResourceDescriptor>) =>
+  [...templates.values()]
+    .map(({ name, uri = '' }) => ({
+      name,
+      match: uriMatcher(uri),
+      ownText: uri.replace(/\{.*?\}/g, '').length,
+      paths: uri.split('{+').length,
+    }))
+    .sort((left, right) => right.ownText - left.ownText || left.paths - right.paths),
+);
 
 /** Finds what a URI names: a resource, also with its name left unencoded, or else a template. */
 export function locate(
   { info, resources, templates }: AppHandle,
   uri: string,
 ): { resource: ResourceDescriptor; params: UriParams } | undefined {
+  if (uri.length > LONGEST_URI) return undefined;
   const prefix = `tesseron://${info.id}/`;
   const path = uri.startsWith(prefix) ? uri.slice(prefix.length) : undefined;
   const named = path && (resources.get(nameIn(path) ?? path) ?? resources.get(path));
-  const resource = named || byOwnUri(resources.current).get(uri);
-  if (resource) return { resource, params: {} };
-  for (const template of templates.current.values()) {
-    const params = matcherOf(template)(uri);
-    if (params) return { resource: template, params };
+  if (named) return { resource: named, params: {} };
+
+  for (const name of namesByUri(resources.all).get(comparable(uri)) ?? []) {
+    const resource = resources.get(name);
+    if (resource) return { resource, params: {} };
+  }
+  for (const { name, match } of narrowestFirst(templates.all)) {
+    const params = match(uri);
+    const resource = params && templates.get(name);
+    if (resource) return { resource, params };
   }
   return undefined;
 }

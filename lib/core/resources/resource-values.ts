@@ -64,7 +64,12 @@ export function readValue$(
   const silence = `Resource ${name} needs a source that replays, or a read(): it gave no value`;
   return result$(read, settings).pipe(
     take(1),
-    throwIfEmpty(() => handlerError(`Resource ${name} gave no value`)),
+    takeWhile((value) => value !== undefined || !isTemplate(resource)),
+    throwIfEmpty(() =>
+      isTemplate(resource)
+        ? new TesseronError(ErrorCode.ActionNotFound, `Resource ${name} has nothing at that URI`)
+        : handlerError(`Resource ${name} gave no value`),
+    ),
     deadline(READ_TIMEOUT_MS, tooLate(silence)),
     map((value) => toResourceValue(value, resource, settings)),
   );
@@ -90,11 +95,23 @@ function withBackOff<T>(): MonoTypeOperatorFunction<T> {
 
 type SourceEvent = { value: unknown } | { cause: unknown };
 
+/** One watcher's resource. */
+export interface Watched {
+  readonly definition$: Observable<Resource | undefined>;
+  /** Gives the definition if `allow` admits the watcher now, which no event announces. */
+  readonly find: () => Resource | undefined;
+  readonly params: UriParams;
+  readonly settings: HandleSettings;
+}
+
+/** What a watcher needs of a value. It may throw. */
+type Convert = (value: unknown, resource: Resource, settings: HandleSettings) => unknown;
+
 /** The values of a source and its failures, of which one stands for all until the next value. */
 function sourceEvents$(
   current: () => Resource,
-  params: UriParams,
-  settings: HandleSettings,
+  { params, settings }: Watched,
+  convert: Convert,
 ): Observable<SourceEvent> {
   function open(): unknown {
     const resource = current();
@@ -103,7 +120,7 @@ function sourceEvents$(
   return result$(open, settings).pipe(
     map((value): SourceEvent => {
       try {
-        return { value: toResourceValue(value, current(), settings) };
+        return { value: convert(value, current(), settings) };
       } catch (cause) {
         return { cause };
       }
@@ -134,18 +151,23 @@ function toChange(
   return { failure };
 }
 
-/**
- * Follows whichever definition is registered, until none with a source is. It never errors.
- * `find` gives the definition if `allow` admits the watcher now, which no event announces.
- */
-export function watchValues$(
-  definition$: Observable<Resource | undefined>,
-  find: () => Resource | undefined,
-  params: UriParams,
-  settings: HandleSettings,
-): Observable<ResourceChange> {
+export const watchValues$ = (watched: Watched): Observable<ResourceChange> =>
+  watch$(watched, toResourceValue);
+
+/** It never walks a value, so a thousand watchers cost little more than one. */
+export const watchChanges$ = (watched: Watched): Observable<'watching' | 'changed'> =>
+  new Observable((subscriber) => {
+    watch$(watched, noop)
+      .pipe(map(() => 'changed' as const))
+      .subscribe(subscriber);
+    subscriber.next('watching');
+  });
+
+/** Follows whichever definition is registered, until none with a source is. It never errors. */
+function watch$(watched: Watched, convert: Convert): Observable<ResourceChange> {
+  const { definition$, find, settings } = watched;
   const changesOf$ = (resource: Resource): Observable<ResourceChange> =>
-    sourceEvents$(() => find() ?? resource, params, settings).pipe(
+    sourceEvents$(() => find() ?? resource, watched, convert).pipe(
       map((event) => toChange(event, resource, settings)),
     );
   return definition$.pipe(

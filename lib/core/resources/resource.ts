@@ -18,7 +18,7 @@ export interface ResourceReader {
 }
 
 /** What `resource()` takes. It needs a way to read, a source, or both. */
-export interface ResourceOptions<T> extends Restricted {
+export interface ResourceOptions<T> extends Restricted, Described {
   /** Any text, such as `todos` or `todos://all`. */
   readonly name: string;
   readonly description?: string;
@@ -55,10 +55,11 @@ export interface Resource<T = unknown> extends ResourceOptions<T> {
  * ```
  */
 export function resource<T>(options: ResourceOptions<T>): Resource<T> {
-  const { name, uri, output, source, sourceFor, read, readFor, allow, complete } = options;
+  const { name, uri, output, source, sourceFor, read, readFor, complete } = options;
   const label = `Resource ${JSON.stringify(name)}`;
   ensure(typeof name === 'string' && name, label, 'name must be a non-empty string');
-  ensureOptionalFunctions(label, { ...complete, allow, readFor, sourceFor });
+  ensureOptionalFunctions(label, { ...complete, readFor, sourceFor });
+ensureRestriction(label, options);
   ensure(
     source === undefined
       ? typeof read === 'function' || readFor || sourceFor
@@ -74,7 +75,7 @@ export function resource<T>(options: ResourceOptions<T>): Resource<T> {
     ensure(readFor ?? sourceFor, label, 'a template needs readFor or sourceFor');
     readPart(label, 'uri', () => uriMatcher(uri!));
   }
-  return { ...options, kind: 'resource', outputSchema: readOutput(label, output) };
+  return { ...options, ...readPresentation(label, options), kind: 'resource', outputSchema: readOutput(label, output) };
 }
 
 export const isTemplate = ({ uri }: { readonly uri?: string }): boolean => isUriTemplate(uri);
@@ -86,8 +87,4 @@ export function describeResource(resource: Resource): ResourceDescriptor {
     name,
     description: description ?? '',
     subscribable,
-    outputSchema,
-    uri,
-    mimeType,
-  });
-}
+    outputSchema, uri, mimeType, ...presentationOf(resource), }); }

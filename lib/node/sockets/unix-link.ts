@@ -22,13 +22,14 @@ export function unixLink(
     socket.on('error', (error) => subscriber.error(error));
     socket.on('end', () => subscriber.complete()).on('close', () => subscriber.complete());
   });
-  const assertFits = (bytes: number): void => {
+  const assertFits = (bytes: number): true => {
     const limit = isBound() ? 'frameBytes' : 'unboundFrameBytes';
     if (bytes > limits[limit])
       throw overLimit(limits, limit, 'Closed a connection whose frame is too large');
+return true;
   };
   const format: SocketFormat = {
-    frames$: chunks$.pipe(splitLines(assertFits), map(parseFrame)),
+    frames$: chunks$.pipe(splitLines(assertFits), map((line) => parseFrame(line as Buffer))),
     reader: socket,
     writeText: (text) => socket.write(`${text}\n`),
     writePiece(piece, isLast) {

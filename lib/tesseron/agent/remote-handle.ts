@@ -80,7 +80,7 @@ export function remoteHandle$(
     logs$.next(entry);
   }
 
-  const watch$ = (name: string): Observable<ResourceChange> =>
+  const watch$ = (name: string): Observable<ResourceChange | 'watching'> =>
     new Observable((subscriber) => {
       const subscriptionId = `sub-${++subscriptions}`;
       const changes$ = merge(values.of$(subscriptionId), failures.of$(name));
@@ -98,7 +98,7 @@ export function remoteHandle$(
         .request$('resources/subscribe', { name, subscriptionId })
         .pipe(
           deadline(RESOURCE_DEADLINE_MS, tooLate('The app did not answer a subscribe')),
-          switchMap(() => NEVER.pipe(takeUntil(withdrawn$))),
+          switchMap(() => NEVER.pipe(startWith('watching' as const), takeUntil(withdrawn$))),
         )
         .subscribe(subscriber);
     });
@@ -129,8 +129,9 @@ export function remoteHandle$(
         deadline(RESOURCE_DEADLINE_MS, tooLate('The app did not answer a read')),
         map(({ value }) => value ?? null),
       ),
-    watch$,
-    complete$: () => of([]),
+    watch$: (name) => watch$(name).pipe(filter((change) => change !== 'watching')),
+    changes$: (name) => watch$(name).pipe(map((change) => (change === 'watching' ? change : 'changed'))),
+complete$: () => of([]),
   };
   return merge(
     calls$.pipe(acceptCalls(peer, fromHost), tap(receive), ignoreElements()),

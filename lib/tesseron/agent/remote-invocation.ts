@@ -40,7 +40,7 @@ export function remoteInvocation$(
   caller: Caller,
 ): Observable<CallEvent> {
   return new Observable((subscriber) => {
-    const { name, invocationId = newInvocationId(), route, cancel$, deadlineMs } = request;
+    const { name, invocationId = newInvocationId(), route, opensUrls, cancel$, deadlineMs } = request;
     const input = request.input ?? {};
     const report = new CallReport(name, invocationId, (event) => {
       subscriber.next(event);
@@ -80,12 +80,13 @@ export function remoteInvocation$(
     );
 
     const client = route !== undefined && { client: { route } };
-    const params = { name, invocationId, input, ...client, followsConsent: true };
+    const ours = { followsConsent: true, ...(opensUrls && { opensUrls }) };
+    const params = { name, invocationId, input, ...client, ...ours };
     subscriber.add(
       peer.request$('actions/invoke', params).subscribe({
-        next({ output }) {
+        next({ output = null, isToolResult }) {
           isAnswered = true;
-          report.settled({ outcome: 'succeeded', output: output ?? null });
+          report.settled({ outcome: 'succeeded', output, ...(isToolResult === true && { isToolResult }) });
         },
         error(error: unknown) {
           isAnswered = true;

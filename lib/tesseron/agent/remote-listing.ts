@@ -17,6 +17,10 @@ export class RemoteListing<T extends { name: string }> implements Listing<T> {
     private readonly warn: OnError,
   ) {}
 
+  get all(): ReadonlyMap<string, T> {
+    return this.current;
+  }
+
   get(name: string): T | undefined {
     return this.current.get(name);
   }

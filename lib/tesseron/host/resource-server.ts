@@ -53,8 +53,9 @@ export function resourceServer(
     const { name, subscriptionId } = params;
     const isSubscribable = (): boolean => app.resources.get(name)?.subscribable === true;
     if (!isSubscribable()) return refuse(id, notSubscribable(name));
-    subscriptions.get(subscriptionId)?.unsubscribe();
-    if (subscriptions.size >= limits.subscriptions)
+    const refusal = app.resources.refusalOf?.(name);
+    if (refusal) return refuse(id, refusal);
+subscriptions.get(subscriptionId)?.unsubscribe(); if (subscriptions.size >= limits.subscriptions)
       return refuse(id, overLimit(limits, 'subscriptions'));
     const subscription = new Subscription(() => subscriptions.delete(subscriptionId));
     subscriptions.set(subscriptionId, subscription);

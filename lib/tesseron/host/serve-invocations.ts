@@ -23,16 +23,13 @@ export function serveInvocations(
       keyOf: ({ params }: InvocationCall) => params.invocationId,
       opens: (call) => call.method === 'actions/invoke',
       limit: limits.invocations,
-      refuse: ({ id, params }, reason) =>
-        peer.refuse(
+      refusal: ({ id, params }, reason) => errorFrame(
           id,
           reason === 'taken'
             ? alreadyRunning(params.invocationId)
             : overLimit(limits, 'invocations'),
         ),
-      open: ({ params: { name, invocationId, input, client } }, cancel$) =>
-        app.call$(
-          { name, invocationId, input, route: client?.route ?? undefined, cancel$ },
+      open: ({ params: { name, invocationId, input, client, opensUrls } }, cancel$) => app.call$( { name, invocationId, input, route: client?.route ?? undefined, opensUrls: opensUrls === true, cancel$ },
           caller,
         ),
       project: (event, invoke) => toFrame(event, invoke, caller),
@@ -60,10 +57,14 @@ function toFrame(
         ? notificationFrame('actions/progress', params)
         : undefined;
     }
-    case 'settled':
-      return event.outcome === 'succeeded'
-        ? resultFrame(requestId, { invocationId: event.invocationId, output: event.output })
-        : errorFrame(requestId, event.error);
+    case 'settled': {
+      if (event.outcome !== 'succeeded') return errorFrame(requestId, event.error);
+      const { invocationId, output, isToolResult } = event;
+      return resultFrame(
+        requestId,
+        isToolResult ? { invocationId, output, isToolResult } : { invocationId, output },
+      );
+    }
     default:
       return undefined;
   }

@@ -45,13 +45,15 @@ export interface ServeOptions extends Pick<
   readonly store?: CredentialStore;
   /** With no socket there is no limit on bytes, and each list change is announced at once. */
   readonly inMemory?: boolean;
+  /** Changes how the app is served, for a framework or a test. */
+  readonly adapt?: (app: AppHandle) => AppHandle;
 }
 
 /** Runs the host's end of one connection. Emits its states, and completes when it closes. */
 export function serve$(app: App, link: Link, options: ServeOptions): Observable<HostState> {
-  const { limits, principal, promiseError, maskErrors } = options;
+  const { limits, principal, promiseError, maskErrors, adapt = identity } = options;
   const handle = localHandle(app, { principal, promiseError, maskErrors, nesting: limits.nesting });
-  return serveHandle$(handle, link, options, internalsOf(app).onError);
+  return serveHandle$(adapt(handle), link, options, internalsOf(app).onError);
 }
 
 export function serveHandle$(

@@ -18,16 +18,11 @@ export function parseDataUrl(text: string): DataUrl | undefined {
     .slice(head.length)
     .replace(/[^ -~]+/g, (run) => encodeURIComponent(wellFormed(run)))
     .replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
-  if (!/;\s*base64\s*$/i.test(parameters)) return { mimeType, bytes: toBytes(body) };
+  if (!/;\s*base64\s*$/i.test(parameters)) return { mimeType, bytes: binaryToBytes(body) };
   try {
-    return { mimeType, bytes: toBytes(atob(body.replaceAll('-', '+').replaceAll('_', '/'))) };
+    return { mimeType, bytes: binaryToBytes(atob(body.replaceAll('-', '+').replaceAll('_', '/'))) };
   } catch {
     return { mimeType };
   }
 }
 
-function toBytes(binary: string): Uint8Array {
-  const bytes = new Uint8Array(binary.length);
-  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
-  return bytes;
-}

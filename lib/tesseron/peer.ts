@@ -29,12 +29,14 @@ export interface Link {
 }
 
 /** One end of a JSON-RPC connection. The host, the agent and the bridge all speak through it. */
-export interface Peer extends Pick<PendingRequests, 'request$'>, Pick<DrainQueue, 'atomically'> {
+export interface Peer extends Pick<DrainQueue, 'atomically'> {
   readonly limits: Limits;
   readonly onError: OnError;
   readonly transportClosed$: OnceSubject<TesseronError>;
   /** The other end's requests and notifications. Subscribe once: that subscription owns the connection. */
   readonly calls$: Observable<Call>;
+  /** Cold: each subscription asks once. */
+  readonly request$: <M extends RequestMethod>(method: M, params: Params<M>) => Observable<Result<M>>;
   /** Never throws. An answer that cannot travel is replaced by an error, and the rest dropped. */
   readonly deliver: (frame: Frame) => void;
   notify<M extends NotificationMethod>(method: M, params: Params<M>): void;
@@ -54,7 +56,8 @@ export function createPeer(
 ): Peer {
   const transportClosed$ = new OnceSubject<TesseronError>();
   const { enqueue, atomically } = drainQueue();
-  const { request$, wasAsked, settle } = pendingRequests(send, transportClosed$, results);
+  const requests = new PendingRequests<RpcResponse>(transportClosed$);
+  const { wasAsked } = requests;
 
   function send(frame: Frame): void {
     if (!transportClosed$.ended) atomically(() => link.send(frame));
@@ -76,12 +79,19 @@ export function createPeer(
     else deliver(errorFrame(id, toTesseronError(thrown)));
   }
 
+  function resultOf<M extends RequestMethod>(method: M, { result, error }: RpcResponse): Result<M> {
+    if (error) throw error;
+    const parsed = results[method]!.safeParse(result);
+    if (parsed.error) throw new UnreadableAnswer(describeMismatch(parsed.error));
+    return parsed.data as Result<M>;
+  }
+
   const calls$ = new Observable<Call>((subscriber) => {
     const receive = (frame: unknown): void => {
       const message = classify(frame, limits.nesting, wasAsked);
       if (message.kind === 'call') subscriber.next(message);
       else if (message.kind === 'invalid') refuse(message.id, message.error);
-      else if (wasAsked(message.id)) settle(message);
+      else if (wasAsked(message.id)) requests.settle(message.id, message);
       else onError(new Error('Ignored an answer to no request', { cause: message.error }));
     };
     const close = (): void => {
@@ -106,8 +116,11 @@ export function createPeer(
     transportClosed$,
     calls$,
     atomically,
-    request$,
-    deliver,
+request$: (method, params) =>
+      requests
+        .request$((id) => send(requestFrame(id, method, params)))
+        .pipe(map((response) => resultOf(method, response))),
+deliver,
     respond,
     refuse,
     notify: (method, params) => deliver(notificationFrame(method, params)),
