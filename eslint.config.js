@@ -9,16 +9,16 @@ import typescript from 'typescript-eslint';
 
 // A folder of lib/ imports only from the rows below its own.
 const rows = [
-  ['cli', 'nest', 'angular'],
-  ['gateway', 'bridge', 'panel', 'testing'],
-  ['node', 'browser', 'webmcp'],
+  ['cli', 'nest', 'angular', 'react'],
+  ['gateway', 'bridge', 'redis', 'panel', 'testing'],
+  ['node', 'browser', 'webmcp', 'client'],
   ['tesseron', 'mcp'],
   ['tools', 'recording', 'store'],
   ['core', 'rpc'],
   ['schema'],
   ['protocol', 'util'],
 ];
-const runsInNode = ['cli', 'nest', 'gateway', 'bridge', 'node'];
+const runsInNode = ['cli', 'nest', 'gateway', 'bridge', 'redis', 'node'];
 
 function layerRules(files, folder, rowIndex, portable) {
   const forbidden = [...rows.slice(0, rowIndex + 1).flat(), 'index', 'zod3'].filter(

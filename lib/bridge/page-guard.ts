@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { isLocalUrl, originOf, parseUrl, parseUrls, whyNotLocal } from '../util/local-access.js';
 
 /**
  * Makes the check that keeps other websites and other machines out. The check gives its reason to

@@ -1,8 +1,8 @@
 import { BehaviorSubject, defer, finalize, noop, Observable, type Subscriber } from 'rxjs';
 import { isRecord } from '../protocol/json-values.js';
-import type { Peer } from '../rpc/peer.js';
 import type { CallOf } from '../tesseron/accept-calls.js';
 import type { Hello, HostMethod, Params } from '../tesseron/methods.js';
+import type { Peer } from '../tesseron/peer.js';
 
 /** What a page says or asks while it works: progress, a log or a question. */
 export type PageCall = CallOf<

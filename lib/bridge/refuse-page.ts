@@ -7,7 +7,7 @@ import { webSocketSettings } from '../node/sockets/websocket-link.js';
 import type { OnError } from '../protocol/errors.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { EXPLAIN_QUERY, REFUSED_CLOSE_CODE } from '../tesseron/addresses.js';
-import { isLoopback } from '../util/loopback.js';
+import { isLoopback } from '../util/local-access.js';
 
 /** Any website can knock under endless names, and must not fill the memory or the log. */
 const MOST_REPORTS = 100;

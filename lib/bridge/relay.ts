@@ -10,6 +10,7 @@ import {
   scan,
   skip,
   startWith,
+  Subject,
   takeUntil,
   tap,
   type Observable,
@@ -17,14 +18,14 @@ import {
 import { UnreadableAnswer } from '../protocol/errors.js';
 import { unfitAnswer } from '../protocol/form-rules.js';
 import type { AgentProfile } from '../protocol/shapes.js';
-import type { Peer } from '../rpc/peer.js';
 import { acceptCalls, type CallOf } from '../tesseron/accept-calls.js';
 import { fromGateway } from '../tesseron/from-gateway.js';
 import { afterClaim, handshake$, toHostState, type HostState } from '../tesseron/host/handshake.js';
 import { holdUntilWelcome } from '../tesseron/host/hold-until-welcome.js';
 import type { GatewayMethod, Hello } from '../tesseron/methods.js';
+import type { Peer } from '../tesseron/peer.js';
 import type { Page, PageCall } from './page.js';
-import { RelayedRequests } from './relayed-requests.js';
+import { relayRequests, type RelayedCall } from './relayed-requests.js';
 import type { RelayedTab } from './relayed-tab.js';
 import { RelayedWatches } from './relayed-watches.js';
 
@@ -63,16 +64,16 @@ export function relay$(
   const toGateway = (page: Page, call: PageCall): void => passOn(gateway, page, call);
 
   return holdUntilWelcome(gateway, handshake$(gateway, hello), (calls$, welcome) => {
-    const requests = new RelayedRequests(gateway, tab, toGateway);
+    const requests$ = new Subject<RelayedCall>();
+    const answers$ = requests$.pipe(relayRequests(gateway, tab, toGateway), tap(gateway.deliver));
     const watches = new RelayedWatches(gateway, tab);
     const forward = (call: CallOf<GatewayMethod>): void => {
-      if (call.method === 'actions/invoke') requests.invoke(call);
-      else if (call.method === 'actions/cancel') requests.cancel(call.params);
-      else if (call.method === 'resources/read') requests.read(call);
-      else if (call.method === 'resources/subscribe') watches.start(call);
+      if (call.method === 'resources/subscribe') watches.start(call);
       else if (call.method === 'resources/unsubscribe') watches.stop(call);
+      else if (call.method !== 'tesseron/claimed') requests$.next(call);
     };
     const fromPage$ = merge(
+      answers$,
       tab.strayCalls$.pipe(tap(([page, call]) => toGateway(page, call))),
       announcements$(gateway, tab, hello),
     );
@@ -86,7 +87,7 @@ export function relay$(
       startWith(welcomed),
       tap(onClaim),
       toHostState(),
-      finalize(() => [requests, watches].forEach((work) => work.unsubscribe())),
+      finalize(() => watches.unsubscribe()),
     );
     return merge(fromPage$.pipe(ignoreElements()), states$);
   });

@@ -1,87 +1,100 @@
-import { mergeMap, Subscription, type Observable } from 'rxjs';
-import { alreadyRunning, cancelledByAgent } from '../protocol/errors.js';
-import type { FrameId } from '../protocol/frames.js';
+import {
+  catchError,
+  finalize,
+  identity,
+  map,
+  mergeMap,
+  of,
+  share,
+  takeUntil,
+  tap,
+  throwIfEmpty,
+  using,
+  type Observable,
+  type OperatorFunction,
+} from 'rxjs';
+import { alreadyRunning, cancelledByAgent, toTesseronError } from '../protocol/errors.js';
+import { errorFrame, resultFrame, type Frame } from '../protocol/frames.js';
 import { overLimit } from '../protocol/limits.js';
-import type { Peer } from '../rpc/peer.js';
+import { demultiplex } from '../rpc/demultiplex.js';
 import type { CallOf } from '../tesseron/accept-calls.js';
 import type { Params } from '../tesseron/methods.js';
+import type { Peer } from '../tesseron/peer.js';
 import { awaitPage$ } from './await-page.js';
 import type { Page, PageListener } from './page.js';
 import type { RelayedTab } from './relayed-tab.js';
 
-interface Invocation {
-  readonly id: FrameId;
-  readonly lifetime: Subscription;
-  /** Where it runs, once it has stopped waiting. */
-  page?: Page;
-}
+export type RelayedCall = CallOf<'actions/invoke' | 'actions/cancel' | 'resources/read'>;
+type Request = Exclude<RelayedCall, { method: 'actions/cancel' }>;
 
-/** Takes a gateway's invokes and reads to a page that may be reloading. */
-export class RelayedRequests extends Subscription {
-  readonly #open = new Set<Subscription>();
-  readonly #invocations = new Map<string, Invocation>();
+/**
+ * From a gateway's invokes, cancels and reads to their answers, by way of a page that may be
+ * reloading. Invokes and cancels are demultiplexed by invocation id.
+ */
+export function relayRequests(
+  gateway: Peer,
+  tab: RelayedTab,
+  toGateway: PageListener,
+): OperatorFunction<RelayedCall, Frame> {
+  const { limits } = gateway;
+  /** The page that runs each invocation, oldest first. */
+  const running = new Map<string, Page>();
 
-  constructor(
-    private readonly gateway: Peer,
-    private readonly tab: RelayedTab,
-    private readonly toGateway: PageListener,
-  ) {
-    super(() => {
-      // A page that only stood in stays connected, and would work on for nobody. The newest goes
-      // first, or ending each call would give the next its turn.
-      for (const [invocationId, { page }] of [...this.#invocations].reverse())
-        if (page !== tab.page$.value) page?.peer.notify('actions/cancel', { invocationId });
-      this.#open.forEach((request) => request.unsubscribe());
-    });
-  }
-
-  read({ id, params }: CallOf<'resources/read'>): void {
-    this.#forward(id, (page) => page.peer.request$('resources/read', params));
-  }
-
-  invoke({ id, params }: CallOf<'actions/invoke'>): void {
+  function invoke$(
+    params: Params<'actions/invoke'>,
+    cancel$: Observable<unknown>,
+  ): Observable<unknown> {
     const { invocationId } = params;
-    if (this.#invocations.has(invocationId))
-      return void this.gateway.refuse(id, alreadyRunning(invocationId));
-    const invocation: Invocation = {
-      id,
-      lifetime: new Subscription(() => this.#invocations.delete(invocationId)),
+    const runOn$ = (page: Page): Observable<unknown> => {
+      running.set(invocationId, page);
+      return using(
+        () => cancel$.subscribe(() => page.peer.notify('actions/cancel', { invocationId })),
+        () => page.invoke$(params, toGateway),
+      ).pipe(finalize(() => running.delete(invocationId)));
     };
-    this.#invocations.set(invocationId, invocation);
-    const start$ = (page: Page): Observable<unknown> => {
-      invocation.page = page;
-      return page.invoke$(params, this.toGateway);
-    };
-    this.#forward(id, start$, invocation.lifetime);
+    return awaitPage$(tab.servingPage$).pipe(
+      takeUntil(cancel$),
+      throwIfEmpty(cancelledByAgent),
+      mergeMap(runOn$),
+    );
   }
 
-  cancel(params: Params<'actions/cancel'>): void {
-    const invocation = this.#invocations.get(params.invocationId);
-    if (invocation?.page) {
-      invocation.page.peer.notify('actions/cancel', params);
-    } else if (invocation) {
-      invocation.lifetime.unsubscribe();
-      this.gateway.refuse(invocation.id, cancelledByAgent());
-    }
+  function answer$(request: Request, later$: Observable<RelayedCall>): Observable<Frame> {
+    const count = (change: number): void =>
+      tab.openRequests$.next(tab.openRequests$.value + change);
+    const result$ =
+      request.method === 'actions/invoke'
+        ? invoke$(request.params, later$.pipe(share()))
+        : awaitPage$(tab.servingPage$).pipe(
+            mergeMap(({ peer }) => peer.request$('resources/read', request.params)),
+          );
+    return result$.pipe(
+      map((result) => resultFrame(request.id, result)),
+      catchError((error: unknown) => of(errorFrame(request.id, toTesseronError(error)))),
+      tap({ subscribe: () => count(+1), finalize: () => count(-1) }),
+    );
   }
 
-  #forward(
-    id: FrameId,
-    ask$: (page: Page) => Observable<unknown>,
-    lifetime = new Subscription(),
-  ): void {
-    const { gateway } = this;
-    if (this.#open.size >= gateway.limits.invocations) {
-      gateway.refuse(id, overLimit(gateway.limits, 'invocations'));
-      return lifetime.unsubscribe();
-    }
-    this.tab.openRequests$.next(this.#open.add(lifetime).size);
-    lifetime.add(() => {
-      this.#open.delete(lifetime);
-      this.tab.openRequests$.next(this.#open.size);
-    });
-    const answering = gateway.answer(id, awaitPage$(this.tab.servingPage$).pipe(mergeMap(ask$)));
-    lifetime.add(answering);
-    answering.add(() => lifetime.unsubscribe());
-  }
+  // A page that only stood in stays connected, and would work on for nobody. The newest goes
+  // first, or ending each call would give the next its turn.
+  gateway.transportClosed$.subscribe(() => {
+    for (const [invocationId, page] of [...running].reverse())
+      if (page !== tab.page$.value) page.peer.notify('actions/cancel', { invocationId });
+  });
+
+  return demultiplex({
+    keyOf: (call: RelayedCall) =>
+      call.method === 'resources/read' ? call : call.params.invocationId,
+    opens: (call): call is Request => call.method !== 'actions/cancel',
+    limit: limits.invocations,
+    refusal: ({ id, method, params }, reason) =>
+      errorFrame(
+        id,
+        method === 'actions/invoke' && reason === 'taken'
+          ? alreadyRunning(params.invocationId)
+          : overLimit(limits, 'invocations'),
+      ),
+    open: answer$,
+    project: identity,
+  });
 }

@@ -11,8 +11,8 @@ import {
   type Observable,
 } from 'rxjs';
 import { overLimit } from '../protocol/limits.js';
-import type { Peer } from '../rpc/peer.js';
 import type { CallOf } from '../tesseron/accept-calls.js';
+import type { Peer } from '../tesseron/peer.js';
 import { awaitPage$ } from './await-page.js';
 import { canWatch, type Page, type WatchEvent } from './page.js';
 import type { RelayedTab } from './relayed-tab.js';

@@ -4,8 +4,8 @@ import { hostEndpoint$ } from '../node/host/host-endpoint.js';
 import type { OnError } from '../protocol/errors.js';
 import type { Limits } from '../protocol/limits.js';
 import type { AgentProfile } from '../protocol/shapes.js';
-import { createPeer } from '../rpc/peer.js';
 import { fromGateway } from '../tesseron/from-gateway.js';
+import { createPeer } from '../tesseron/peer.js';
 import { relay$ } from './relay.js';
 import type { RelayedTab } from './relayed-tab.js';
 

@@ -12,8 +12,8 @@ import {
   type Observable,
 } from 'rxjs';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
-import type { Peer } from '../rpc/peer.js';
 import { resumeFailed, type Admission, type Greeting } from '../tesseron/agent/accept-host.js';
+import type { Peer } from '../tesseron/peer.js';
 import { after } from '../util/deadline.js';
 import { PAGE_WAIT_MS } from './await-page.js';
 import type { EndpointSettings } from './tab-endpoint.js';

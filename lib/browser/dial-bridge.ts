@@ -11,9 +11,9 @@ import {
 } from 'rxjs';
 import type { OnError } from '../protocol/errors.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
-import type { Link } from '../rpc/peer.js';
 import { EXPLAIN_QUERY } from '../tesseron/addresses.js';
 import type { HostState } from '../tesseron/host/handshake.js';
+import type { Link } from '../tesseron/peer.js';
 import { pageLink$ } from './page-link.js';
 
 const FIRST_RETRY_MS = 100;

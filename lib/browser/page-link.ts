@@ -3,8 +3,8 @@ import type { OnError } from '../protocol/errors.js';
 import type { Limits } from '../protocol/limits.js';
 import { holdWhile } from '../rpc/hold-while.js';
 import { parseFrame } from '../rpc/json.js';
-import type { Link } from '../rpc/peer.js';
 import { REFUSED_CLOSE_CODE } from '../tesseron/addresses.js';
+import type { Link } from '../tesseron/peer.js';
 import { PageOutbox } from './page-outbox.js';
 
 const refusal = (reason: string): Error =>

@@ -1,8 +1,7 @@
 import { firstValueFrom } from 'rxjs';
 import type { Manifest } from '../node/manifests/manifest.js';
 import type { ActionDescriptor, ResourceDescriptor } from '../protocol/host-shapes.js';
-import { isRecord } from '../protocol/json-values.js';
-import { listOf, recordOf } from '../schema/schema-parts.js';
+import { isRecord, listOf, recordOf } from '../protocol/json-values.js';
 import { branchesOf } from '../schema/subschemas.js';
 import { claimApp$, runningApps } from './running-app.js';
 import { outColors, print, printable, tell } from './terminal.js';

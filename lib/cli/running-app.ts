@@ -5,9 +5,9 @@ import { defaultManifestDir, type Manifest } from '../node/manifests/manifest.js
 import { dial$, DialRefused } from '../node/sockets/dial.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { ALL_CAPABILITIES, type AgentProfile } from '../protocol/shapes.js';
-import { createPeer, type Link } from '../rpc/peer.js';
 import { claimHost$ } from '../tesseron/agent/claim-host.js';
 import { fromHost } from '../tesseron/from-host.js';
+import { createPeer, type Link } from '../tesseron/peer.js';
 import { warn } from './terminal.js';
 
 const TERMINAL_AGENT = { id: 'tesseron-rx-cli', name: 'Terminal' };

@@ -1,5 +1,9 @@
 import type { AppHandle } from '../core/app/app-handle.js';
-import type { BuiltInContext } from '../mcp/built-in-tool.js';
+import { uriOf } from '../core/resources/resource-uris.js';
+import type { BuiltInContext } from '../mcp/settings.js';
+import type { ResourceDescriptor } from '../protocol/host-shapes.js';
+import { MIB } from '../protocol/limits.js';
+import { jsonBytes } from '../tools/results/message-size.js';
 import { clip } from '../tools/well-formed.js';
 import type { Guidance } from './guidance.js';
 
@@ -29,12 +33,24 @@ const describeInfo = (
   description: description && clip(description, maxChars),
 });
 
+/** As many as fit in 1 MiB, so that one app cannot break the description of all. */
+function describeResources(app: AppHandle): (ResourceDescriptor & { uri: string })[] {
+  let room = MIB;
+  return [...app.resources.current.values()].flatMap((resource) => {
+    const entry = { ...resource, uri: uriOf(app, resource) };
+    const bytes = jsonBytes(entry);
+    if (bytes > room) return [];
+    room -= bytes;
+    return [entry];
+  });
+}
+
 export const describeApp = (app: AppHandle, context: BuiltInContext): AppDescription => ({
   ...describeInfo(app.info, LONGEST_TEXT),
   actions: context
     .toolsOf(app)
     .map(({ tool, action }) => ({ ...action, inputSchema: tool.inputSchema, tool: tool.name })),
-  resources: context.resourcesOf(app),
+  resources: describeResources(app),
 });
 
 /** A result goes out twice: as structure, and as text, whose quotes are escaped again. */

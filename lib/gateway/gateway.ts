@@ -1,7 +1,13 @@
-import { finalize, Subscription, defer, type Observable } from 'rxjs';
-import { serveOnStdio$ } from '../mcp/stdio/stdio-server.js';
+import { defer, Subscription, type Observable } from 'rxjs';
+import { STREAM_LIMITS } from '../mcp/limits.js';
+import { onStdio$ } from '../mcp/node/stdio.js';
+import { Server } from '../mcp/server.js';
+import { streamSession } from '../mcp/session.js';
+import type { ServerSettings } from '../mcp/settings.js';
 import { VERSION } from '../node/version.js';
+import { withLimits } from '../protocol/limits.js';
 import type { AgentProfile } from '../protocol/shapes.js';
+import type { Shutdown } from '../util/shutdown.js';
 import { ClaimedApps } from './claimed-apps.js';
 import { guidanceFor } from './guidance.js';
 import { metaTools } from './meta-tools.js';
@@ -27,19 +33,27 @@ export function serveGateway$(settings: GatewaySettings): Observable<never> {
         return pairing;
       }));
 
-    return serveOnStdio$(apps, {
+    const server: ServerSettings = {
       info: { name: 'tesseron-rx', version: VERSION },
       instructions,
-      unknownTool,
-      prefixesTools: true,
-      hidesActions: surface === 'meta',
-      builtInTools: metaTools(surface, apps, pairing),
-      resultChars,
+      appsFor: () => apps,
+      limits: withLimits(STREAM_LIMITS, { resultChars }),
       warn,
-      async onUse(profile) {
-        client = profile;
-        await (await pairing()).settled();
+      gateway: {
+        unknownTool,
+        hidesActions: surface === 'meta',
+        builtInTools: metaTools(surface, apps, pairing),
+        async onUse(profile) {
+          client = profile;
+          await (await pairing()).settled();
+        },
       },
-    }).pipe(finalize(() => lifetime.unsubscribe()));
+    };
+    function start(shutdown: Shutdown): Server {
+      // The connections close first, so each host ends all its calls at once, and none gets a turn.
+      shutdown.closed$.subscribe(() => lifetime.unsubscribe());
+      return new Server(server, shutdown);
+    }
+    return onStdio$((handled$) => streamSession(start, { handled$ }), warn);
   });
 }

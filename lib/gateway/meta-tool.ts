@@ -1,6 +1,5 @@
-import type { Tool } from '@modelcontextprotocol/server';
 import * as z from 'zod';
-import type { BuiltInContext, BuiltInResult, BuiltInTool } from '../mcp/built-in-tool.js';
+import type { BuiltInContext, BuiltInResult, BuiltInTool } from '../mcp/settings.js';
 import { ErrorCode } from '../protocol/errors.js';
 import { validValue } from '../schema/validate.js';
 import { readInput } from '../tools/input/read-input.js';
@@ -26,7 +25,7 @@ export function metaTool<Input>(definition: MetaToolDefinition<Input>): BuiltInT
     tool: {
       name: `tesseron__${name}`,
       description,
-      inputSchema: inputSchema as Tool['inputSchema'],
+      inputSchema,
       annotations: { readOnlyHint: readOnly },
     },
     run(args, context) {

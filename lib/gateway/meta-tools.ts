@@ -1,6 +1,6 @@
 import { firstValueFrom } from 'rxjs';
 import * as z from 'zod';
-import type { BuiltInTool } from '../mcp/built-in-tool.js';
+import type { BuiltInTool } from '../mcp/settings.js';
 import { actionInput } from './action-input.js';
 import type { ClaimedApps } from './claimed-apps.js';
 import { describeApp, describeClaim } from './describe-app.js';
@@ -24,8 +24,7 @@ const claimSession = (surface: ToolSurface, pairing: () => Promise<Pairing>): Bu
     async run({ code }, context) {
       const app = await (await pairing()).claim(code);
       const output = describeClaim(app, context, guidanceFor(surface));
-      if (surface !== 'meta') await context.afterToolsAnnounced(RELISTING_MS);
-      return { output };
+      return { output, relistingMs: surface === 'meta' ? undefined : RELISTING_MS };
     },
   });
 

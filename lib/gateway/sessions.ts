@@ -23,7 +23,6 @@ import {
   type Capabilities,
   type Credentials,
 } from '../protocol/shapes.js';
-import { createPeer, type Peer } from '../rpc/peer.js';
 import {
   acceptHost,
   resumeFailed,
@@ -33,6 +32,7 @@ import {
 } from '../tesseron/agent/accept-host.js';
 import { remoteHandle$ } from '../tesseron/agent/remote-handle.js';
 import { fromHost } from '../tesseron/from-host.js';
+import { createPeer, type Peer } from '../tesseron/peer.js';
 import type { ClaimedApps } from './claimed-apps.js';
 import { ResumableSessions } from './resumable-sessions.js';
 import type { GatewaySettings } from './settings.js';

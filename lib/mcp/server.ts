@@ -1,103 +1,67 @@
-import {
-  Server,
-  type ProtocolEra,
-  type ServerCapabilities,
-  type ServerContext,
-} from '@modelcontextprotocol/server';
-import { clientOf } from './client.js';
-import { LegacyNotices } from './legacy-notices.js';
-import { complete, getPrompt, listPrompts } from './prompts.js';
-import { readResource } from './read-resource.js';
-import { listResources, listTemplates } from './resource-list.js';
-import type { ServedRequest } from './served-request.js';
-import type { Service } from './service.js';
-import type { ServedApps } from './settings.js';
-import { callTool, listTools } from './tools.js';
-import type { Visitor } from './visitor.js';
+import { Observable } from 'rxjs';
+import type { Shutdown } from '../util/shutdown.js';
+import { Tally } from '../util/tally.js';
+import { Sessions } from './2025/sessions.js';
+import { connectTo, type SharedState } from './backplane/backplane.js';
+import { memoryBackplane } from './backplane/memory.js';
+import { Replicas } from './backplane/replicas.js';
+import { ParkedCalls } from './held/parked-calls.js';
+import { TaskRecords } from './held/task-records.js';
+import type { ServerSettings } from './settings.js';
+import { CutResults } from './state/cut-results.js';
+import { Quota } from './state/per-principal.js';
+import { SamplingDepth } from './state/sampling-depth.js';
+import { ToolTable } from './state/tool-table.js';
 
-const CAPABILITIES: ServerCapabilities = {
-  tools: { listChanged: true },
-  resources: { listChanged: true, subscribe: true },
-  logging: {},
-};
-const WITH_PROMPTS = { ...CAPABILITIES, prompts: { listChanged: true }, completions: {} };
+/** The owner of everything on a server that knows no principals. */
+export const ANYONE = '';
 
-/** What differs between stdio and HTTP. */
-export interface WayIn {
-  readonly visitorOf: (request: ServerContext) => Visitor;
-  /** The revisions that it serves, unless the SDK's entry point sets them. */
-  readonly revisions?: string[];
-  readonly reportsHandled?: () => Promise<void>;
-}
+/** All that outlives a request. It lasts as long as its `shutdown`. */
+export class Server {
+  readonly shared: SharedState;
+  readonly replicas: Replicas;
+  readonly tools: ToolTable;
+  readonly sampling = new SamplingDepth();
+  readonly cutResults: CutResults;
+  readonly sessions: Sessions;
+  readonly parked: ParkedCalls;
+  readonly tasks: TaskRecords;
+  readonly subscriptions: Quota;
+  /** The bytes that wait for each principal to read them. */
+  readonly unsent = new Tally();
+  readonly #invocations: Quota;
 
-/** The SDK's server for one connection, session or request. It keeps nothing of its own. */
-export function mcpServer(service: Service, era: ProtocolEra, wayIn: WayIn): Server {
-  const { info, instructions, servesPrompts, openTelemetry = false, warn } = service.settings;
-  const server = new Server(info, {
-    capabilities: servesPrompts ? WITH_PROMPTS : CAPABILITIES,
-    openTelemetry,
-    supportedProtocolVersions: wayIn.revisions,
-    ...(instructions !== undefined && { instructions }),
-  });
-  const served = (request: ServerContext): ServedRequest => ({
-    service,
-    era,
-    request,
-    visitor: wayIn.visitorOf(request),
-    client: clientOf(server, request),
-    reportsHandled: wayIn.reportsHandled,
-  });
-  const ready = async (request: ServerContext): Promise<ServedRequest> => {
-    await service.settings.onUse?.(clientOf(server, request));
-    return served(request);
-  };
+  constructor(
+    readonly settings: ServerSettings,
+    readonly shutdown: Shutdown,
+  ) {
+    const { info, limits, backplane, gateway, warn } = settings;
+    const shared = (this.shared = connectTo(backplane ?? memoryBackplane(), info.name, warn));
+    const replicas = (this.replicas = new Replicas(shared, !backplane));
+    this.tools = new ToolTable({ prefixesTools: !!gateway, warn });
+    this.subscriptions = new Quota('subscriptions', limits.subscriptions);
+    this.#invocations = new Quota('invocations', limits.invocations);
+    this.cutResults = new CutResults(shared, limits.resultChars, warn);
+    this.sessions = new Sessions({
+      shared,
+      replicas,
+      limits,
+      warn,
+      subscriptions: this.subscriptions,
+    });
+    // Questions that a remote app asks together may arrive apart.
+    this.parked = new ParkedCalls(replicas, gateway ? 5 : 0);
+    this.tasks = new TaskRecords(shared, replicas, limits.tasks);
+    for (const part of [this.parked, this.sessions, this.cutResults, this.tasks, replicas, shared])
+      shutdown.add(part);
+  }
 
-  server.setRequestHandler('tools/call', ({ params }, request) =>
-    callTool(served(request), params),
-  );
-  server.setRequestHandler('tools/list', async (_, request) => ({
-    tools: listTools(await ready(request)),
-  }));
-  server.setRequestHandler('resources/list', async (_, request) => ({
-    resources: listResources((await ready(request)).visitor.apps, warn),
-  }));
-  server.setRequestHandler('resources/templates/list', (_, request) => ({
-    resourceTemplates: listTemplates(wayIn.visitorOf(request).apps),
-  }));
-  server.setRequestHandler('resources/read', async ({ params }, request) =>
-    readResource(await ready(request), params.uri),
-  );
-  if (!servesPrompts) return server;
-
-  server.setRequestHandler('prompts/list', (_, request) => ({
-    prompts: listPrompts(served(request)),
-  }));
-  server.setRequestHandler('prompts/get', ({ params }, request) =>
-    getPrompt(served(request), params),
-  );
-  server.setRequestHandler('completion/complete', ({ params }, request) =>
-    complete(served(request), params),
-  );
-  return server;
-}
-
-/** A server for a 2025 client, with the notices that last until it closes. */
-export function legacyServer(
-  service: Service,
-  apps: ServedApps,
-  wayIn: WayIn,
-): { server: Server; notices: LegacyNotices } {
-  const server = mcpServer(service, 'legacy', wayIn);
-  const notices = new LegacyNotices(server, service, apps);
-  server.onclose = () => notices.unsubscribe();
-  server.setRequestHandler('resources/subscribe', async ({ params }, request) => {
-    await service.settings.onUse?.(clientOf(server, request));
-    notices.subscribe(params.uri, wayIn.visitorOf(request));
-    return {};
-  });
-  server.setRequestHandler('resources/unsubscribe', ({ params }) => {
-    notices.forget(params.uri);
-    return {};
-  });
-  return { server, notices };
+  /** Runs the app's code as one of the owner's open invocations, or fails if they have too many. */
+  invocation$<T>(owner: string, start: () => Observable<T>): Observable<T> {
+    return new Observable((subscriber) => {
+      subscriber.add(this.#invocations.take(owner));
+      subscriber.add(this.shutdown.hold());
+      return start().subscribe(subscriber);
+    });
+  }
 }

@@ -13,10 +13,12 @@ import type {
 import { createApp, internalsOf, type App } from '../core/app/app.js';
 import type { FailureSettings } from '../core/call/failures.js';
 import { resolveOptions } from '../mcp/http/options.js';
+import type { ListenOptions } from '../node/host/host-endpoint.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { messageOf } from '../protocol/message-of.js';
+import { Shutdown } from '../util/shutdown.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
-import { GatewayHost } from './gateway-host.js';
+import { hostForGateways } from './gateway-host.js';
 import { markedMethodsIn } from './methods/discovery.js';
 import { showErrorsAsNest } from './methods/failures.js';
 import { offersOf } from './methods/offers.js';
@@ -34,9 +36,10 @@ export class Application
 {
   readonly app: App;
   readonly #failures: FailureSettings;
-  readonly #drainMs: number;
+  /** One for both ways in, so that their calls end together. */
+  readonly #shutdown: Shutdown;
   readonly #route: McpRoute | undefined;
-  readonly #gatewayHost: GatewayHost | undefined;
+  readonly #listen: ListenOptions | undefined;
 
   constructor(
     options: TesseronModuleOptions,
@@ -51,9 +54,9 @@ export class Application
     const [http, listen] = [wayIn('http', options.http), wayIn('listen', options.listen)];
     const maskErrors = http?.maskErrors ?? true;
     this.#failures = { onError, maskErrors, nesting: DEFAULT_LIMITS.nesting };
-    this.#drainMs = resolveOptions({ drainMs: http?.drainMs }).drainMs;
     this.#route = http && new McpRoute(app, { ...http, maskErrors }, adapterHost);
-    this.#gatewayHost = listen && new GatewayHost(app, listen, { maskErrors });
+    this.#shutdown = this.#route?.shutdown ?? new Shutdown(resolveOptions({}));
+    this.#listen = listen;
     app.use(({ action }, next) => next().pipe(showErrorsAsNest(action.name, this.#failures)));
   }
 
@@ -64,7 +67,9 @@ export class Application
   }
 
   async onApplicationBootstrap(): Promise<void> {
-    await this.#gatewayHost?.start();
+    this.#route?.start();
+    if (this.#listen)
+      await hostForGateways(this.app, this.#listen, this.#failures.maskErrors, this.#shutdown);
   }
 
   beforeApplicationShutdown(): void {
@@ -72,6 +77,7 @@ export class Application
   }
 
   async drain(): Promise<void> {
-    await Promise.all([this.#route?.drain(), this.#gatewayHost?.drain(this.#drainMs)]);
+    await this.#shutdown.stop();
+    await this.#route?.endResponses();
   }
 }

@@ -32,6 +32,8 @@ export const OPTION_NAMES = [
   'description',
   'version',
   'iconUrl',
+  'title',
+  'icons',
   'origin',
   'onError',
   'http',

@@ -1,6 +1,11 @@
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
+/** For JSON that nothing has checked: what is no object reads as an empty one. */
+export const recordOf = (value: unknown): Record<string, unknown> => (isRecord(value) ? value : {});
+
+export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+
 /** JSON leaves these values out, and a missing `output` or `value` breaks other gateways. */
 export const orNull = (value: unknown): unknown =>
   value === undefined || typeof value === 'function' || typeof value === 'symbol' ? null : value;

@@ -37,18 +37,26 @@ export const DEFAULT_LIMITS: Limits = {
   unsentBytesHard: 64 * MIB,
 };
 
-export function resolveLimits(settings: Partial<Limits> = {}): Limits {
-  const limits = { ...DEFAULT_LIMITS, ...withoutUndefined(settings) };
-  for (const [name, value] of Object.entries(limits)) {
-    ensure(name in DEFAULT_LIMITS, `limits.${name}`, 'it is not a limit');
+/** The defaults, with the settings in their place. It throws if one is unknown or no count. */
+export function withLimits<T extends Record<keyof T, number>>(
+  defaults: T,
+  settings: Partial<T> = {},
+): T {
+  const limits = { ...defaults, ...withoutUndefined(settings) };
+  for (const [name, value] of Object.entries<number>(limits)) {
+    const label = `limits.${name}`;
     ensure(
-      value > 0 && Math.floor(value) === value,
-      `limits.${name}`,
-      'it must be a positive integer',
+      name in defaults,
+      label,
+      `it is not a limit. The limits are ${Object.keys(defaults).join(', ')}`,
     );
+    ensure(value > 0 && Math.floor(value) === value, label, 'it must be a positive integer');
   }
   return limits;
 }
+
+export const resolveLimits = (settings?: Partial<Limits>): Limits =>
+  withLimits(DEFAULT_LIMITS, settings);
 
 export const overLimit = (
   limits: Limits,

@@ -1,5 +1,6 @@
 import { BehaviorSubject, elementAt, interval, Subscription } from 'rxjs';
 import { DEFAULT_LIMITS, MIB, overLimit, type Limits } from '../protocol/limits.js';
+import type { Tally } from '../util/tally.js';
 import type { Outlet } from './outlet.js';
 import { WaitingLine, type WaitingRule } from './waiting-line.js';
 

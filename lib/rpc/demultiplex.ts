@@ -1,3 +1,5 @@
+import { Observable, type OperatorFunction, type Subscriber, type Subscription } from 'rxjs';
+
 export interface Grouping<In, First extends In, Event, Out> {
   readonly keyOf: (item: In) => unknown;
   /** Whether an item asks for a group. Any other goes to its key's group, if that is open. */

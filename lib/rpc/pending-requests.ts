@@ -1,3 +1,7 @@
+import { noop, Observable, race, type Subscriber } from 'rxjs';
+import { transportClosed } from '../protocol/errors.js';
+import type { Ending } from '../util/once-subject.js';
+
 /** The requests that this end has sent and that await their answer. */
 export class PendingRequests<Answer> {
   readonly #byId = new Map<unknown, Subscriber<Answer>>();

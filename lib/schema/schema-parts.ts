@@ -30,12 +30,6 @@ export function allParts(root: JsonSchema): JsonSchema[] {
   return parts;
 }
 
-/** Nothing has checked a remote app's schema, so a keyword may hold anything. */
-export const recordOf = (keyword: unknown): Record<string, unknown> =>
-  isRecord(keyword) ? keyword : {};
-
-export const listOf = (keyword: unknown): unknown[] => (Array.isArray(keyword) ? keyword : []);
-
 /** The key that one step of a `$ref` stands for. */
 export function pointerKey(step: string): string {
   let key = step;

@@ -3,8 +3,8 @@ import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import type { FrameId } from '../protocol/frames.js';
 import { describeMismatch } from '../protocol/shapes.js';
 import type { Call } from '../rpc/classify.js';
-import type { Peer } from '../rpc/peer.js';
 import type { Method, MethodIn, Params, RequestMethod, Served } from './methods.js';
+import type { Peer } from './peer.js';
 
 /** A call of a known method, whose params fit. */
 export type CallOf<M extends Method> = M extends Method

@@ -1,24 +1,28 @@
-import { Observable, take, type Subscription } from 'rxjs';
+import { map, Observable, take, type Subscription } from 'rxjs';
 import {
   toTesseronError,
   transportClosed,
+  UnreadableAnswer,
   type OnError,
   type TesseronError,
 } from '../protocol/errors.js';
 import {
   errorFrame,
   notificationFrame,
+  requestFrame,
   resultFrame,
   type Frame,
   type FrameId,
 } from '../protocol/frames.js';
 import type { Limits } from '../protocol/limits.js';
+import { describeMismatch } from '../protocol/shapes.js';
+import { classify, type Call, type RpcResponse } from '../rpc/classify.js';
+import { PendingRequests } from '../rpc/pending-requests.js';
 import type { NotificationMethod, Params, Shapes } from '../tesseron/methods.js';
 import { attempt } from '../util/contain.js';
 import { drainQueue, type DrainQueue } from '../util/drain-queue.js';
 import { OnceSubject } from '../util/once-subject.js';
-import { classify, type Call } from './classify.js';
-import { pendingRequests, type PendingRequests } from './pending-requests.js';
+import type { RequestMethod, Result } from './methods.js';
 
 /** One connection, over any transport. */
 export interface Link {
@@ -36,7 +40,10 @@ export interface Peer extends Pick<DrainQueue, 'atomically'> {
   /** The other end's requests and notifications. Subscribe once: that subscription owns the connection. */
   readonly calls$: Observable<Call>;
   /** Cold: each subscription asks once. */
-  readonly request$: <M extends RequestMethod>(method: M, params: Params<M>) => Observable<Result<M>>;
+  readonly request$: <M extends RequestMethod>(
+    method: M,
+    params: Params<M>,
+  ) => Observable<Result<M>>;
   /** Never throws. An answer that cannot travel is replaced by an error, and the rest dropped. */
   readonly deliver: (frame: Frame) => void;
   notify<M extends NotificationMethod>(method: M, params: Params<M>): void;
@@ -116,11 +123,11 @@ export function createPeer(
     transportClosed$,
     calls$,
     atomically,
-request$: (method, params) =>
+    request$: (method, params) =>
       requests
         .request$((id) => send(requestFrame(id, method, params)))
         .pipe(map((response) => resultOf(method, response))),
-deliver,
+    deliver,
     respond,
     refuse,
     notify: (method, params) => deliver(notificationFrame(method, params)),

@@ -27,6 +27,8 @@ export {
   updated,
   value,
 } from './host-frames.js';
+export { marbleMcp, type MarbleMcpOptions } from './marble-mcp.js';
+export { mcp } from './mcp-frames.js';
 export { marbleSession, type MarbleOptions } from './marble-session.js';
 export { testAgent, type TestAgent, type TestAgentOptions, type TestCall } from './test-agent.js';
 export type { Addressed } from './wire.js';

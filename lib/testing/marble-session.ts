@@ -18,7 +18,7 @@ export interface MarbleOptions extends Pick<SessionOptions, 'limits' | 'principa
   readonly handshake?: boolean;
 }
 
-const NO_PROMISES =
+export const NO_PROMISES =
   'A Promise cannot run in virtual time, and this handler, validator or read returned one. ' +
   "Return an Observable, or test it with testAgent from 'tesseron-rx/testing'.";
 

@@ -1,19 +1,20 @@
-import { map, Observable, Subject, tap } from 'rxjs';
+import { finalize, map, Observable, Subject, tap } from 'rxjs';
 import type { AppHandle, UriParams } from '../core/app/app-handle.js';
 import { internalsOf, localHandle, type App, type AppInternals } from '../core/app/app.js';
 import type { Principal } from '../core/app/principal.js';
 import { traced } from '../core/app/trace.js';
 import type { CallEvent, TraceEntry } from '../core/call/events.js';
+import type { TaskRun } from '../core/call/task.js';
 import { locate } from '../core/resources/resource-uris.js';
 import type { OnError } from '../protocol/errors.js';
 import { DEFAULT_LIMITS as limits } from '../protocol/limits.js';
 import type { AgentProfile } from '../protocol/shapes.js';
 import { parseFrame, stringifyFrame } from '../rpc/json.js';
-import { createPeer, type Link } from '../rpc/peer.js';
 import { claimHost$ } from '../tesseron/agent/claim-host.js';
 import { fromHost } from '../tesseron/from-host.js';
 import { toWireValue } from '../tesseron/host/resource-server.js';
 import { serveHandle$ } from '../tesseron/host/serve.js';
+import { createPeer, type Link } from '../tesseron/peer.js';
 import { throughJson } from './wire.js';
 
 const agentsSoFar = new WeakMap<AppInternals, number>();
@@ -64,6 +65,13 @@ export function connectInMemory(
 
   // Both ends are synchronous, so the handshake is over when the host has subscribed.
   const local = traced(localHandle(app, { principal }), trace$);
+  // Nor does a task's checkpoint, which is handed to the host's side in the same way.
+  const tasks = new Map<string | undefined, TaskRun | undefined>();
+  const hosted: AppHandle = {
+    ...local,
+    call$: (request, caller) =>
+      local.call$({ ...request, task: tasks.get(request.invocationId) }, caller),
+  };
   const peer = createPeer(linkOf(toAgent$, toHost$), fromHost, limits, onError);
   let remote!: AppHandle;
   const connection = claimHost$(peer, agent, capabilities).subscribe({
@@ -71,7 +79,12 @@ export function connectInMemory(
     error: onError,
   });
   connection.add(
-    serveHandle$(local, linkOf(toHost$, toAgent$), { limits, inMemory: true }, onError).subscribe(),
+    serveHandle$(
+      hosted,
+      linkOf(toHost$, toAgent$),
+      { limits, inMemory: true },
+      onError,
+    ).subscribe(),
   );
 
   /** A resource is served across the session, and a template straight from the app. */
@@ -96,8 +109,14 @@ export function connectInMemory(
 
   const handle: AppHandle = {
     ...remote,
-    call$: (request, caller) =>
-      remote.call$({ ...request, invocationId: nextId() }, caller).pipe(withCause),
+    call$(request, caller) {
+      const invocationId = nextId();
+      tasks.set(invocationId, request.task);
+      return remote.call$({ ...request, invocationId }, caller).pipe(
+        withCause,
+        finalize(() => tasks.delete(invocationId)),
+      );
+    },
     prompt$: (request, caller) =>
       local
         .prompt$(

@@ -3,19 +3,17 @@ import {
   firstValueFrom,
   map,
   noop,
+  of,
   ReplaySubject,
   Subject,
-  take,
   tap,
-  throwIfEmpty,
   type Observable,
 } from 'rxjs';
 import type { App } from '../core/app/app.js';
 import type { Principal } from '../core/app/principal.js';
 import type { PromptMessage } from '../core/app/prompt.js';
-import type { Caller, ElicitAnswer, ElicitRequest, SampleRequest } from '../core/call/caller.js';
+import { answeredBy, type Answerers, type Caller } from '../core/call/caller.js';
 import { toOutput, type CallEvent } from '../core/call/events.js';
-import { result$, type HandlerResult } from '../core/running/result.js';
 import type {
   ActionDescriptor,
   LogEntry,
@@ -24,19 +22,15 @@ import type {
 } from '../protocol/host-shapes.js';
 import { ALL_CAPABILITIES, type Agent, type Capabilities } from '../protocol/shapes.js';
 import { connectInMemory } from './memory-connection.js';
-import { TEST_AGENT } from './wire.js';
+import { TEST_AGENT, throughJson } from './wire.js';
 
 /** The options of `testAgent()`. */
-export interface TestAgentOptions {
+export interface TestAgentOptions extends Answerers {
   /** Default: all four, but sampling only with `onSample`, and elicitation only with `onElicit`. */
   readonly capabilities?: Partial<Capabilities>;
   readonly agent?: Agent;
   /** Who the agent acts for. */
   readonly principal?: Principal;
-  /** Plays the model: gives the content. */
-  readonly onSample?: (request: SampleRequest) => unknown;
-  /** Plays the user, for confirmations and forms. */
-  readonly onElicit?: (request: ElicitRequest) => HandlerResult<ElicitAnswer>;
 }
 
 /**
@@ -46,6 +40,8 @@ export interface TestAgentOptions {
 export interface TestCall extends Promise<unknown> {
   readonly progress: readonly ProgressUpdate[];
   readonly logs: readonly LogEntry[];
+  /** What a task has saved, oldest first. */
+  readonly checkpoints: readonly unknown[];
   /** Replays each report, and completes with the call. */
   readonly progress$: Observable<ProgressUpdate>;
   cancel(): void;
@@ -56,7 +52,12 @@ export interface TestAgent {
   /** What the app offers now, as an agent sees it. */
   readonly actions: ActionDescriptor[];
   readonly resources: ResourceDescriptor[];
-  call(name: string, input?: unknown, options?: { route?: string }): TestCall;
+  /** For a task, `saved` and `attempt` start it as after a crash or a hand-over. */
+  call(
+    name: string,
+    input?: unknown,
+    options?: { route?: string; saved?: unknown; attempt?: number },
+  ): TestCall;
   /** Gives a prompt's messages. */
   prompt(name: string, args?: unknown): Promise<PromptMessage[]>;
   /** Takes a name or a URI. */
@@ -86,17 +87,7 @@ export function testAgent(app: App, options: TestAgentOptions = {}): TestAgent {
   const connection = connectInMemory(app, { agent, capabilities }, principal);
   const { handle } = connection;
 
-  const play$ = <T>(part: () => HandlerResult<T>): Observable<T> =>
-    result$<T>(part, connection).pipe(
-      take(1),
-      throwIfEmpty(() => new Error('The test agent gave no answer')),
-    );
-  const caller: Caller = {
-    agent,
-    capabilities,
-    sample$: onSample && ((request) => play$(() => onSample(request))),
-    elicit$: onElicit && ((request) => play$(() => onElicit(request))),
-  };
+  const caller: Caller = { agent, capabilities, ...answeredBy(options, connection) };
 
   return {
     get actions() {
@@ -105,8 +96,16 @@ export function testAgent(app: App, options: TestAgentOptions = {}): TestAgent {
     get resources() {
       return [...handle.resources.current.values()];
     },
-    call: (name, input, { route } = {}) =>
-      startCall((cancel$) => handle.call$({ name, input, route, cancel$ }, caller)),
+    call(name, input, { route, saved, attempt } = {}) {
+      const checkpoints: unknown[] = [];
+      const store$ = (json: string): Observable<unknown> => of(checkpoints.push(JSON.parse(json)));
+      const task = { saved: saved === undefined ? undefined : throughJson(saved), attempt, store$ };
+      const request = { name, input, route, task, opensUrls: capabilities.elicitation };
+      return Object.assign(
+        startCall((cancel$) => handle.call$({ ...request, cancel$ }, caller)),
+        { checkpoints },
+      );
+    },
     prompt: (name, input) =>
       firstValueFrom(handle.prompt$({ name, input }, caller).pipe(toOutput())) as Promise<
         PromptMessage[]
@@ -121,7 +120,9 @@ export function testAgent(app: App, options: TestAgentOptions = {}): TestAgent {
   };
 }
 
-function startCall(call$: (cancel$: Observable<void>) => Observable<CallEvent>): TestCall {
+function startCall(
+  call$: (cancel$: Observable<void>) => Observable<CallEvent>,
+): Promise<unknown> & Pick<TestCall, 'progress' | 'logs' | 'progress$' | 'cancel'> {
   const progress: ProgressUpdate[] = [];
   const logs: LogEntry[] = [];
   const progress$ = new ReplaySubject<ProgressUpdate>(Infinity);

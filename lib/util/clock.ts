@@ -1,3 +1,5 @@
+import { asyncScheduler } from 'rxjs';
+
 /**
  * Milliseconds by a clock that never jumps, as `Date.now()` does when a laptop wakes or its clock
  * is set. Under a TestScheduler it is virtual time, whichever way in the test uses.

@@ -1,5 +1,9 @@
+import { BehaviorSubject, filter, NEVER, Subscription, type Observable } from 'rxjs';
+import { after } from './deadline.js';
+import { OnceSubject } from './once-subject.js';
+
 /** How long the answers of the calls that a shutdown has cut short have to get out. */
-const LAST_ANSWERS_MS = 1000;
+export const LAST_ANSWERS_MS = 1000;
 
 export interface ShutdownTimes {
   /** How long new work is still taken after the stop. */

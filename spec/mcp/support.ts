@@ -13,8 +13,9 @@ import { expect } from 'chai';
 import { defer, finalize, noop, BehaviorSubject, ReplaySubject } from 'rxjs';
 import sinon from 'sinon';
 import { serveHttp } from 'tesseron-rx/mcp';
-import { serverSettingsFor, servedAppsFor } from '../../lib/mcp/local-app.js';
-import { serveOnStdio$ } from '../../lib/mcp/stdio/stdio-server.js';
+import { internalsOf } from '../../lib/core/app/app.js';
+import { onStdio$ } from '../../lib/mcp/node/stdio.js';
+import { ownSession } from '../../lib/mcp/own-server.js';
 import { until } from '../support/apps.js';
 import { afterTest, owned } from '../support/cleanup.js';
 
@@ -154,14 +155,18 @@ export async function connect(
 }
 
 /** The stdio server on a pair of streams, driven message by message. */
-export function openStdio(app, { apps = servedAppsFor(app, {}), ...settings }: any = {}) {
+export function openStdio(app, { session = undefined, ...limits }: any = {}) {
   const [input, output] = [new PassThrough(), new PassThrough()];
   const received$ = new ReplaySubject<any>();
   const received = [];
   received$.subscribe((message) => received.push(message));
   const lines = createInterface(output).on('line', (line) => received$.next(JSON.parse(line)));
   const subscription = owned(
-    serveOnStdio$(apps, { ...serverSettingsFor(app), ...settings }, { input, output }).subscribe(),
+    onStdio$(
+      session ?? ((handled$) => ownSession(app, { limits, handled$ })),
+      internalsOf(app).onError,
+      { input, output },
+    ).subscribe(),
   );
   const send = (message) => input.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
   const find = (test) => until(received$, test) as Promise<any>;
@@ -174,7 +179,6 @@ export function openStdio(app, { apps = servedAppsFor(app, {}), ...settings }: a
   async function initialize() {
     await request('initialize', initializeParams);
     send({ method: 'notifications/initialized' });
-    await find(({ method }) => method === 'ping');
   }
   return { input, lines, received, received$, subscription, send, find, request, initialize };
 }

@@ -1,6 +1,5 @@
-import { isRecord } from '../../protocol/json-values.js';
+import { isRecord, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { recordOf } from '../../schema/schema-parts.js';
 import { expectationsIn, fieldSchema } from '../../schema/values/expectation.js';
 import { readField, readInput } from '../../tools/input/read-input.js';
 import { meantName } from '../meant-name.js';

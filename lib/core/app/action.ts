@@ -5,18 +5,22 @@ import type { ActionDescriptor, Annotations } from '../../protocol/host-shapes.j
 import { withoutUndefined } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { withObjectRoot } from '../../schema/object-root.js';
-import type { ActionContext } from '../call/action-context.js';
+import type { ActionContext, TaskContext } from '../call/action-context.js';
 import type { Concurrency } from '../call/policies.js';
+import { readTask, TASK_TIMEOUT_MS, type TaskOptions, type TaskSettings } from '../call/task.js';
 import type { AnyResult, HandlerResult } from '../running/result.js';
 import {
   ensureName,
   ensureOptionalFunctions,
-  readInput,
+  readInputDefinition,
   readOutput,
   type InputDefinition,
   type InputOf,
 } from './definition.js';
-import type { Restricted } from './principal.js';
+import { presentationOf, readPresentation, type Described } from './presentation.js';
+import { ensureRestriction, type Restricted } from './principal.js';
+import type { ToolResult } from './tool-result.js';
+import type { WireInput, WireOutput } from './wire-types.js';
 
 /** A validated call, as middleware sees it. */
 export interface MiddlewareCall {
@@ -153,10 +157,18 @@ export function action<
   Input extends InputDefinition = undefined,
   Output extends Schema = undefined,
   Strict extends boolean = false,
-  Result extends AnyResult<OutputOf<Output, Strict> | ToolResult<OutputOf<Output, Strict>>> = HandlerResult<OutputOf<Output, Strict>>,
-Name extends string = string,
-Task extends TaskDefinition = undefined,
->(options: ActionOptions<Input, Output, Strict, Result, Name, Task>): Action<Name, WireInput<Input>, WireOutput<Output, Result>, (input: InputOf<Input>, ctx: ContextOf<Task>) => Result> {
+  Result extends AnyResult<OutputOf<Output, Strict> | ToolResult<OutputOf<Output, Strict>>> =
+    HandlerResult<OutputOf<Output, Strict>>,
+  Name extends string = string,
+  Task extends TaskDefinition = undefined,
+>(
+  options: ActionOptions<Input, Output, Strict, Result, Name, Task>,
+): Action<
+  Name,
+  WireInput<Input>,
+  WireOutput<Output, Result>,
+  (input: InputOf<Input>, ctx: ContextOf<Task>) => Result
+> {
   const { name, output, timeoutMs, handler, concurrencyKey, publishOutput } = options;
   const { concurrency = 'merge', use = [] } = options;
   const label = `Action ${JSON.stringify(name)}`;
@@ -183,22 +195,31 @@ Task extends TaskDefinition = undefined,
   );
   return {
     ...options,
-    ...readInput(label, options.input),
+    ...readInputDefinition(label, options.input),
     ...readPresentation(label, options),
     ...(task && { timeoutMs: timeoutMs ?? TASK_TIMEOUT_MS }),
-kind: 'action', task, strictOutput, concurrency, use: use.filter((middleware) => !!middleware), outputSchema, } as never; }
+    kind: 'action',
+    task,
+    strictOutput,
+    concurrency,
+    use: use.filter((middleware) => !!middleware),
+    outputSchema,
+  } as never;
+}
 
 export const isConsequential = (annotations: Annotations | undefined): boolean =>
   !!(annotations?.destructive || annotations?.requiresConfirmation);
 
-export function describeAction(action: Action): LocalDescriptor { const { name, description, inputSchema, outputSchema, annotations, timeoutMs, task } = action; const descriptor = withoutUndefined({
+export function describeAction(action: Action): LocalDescriptor {
+  const { name, description, inputSchema, outputSchema, annotations, timeoutMs, task } = action;
+  const descriptor = withoutUndefined({
     name,
     description: description ?? '',
     inputSchema: inputSchema ?? withObjectRoot(),
     outputSchema,
     annotations,
     timeoutMs: timeoutMs === Infinity ? ENDLESS_TIMEOUT_MS : timeoutMs,
-publishOutput: action.publishOutput || undefined,
-});
+    publishOutput: action.publishOutput || undefined,
+  });
   return { ...descriptor, ...presentationOf(action), ...(task && { [TASK]: task }) };
 }

@@ -1,14 +1,11 @@
 import type { Observable } from 'rxjs';
-import type {
-  ActionDescriptor,
-  AppInfo,
-  LogEntry,
-  ResourceDescriptor,
-} from '../../protocol/host-shapes.js';
+import type { AppInfo, LogEntry, ResourceDescriptor } from '../../protocol/host-shapes.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import type { Caller, CallRequest } from '../call/caller.js';
 import type { CallEvent } from '../call/events.js';
+import type { LocalDescriptor } from './action.js';
 import type { Listing } from './listing.js';
+import type { Presentation } from './presentation.js';
 import type { Principal } from './principal.js';
 
 export interface PromptDescriptor extends Presentation {

@@ -5,7 +5,7 @@ import { withoutUndefined } from '../../protocol/json-values.js';
 import { DEFAULT_LIMITS } from '../../protocol/limits.js';
 import { contained, containedReporter } from '../../util/contain.js';
 import type { InvocationEvent, TraceEntry } from '../call/events.js';
-import { Policies } from '../call/policies.js';
+import { Policies, type SharedTurns } from '../call/policies.js';
 import { Dialogs, type Dialog, type DialogOptions } from '../questions/dialogs.js';
 import type { Resource } from '../resources/resource.js';
 import {
@@ -16,6 +16,7 @@ import {
 } from './action.js';
 import type { AppHandle } from './app-handle.js';
 import { createCatalogues, createLocalHandle } from './local-handle.js';
+import { readPresentation, type Presented } from './presentation.js';
 import type { Principal } from './principal.js';
 import type { Prompt } from './prompt.js';
 import { traced } from './trace.js';
@@ -87,18 +88,6 @@ export function internalsOf(app: App): AppInternals {
 export const localHandle = (app: App, options: HandleOptions = {}): AppHandle =>
   internalsOf(app).handleFor(options);
 
-/** Clients add a prefix of their own to a tool's name, and several cap the whole at 60 to 64. */
-const SAFE_TOOL_NAME_LENGTH = 45;
-
-function warningsAbout({ name, input, inputSchema }: Action, appId: string): Error[] {
-  const toolName = `${appId}__${name}`;
-  return [
-    toolName.length > SAFE_TOOL_NAME_LENGTH &&
-      `through the gateway, its tool name ${toolName} passes ${SAFE_TOOL_NAME_LENGTH} characters, which some clients refuse`,
-    input && !inputSchema && 'its input has no JSON Schema, so agents will not see its fields',
-  ].flatMap((warning) => (warning ? [new Error(`Action "${name}": ${warning}`)] : []));
-}
-
 /**
  * Creates an app with nothing on offer yet. It throws if the id is not valid.
  *
@@ -132,7 +121,12 @@ export function createApp(options: AppOptions): App {
     const prompts = given.filter((offer) => offer?.kind === 'prompt');
     const areAllKnown = actions.length + resources.length + prompts.length === given.length;
     ensure(areAllKnown, label, 'register() takes an action() or a resource(), or a prompt()');
-    actions.flatMap((action) => warningsAbout(action, id)).forEach((warning) => onError(warning));
+    for (const { name } of actions.filter(({ input, inputSchema }) => input && !inputSchema))
+      onError(
+        new Error(
+          `Action "${name}": its input has no JSON Schema, so agents will not see its fields`,
+        ),
+      );
     const registration = new Subscription(parts.actions.registry.add(actions));
     registration.add(parts.resources.registry.add(resources));
     registration.add(parts.prompts.registry.add(prompts));

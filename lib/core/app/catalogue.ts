@@ -1,9 +1,10 @@
 import { distinctUntilChanged, filter, isObservable, map, type Observable } from 'rxjs';
+import type { MissingScopes } from '../../protocol/errors.js';
 import { attempt, isThenable } from '../../util/contain.js';
 import { memoize } from '../../util/memoize.js';
 import type { HandleSettings } from '../call/open-call.js';
 import type { Listing } from './listing.js';
-import type { Restricted } from './principal.js';
+import { refusalOf, type Restricted } from './principal.js';
 import type { Registry } from './registry.js';
 
 type Definition = Restricted & { readonly name: string };

@@ -28,7 +28,7 @@ export function readPart<T>(label: string, part: string, read: () => T): T {
 const asPlainJson = (schema: JsonSchema | undefined): JsonSchema | undefined =>
   schema && (JSON.parse(JSON.stringify(schema)) as JsonSchema);
 
-export const readInput = (
+export const readInputDefinition = (
   label: string,
   definition: InputDefinition,
 ): { input?: StandardSchemaV1; inputSchema?: JsonSchema } =>

@@ -1,4 +1,5 @@
 import { distinctUntilChanged, map, NEVER, startWith, type Observable } from 'rxjs';
+import type { MissingScopes } from '../../protocol/errors.js';
 
 /** Named things that come and go. An entry keeps its identity for as long as it is unchanged. */
 export interface Listing<T> {
@@ -20,7 +21,9 @@ export const follow$ = <T>(changed$: Observable<unknown>, read: () => T): Observ
   changed$.pipe(startWith(undefined), map(read), distinctUntilChanged());
 
 export const emptyListing = <T>(): Listing<T> => ({
-  current: new Map(), all: new Map(), changed$: NEVER,
+  current: new Map(),
+  all: new Map(),
+  changed$: NEVER,
   get: () => undefined,
   entry$: () => follow$(NEVER, () => undefined),
 });

@@ -5,13 +5,20 @@ import { call$, type Callable } from '../call/call.js';
 import type { CallEvent, InvocationEvent } from '../call/events.js';
 import { toFailure } from '../call/failures.js';
 import type { HandleSettings } from '../call/open-call.js';
-import { perform, type AppRules } from '../call/perform.js';
-import { readValue$, watchValues$ } from '../resources/resource-values.js';
+import { admit, perform, type AppRules } from '../call/perform.js';
+import {
+  readValue$,
+  watchChanges$,
+  watchValues$,
+  type Watched,
+} from '../resources/resource-values.js';
 import { describeResource, isTemplate, type Resource } from '../resources/resource.js';
 import { describeAction, type Action, type Middleware } from './action.js';
 import type { AppHandle, PromptDescriptor, UriParams } from './app-handle.js';
-import { Catalogue } from './catalogue.js';
+import type { Offer } from './app.js';
+import { Catalogue, CatalogueView } from './catalogue.js';
 import { suggestions$ } from './completion.js';
+import { refusalOf } from './principal.js';
 import { describePrompt, toMessages, type Prompt } from './prompt.js';
 import { Registry } from './registry.js';
 
@@ -40,8 +47,12 @@ export function createCatalogues(): Pick<
 const notFound = (what: string, name: string): TesseronError =>
   new TesseronError(ErrorCode.ActionNotFound, `${what}: ${name}`);
 
-const failingWith = (error: TesseronError): Callable => ({ isOfferedTo: () => false, perform() { throw error; }, });
-
+const failingWith = (error: TesseronError): Callable => ({
+  isOfferedTo: () => false,
+  perform() {
+    throw error;
+  },
+});
 
 const asMessages: Middleware = (_, next) => next().pipe(map(toMessages));
 
@@ -103,7 +114,8 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
       use,
     };
     return {
-      isOfferedTo: offeredIn(prompts, name), perform: (call) => perform(call, permitted(action), { policies, middleware: [] }),
+      isOfferedTo: offeredIn(prompts, name),
+      perform: (call) => perform(call, permitted(action), { policies, middleware: [] }),
     };
   }
 
@@ -136,7 +148,7 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
     logs$: EMPTY,
     call$: (request, caller) => call$(findAction, request, caller, settings),
     admit$: (request, caller) => call$(findAdmission, request, caller, settings),
-prompt$: (request, caller) => call$(findPrompt, request, caller, settings),
+    prompt$: (request, caller) => call$(findPrompt, request, caller, settings),
     read$: (name, params) =>
       serving$(name, () => {
         const resource = catalogueOf(name, params).find(name, settings);

@@ -1,3 +1,10 @@
+import { ensure } from '../../protocol/errors.js';
+import type { Icon } from '../../protocol/host-shapes.js';
+import { isRecord, withoutUndefined } from '../../protocol/json-values.js';
+import { DEFAULT_LIMITS } from '../../protocol/limits.js';
+import { toJsonValue } from '../call/json-value.js';
+import { readPart } from './definition.js';
+
 /** How a client shows something to its user. */
 export interface Presented {
   /** The name that people read. */
@@ -17,7 +24,8 @@ export interface Presentation {
   meta?: Record<string, unknown>;
 }
 
-const isOptionalText = (value: unknown): boolean => value === undefined || typeof value === 'string';
+const isOptionalText = (value: unknown): boolean =>
+  value === undefined || typeof value === 'string';
 
 function checkIcon(label: string, icon: Icon, at: string): void {
   const { src, mimeType, sizes = [], theme = 'light' } = icon ?? {};

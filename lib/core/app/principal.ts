@@ -1,3 +1,6 @@
+import { ensure, MissingScopes } from '../../protocol/errors.js';
+import { ensureOptionalFunctions } from './definition.js';
+
 /**
  * Who is calling, as `authenticate` gave it. Augment it with fields of your own:
  *

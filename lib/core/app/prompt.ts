@@ -10,11 +10,12 @@ import type { Completions } from './completion.js';
 import {
   ensureName,
   ensureOptionalFunctions,
-  readInput,
+  readInputDefinition,
   type InputDefinition,
   type InputOf,
 } from './definition.js';
-import type { Restricted } from './principal.js';
+import { presentationOf, readPresentation, type Described } from './presentation.js';
+import { ensureRestriction, type Restricted } from './principal.js';
 
 /** One message of a prompt. Its content is a text, a data URL, or an embedded resource. */
 export interface PromptMessage {
@@ -66,8 +67,14 @@ export function prompt<Input extends InputDefinition = undefined>(
   ensureName(label, name);
   ensure(typeof handler === 'function', label, 'handler must be a function');
   ensureOptionalFunctions(label, { ...complete });
-ensureRestriction(label, options);
-return { ...options, ...readPresentation(label, options), input: undefined, ...readInput(label, input), kind: 'prompt' };
+  ensureRestriction(label, options);
+  return {
+    ...options,
+    ...readPresentation(label, options),
+    input: undefined,
+    ...readInputDefinition(label, input),
+    kind: 'prompt',
+  };
 }
 
 export const describePrompt = (prompt: Prompt): PromptDescriptor => ({

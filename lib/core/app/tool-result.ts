@@ -1,3 +1,6 @@
+import { ensure } from '../../protocol/errors.js';
+import { isRecord, withoutUndefined } from '../../protocol/json-values.js';
+
 const BRAND = Symbol.for('tesseron-rx.tool-result');
 
 /** One of MCP's content blocks: a text, an image, audio, a resource or a link to one. */

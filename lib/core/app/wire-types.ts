@@ -1,3 +1,8 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Observable } from 'rxjs';
+import type { PullStream } from '../running/pull-streams.js';
+import type { ToolResult } from './tool-result.js';
+
 /** What a handler's result comes to: the value of a Promise, and the last value of a stream. */
 type LastValueOf<Result> =
   Result extends Observable<infer Value>
@@ -5,7 +10,9 @@ type LastValueOf<Result> =
     : Result extends PromiseLike<infer Promised>
       ? LastValueOf<Promised>
       : Result extends PullStream<infer Value>
-        ? Value extends Uint8Array ? string : Value
+        ? Value extends Uint8Array
+          ? string
+          : Value
         : Result;
 
 type Dropped = undefined | void | symbol | ((...args: never[]) => unknown);

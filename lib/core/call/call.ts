@@ -6,11 +6,12 @@ import {
   TesseronError,
   transportClosed,
 } from '../../protocol/errors.js';
-import { orNull } from '../../protocol/json-values.js';
+import { orNull, withoutUndefined } from '../../protocol/json-values.js';
 import { DEFAULT_TIMEOUT_MS, type JsonSchema } from '../../protocol/shapes.js';
 import { withoutForbiddenFields } from '../../schema/values/forbidden-fields.js';
 import { Countdown } from '../../util/deadline.js';
 import { OnceSubject } from '../../util/once-subject.js';
+import { isToolResult, type ToolResult } from '../app/tool-result.js';
 import { feed } from '../running/result.js';
 import { CallReport } from './call-report.js';
 import type { Caller, CallRequest } from './caller.js';
@@ -46,15 +47,20 @@ export function call$(
     const deliver = (event: CallEvent): void => {
       subscriber.next(event);
       if (event.type === 'settled') subscriber.complete();
-      announce?.(event); };
-const report = new CallReport(name, invocationId, deliver, task?.ceiling);
+      announce?.(event);
+    };
+    const report = new CallReport(name, invocationId, deliver, task?.ceiling);
     const cancellation$: OpenCall['cancellation$'] = new OnceSubject();
     const work = new Subscription();
     const call: OpenCall = {
       settings,
       caller,
       input: request.input ?? {},
-      route, task, opensUrls, report, deadline: new Countdown(timeoutMs),
+      route,
+      task,
+      opensUrls,
+      report,
+      deadline: new Countdown(timeoutMs),
       isOfferedTo,
       cancellation$,
       work,
@@ -98,7 +104,11 @@ function succeed(call: OpenCall, result: unknown, schema: JsonSchema | undefined
   try {
     const json = toSendable(orNull(result), 'the output', call.report.actionName, call.settings);
     settlement = isToolResult(result)
-      ? { outcome: 'succeeded', output: prunedResult(json as ToolResult, schema), isToolResult: true }
+      ? {
+          outcome: 'succeeded',
+          output: prunedResult(json as ToolResult, schema),
+          isToolResult: true,
+        }
       : { outcome: 'succeeded', output: withoutForbiddenFields(schema, json) };
     call.caller.assertDeliverable?.(settlement.output);
   } catch (error) {

@@ -1,7 +1,9 @@
-import type { Observable } from 'rxjs';
+import { take, throwIfEmpty, type Observable } from 'rxjs';
 import type { AgentProfile, JsonSchema } from '../../protocol/shapes.js';
-import type { OnceSubject } from '../../util/once-subject.js';
+import type { Ending } from '../../util/once-subject.js';
 import type { Principal } from '../app/principal.js';
+import { result$, type HandlerResult, type RunSettings } from '../running/result.js';
+import type { TaskRun } from './task.js';
 
 export interface SampleRequest {
   invocationId: string;
@@ -59,4 +61,27 @@ export interface CallRequest {
   readonly opensUrls?: boolean | undefined;
   /** Cancels the call, which still emits its `settled`. */
   readonly cancel$?: Observable<unknown>;
+}
+
+/** The code that plays an agent's part. Of an Observable, the first value counts. */
+export interface Answerers {
+  /** Plays the model: gives the content. */
+  readonly onSample?: ((request: SampleRequest) => unknown) | undefined;
+  /** Plays the user, for confirmations and forms. */
+  readonly onElicit?: ((request: ElicitRequest) => HandlerResult<ElicitAnswer>) | undefined;
+}
+
+export function answeredBy(
+  { onSample, onElicit }: Answerers,
+  settings: RunSettings,
+): Pick<Caller, 'sample$' | 'elicit$'> {
+  const answer$ = <T>(part: () => HandlerResult<T>): Observable<T> =>
+    result$<T>(part, settings).pipe(
+      take(1),
+      throwIfEmpty(() => new Error('The agent gave no answer')),
+    );
+  return {
+    sample$: onSample && ((request) => answer$(() => onSample(request))),
+    elicit$: onElicit && ((request) => answer$(() => onElicit(request))),
+  };
 }

@@ -11,6 +11,7 @@ import type { RunSettings } from '../running/result.js';
 import type { ActionContext } from './action-context.js';
 import { toSendable } from './failures.js';
 import { isOpen, PLATFORM_REQUEST, type Cancellation, type OpenCall } from './open-call.js';
+import { saveCheckpoint$, type Task, type TaskSettings } from './task.js';
 
 const CALL = Symbol.for('tesseron-rx.call');
 

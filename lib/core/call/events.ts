@@ -2,6 +2,7 @@ import { filter, map, pipe, type OperatorFunction } from 'rxjs';
 import type { TesseronError } from '../../protocol/errors.js';
 import type { LogEntry, ProgressUpdate } from '../../protocol/host-shapes.js';
 import type { Agent } from '../../protocol/shapes.js';
+import type { Principal } from '../app/principal.js';
 
 /** From a call's events to its one output, or to its `TesseronError`. */
 export function toOutput(): OperatorFunction<CallEvent, unknown> {

@@ -10,6 +10,7 @@ import type { CallReport } from './call-report.js';
 import type { Caller } from './caller.js';
 import type { CancellationReason } from './events.js';
 import type { FailureSettings } from './failures.js';
+import type { TaskRun } from './task.js';
 
 /** What every call, read and watch of one local handle shares. */
 export interface HandleSettings extends RunSettings, FailureSettings {

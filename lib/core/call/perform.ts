@@ -1,16 +1,19 @@
-import { NEVER, Observable, switchMap } from 'rxjs';
+import { map, NEVER, Observable, of, switchMap, tap } from 'rxjs';
 import { ensure } from '../../protocol/errors.js';
 import { withObjectRoot } from '../../schema/object-root.js';
+import type { Validation } from '../../schema/validate.js';
 import { refuseIgnoredFields, withSchemaSpelling } from '../../schema/values/field-spelling.js';
 import { isThenable } from '../../util/contain.js';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
-import { isConsequential, type Action, type Middleware } from '../app/action.js';
+import { GUARDS, isConsequential, type Action, type Middleware } from '../app/action.js';
+import { isToolResult } from '../app/tool-result.js';
 import { confirmingFirst } from '../questions/confirm-first.js';
 import { andThen, feed, result$ } from '../running/result.js';
-import { createContext } from './context.js';
+import { createContext, createTask } from './context.js';
 import { LastValue } from './last-value.js';
 import { isOpen, type OpenCall } from './open-call.js';
 import type { Policies } from './policies.js';
+import { savedValue$, type TaskSettings } from './task.js';
 import { acceptInput, checkInput, decode$ } from './validation.js';
 
 /** What an app adds to each of its actions. */
@@ -41,7 +44,7 @@ export function perform(call: OpenCall, action: Action, app: AppRules): unknown 
   function run(input: unknown, depth: number): unknown {
     if (!isOpen(call)) return NEVER;
     const middleware = chain[depth];
-    if (!middleware) return action.handler(input as never, ctx);
+    if (!middleware) return action.handler(input as never, ctx as never);
     const next = (): Observable<unknown> =>
       new Observable((inner) => {
         const { onPromise } = call;

@@ -1,4 +1,13 @@
-import { BehaviorSubject, defer, filter, finalize, NEVER, type Observable } from 'rxjs';
+import {
+  BehaviorSubject,
+  defer,
+  filter,
+  finalize,
+  NEVER,
+  Subscription,
+  switchMap,
+  type Observable,
+} from 'rxjs';
 import { ErrorCode, handlerError, TesseronError } from '../../protocol/errors.js';
 import { canonicalJson } from '../../protocol/json-values.js';
 import { inTurn, turns$ } from '../../util/taking-turns.js';
@@ -56,7 +65,10 @@ export class Policies {
 
   admit$<T>(
     call: OpenCall,
-    concurrency: Concurrency, concurrencyKey: unknown, work$: Observable<T>, ): Observable<T> {
+    concurrency: Concurrency,
+    concurrencyKey: unknown,
+    work$: Observable<T>,
+  ): Observable<T> {
     // A task that starts again would be refused for the turn that its last run still holds.
     const policy = concurrency === 'exhaust' && call.task?.isRestart ? 'concat' : concurrency;
     // `concat` and `exhaust` guard what users share. Nobody may cancel another's call.
@@ -74,7 +86,8 @@ export class Policies {
     const here$ = this.#turn$(key, member);
     const turn$ = shared$ ? here$.pipe(switchMap(() => shared$({ key, policy, call }))) : here$;
 
-    return defer(() => { endIfNoLongerOffered(call);
+    return defer(() => {
+      endIfNoLongerOffered(call);
       // A call whose turn comes just as its deadline passes never starts.
       return call.deadline.hasPassed ? NEVER : work$;
     }).pipe(inTurn(turn$, member.promises$.pipe(filter((left) => left === 0))));

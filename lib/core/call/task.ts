@@ -1,3 +1,12 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { map, of, switchMap, type Observable } from 'rxjs';
+import { ensure, handlerError } from '../../protocol/errors.js';
+import { isRecord, orNull } from '../../protocol/json-values.js';
+import { MIB } from '../../protocol/limits.js';
+import { toJsonValue } from './json-value.js';
+import type { OpenCall } from './open-call.js';
+import { decode$ } from './validation.js';
+
 const MOST_CHECKPOINT_CHARS = MIB;
 export const TASK_TIMEOUT_MS = 60 * 60_000;
 
@@ -51,7 +60,11 @@ export function readTask(label: string, task: unknown): TaskSettings | undefined
   const isValidator = checkpoint === undefined || '~standard' in Object(checkpoint);
   ensure(isValidator, label, 'task.checkpoint must be a validator');
   for (const [name, value] of Object.entries({ attempts, keepMs }))
-    ensure(Number.isSafeInteger(value) && value > 0, label, `task.${name} must be a positive integer`);
+    ensure(
+      Number.isSafeInteger(value) && value > 0,
+      label,
+      `task.${name} must be a positive integer`,
+    );
   ensure(typeof waitMs === 'number' && waitMs >= 0, label, 'task.waitMs must be 0 or more');
   return { checkpoint, attempts, waitMs, keepMs };
 }

@@ -19,6 +19,7 @@ import { isRecord } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { toRenderableForm } from '../../schema/forms/form.js';
 import { deadline } from '../../util/deadline.js';
+import { isLocalUrl, parseUrl } from '../../util/local-access.js';
 import type { ConfirmOptions, ElicitOptions, QuestionOptions } from '../call/action-context.js';
 import type { Interpretation } from '../call/call-report.js';
 import { whileStillOffered } from '../call/call.js';
@@ -46,14 +47,15 @@ function askUser$<T>(call: OpenCall, asked: Question<T>): Observable<T> {
   const { caller, report, settings } = call;
   const { question, schema, source, url } = asked;
   const { timeoutMs = Math.max(QUESTION_TIMEOUT_MS, call.deadline.ms) } = asked;
-  if (!url && !canAskUser(call)) throw cannotElicit(); assertForm(schema);
+  if (!url && !canAskUser(call)) throw cannotElicit();
+  assertForm(schema);
   if (typeof timeoutMs !== 'number' || !(timeoutMs > 0))
     throw new TesseronError(ErrorCode.InvalidParams, 'timeoutMs must be a positive number');
 
   const request = { invocationId: report.invocationId, question, schema, ...(url && { url }) };
   const answer$ = defer(() => {
     // A dialog has no way to show a URL.
-if (!url && (settings.dialogs.alwaysAsks || !caller.capabilities.elicitation))
+    if (!url && (settings.dialogs.alwaysAsks || !caller.capabilities.elicitation))
       return settings.dialogs.ask$(request, source, {
         ...settings,
         actionName: report.actionName,
@@ -120,7 +122,7 @@ const meansUnasked = (error: unknown): boolean =>
   hasCode(error, ErrorCode.InvalidParams) ||
   hasCode(error, ErrorCode.ElicitationNotAvailable);
 
-function safeUrl(text: string): string {
+export function safeUrl(text: string): string {
   const url = parseUrl(String(text).trim());
   if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLocalUrl(url))) return url.href;
   throw new TesseronError(ErrorCode.InvalidParams, 'url must be https, or http on this machine');
@@ -139,7 +141,9 @@ export function verdict$(
   return askUser$<Verdict>(call, {
     question,
     schema: strict ? STRICT_CONFIRM_FORM : CONFIRM_FORM,
-    source: 'confirm', url, timeoutMs: options.timeoutMs,
+    source: 'confirm',
+    url,
+    timeoutMs: options.timeoutMs,
     ofAnswer: (answer) => (isYes(answer) ? 'agreed' : 'declined'),
     ofError: (error) => (meansUnasked(error) ? 'unasked' : undefined),
   });

@@ -1,7 +1,8 @@
 import type { ResourceDescriptor } from '../../protocol/host-shapes.js';
+import { parseUrl } from '../../util/local-access.js';
 import { memoize } from '../../util/memoize.js';
 import type { AppHandle, UriParams } from '../app/app-handle.js';
-import { uriMatcher } from './uri-template.js';
+import { LONGEST_URI, uriMatcher, withNormalEscapes } from './uri-template.js';
 
 /**
  * A resource's default URI. What a URI cannot carry even percent-encoded, a lone surrogate or a

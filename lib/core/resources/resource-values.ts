@@ -6,6 +6,8 @@ import {
   EMPTY,
   filter,
   map,
+  noop,
+  Observable,
   of,
   retry,
   switchMap,
@@ -17,9 +19,14 @@ import {
   throwIfEmpty,
   timer,
   type MonoTypeOperatorFunction,
-  type Observable,
 } from 'rxjs';
-import { handlerError, isAnswer, tooLate } from '../../protocol/errors.js';
+import {
+  ErrorCode,
+  handlerError,
+  isAnswer,
+  TesseronError,
+  tooLate,
+} from '../../protocol/errors.js';
 import { jsonOf, orNull, tagOf } from '../../protocol/json-values.js';
 import { messageOf } from '../../protocol/message-of.js';
 import { withoutForbiddenFields } from '../../schema/values/forbidden-fields.js';
@@ -30,7 +37,7 @@ import type { ResourceChange, UriParams } from '../app/app-handle.js';
 import { toFailure, toSendable } from '../call/failures.js';
 import { askerOf, type HandleSettings } from '../call/open-call.js';
 import { result$ } from '../running/result.js';
-import type { Resource } from './resource.js';
+import { isTemplate, type Resource } from './resource.js';
 
 const READ_TIMEOUT_MS = 10_000;
 const FIRST_RETRY_MS = 1000;

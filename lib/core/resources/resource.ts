@@ -7,7 +7,8 @@ import type { JsonSchema } from '../../protocol/shapes.js';
 import type { UriParams } from '../app/app-handle.js';
 import type { Completions } from '../app/completion.js';
 import { ensureOptionalFunctions, readOutput, readPart } from '../app/definition.js';
-import type { Principal, Restricted } from '../app/principal.js';
+import { presentationOf, readPresentation, type Described } from '../app/presentation.js';
+import { ensureRestriction, type Principal, type Restricted } from '../app/principal.js';
 import type { HandlerResult } from '../running/result.js';
 import { isUriTemplate, uriMatcher } from './uri-template.js';
 
@@ -59,7 +60,7 @@ export function resource<T>(options: ResourceOptions<T>): Resource<T> {
   const label = `Resource ${JSON.stringify(name)}`;
   ensure(typeof name === 'string' && name, label, 'name must be a non-empty string');
   ensureOptionalFunctions(label, { ...complete, readFor, sourceFor });
-ensureRestriction(label, options);
+  ensureRestriction(label, options);
   ensure(
     source === undefined
       ? typeof read === 'function' || readFor || sourceFor
@@ -75,7 +76,12 @@ ensureRestriction(label, options);
     ensure(readFor ?? sourceFor, label, 'a template needs readFor or sourceFor');
     readPart(label, 'uri', () => uriMatcher(uri!));
   }
-  return { ...options, ...readPresentation(label, options), kind: 'resource', outputSchema: readOutput(label, output) };
+  return {
+    ...options,
+    ...readPresentation(label, options),
+    kind: 'resource',
+    outputSchema: readOutput(label, output),
+  };
 }
 
 export const isTemplate = ({ uri }: { readonly uri?: string }): boolean => isUriTemplate(uri);
@@ -87,4 +93,9 @@ export function describeResource(resource: Resource): ResourceDescriptor {
     name,
     description: description ?? '',
     subscribable,
-    outputSchema, uri, mimeType, ...presentationOf(resource), }); }
+    outputSchema,
+    uri,
+    mimeType,
+    ...presentationOf(resource),
+  });
+}

@@ -1,133 +1,226 @@
-import { filter, firstValueFrom, Observable, Subscription } from 'rxjs';
-import type { App } from '../../core/app/app.js';
-import { ErrorCode } from '../../protocol/errors.js';
-import { after } from '../../util/deadline.js';
-import { servedAppsFor, serverSettingsFor } from '../local-app.js';
-import { Service } from '../service.js';
-import { ANYONE } from '../visitor.js';
-import { Access, assertMethod, preflight } from './access.js';
+import {
+  concatMap,
+  defer,
+  distinctUntilChanged,
+  EMPTY,
+  endWith,
+  firstValueFrom,
+  from,
+  takeUntil,
+  tap,
+  type Observable,
+} from 'rxjs';
+import { internalsOf, type App } from '../../core/app/app.js';
+import { ErrorCode, transportClosed } from '../../protocol/errors.js';
+import { DEFAULT_LIMITS } from '../../protocol/limits.js';
+import { Shutdown } from '../../util/shutdown.js';
+import type { Session } from '../2025/sessions.js';
+import { CALLING_METHODS } from '../2026/era.js';
+import { BackplaneAway } from '../backplane/backplane.js';
+import { MODERN_REVISION, SESSION_REVISIONS } from '../client-facts.js';
+import { McpCode, McpError, mcpErrorFrame, refusal, toMcpError } from '../errors.js';
+import { isRequest } from '../messages.js';
+import { startOwnServer } from '../own-server.js';
+import { ANYONE, type Server } from '../server.js';
+import { Access, HTTP_METHODS, preflightHeaders } from './access.js';
 import { Authentication, METADATA_PATH } from './authentication.js';
-import { ACCEPTED, type Answer, type Exchange } from './exchange.js';
-import { readMessage, type Message } from './message.js';
-import { serveListen } from './modern-listen.js';
-import { serveModern } from './modern-request.js';
+import { JSON_HEADERS, type Exchange, type HttpHeaders } from './exchange.js';
+import { HttpConnection, passOn$ } from './http-connection.js';
 import { resolveOptions, type McpOptions, type ResolvedOptions } from './options.js';
-import { Refusal } from './refusal.js';
-import { routeOf } from './route.js';
-import { Sessions } from './sessions.js';
+import { carriesOn, checkPost, isInitialize, NO_POST, readPost, type Post } from './post.js';
 
-/** How long the answers of calls that a shutdown cancelled have to get out. */
-export const LAST_ANSWERS_MS = 1000;
-
-const LISTEN = 'subscriptions/listen';
-
-/** An app's MCP endpoint, on any HTTP server. Unsubscribing stops it at once. */
-export class Endpoint extends Subscription {
-  readonly #options: ResolvedOptions;
+/** An app's MCP endpoint, on any HTTP server. It lasts as long as its `shutdown`. */
+export class Endpoint {
+  readonly options: ResolvedOptions;
+  readonly shutdown: Shutdown;
   readonly #access: Access;
   readonly #authentication: Authentication;
-  readonly #service: Service;
-  readonly #sessions: Sessions;
-  #drained?: Promise<void>;
+  #started: Server | undefined;
 
+  /** It throws if an option is not valid. `path` is by default whichever is routed here. */
   constructor(
     private readonly app: App,
     options: McpOptions,
-    /** Default: whichever path is routed here. */
     private readonly path?: string,
   ) {
-    super();
-    const settings = serverSettingsFor(app);
-    const { limits } = (this.#options = resolveOptions(options));
+    this.options = resolveOptions(options);
+    this.shutdown = new Shutdown(this.options);
     this.#access = new Access(options);
-    this.#authentication = new Authentication(options, settings.warn);
-    this.add(
-      (this.#service = new Service({ ...settings, limits, resultChars: limits.resultChars })),
-    );
-    this.add((this.#sessions = new Sessions(this.#service, limits)));
+    this.#authentication = new Authentication(options, internalsOf(app).onError);
   }
 
-  /** It never rejects. */
-  async answer(exchange: Exchange): Promise<Answer> {
-    const { incoming } = exchange;
-    let cors = {};
-    let answer: Answer;
+  /** The server, which starts at its first use: some runtimes allow no work while a module loads. */
+  start(): Server {
+    return (this.#started ??= startOwnServer(this.app, this.options, this.shutdown));
+  }
+
+  /** Whether a balancer should send requests here: now, and after each change until the stop. */
+  get ready$(): Observable<boolean> {
+    const { stopping$ } = this.shutdown;
+    return defer(() => (stopping$.ended ? EMPTY : this.start().shared.isUp$)).pipe(
+      takeUntil(stopping$),
+      endWith(false),
+      distinctUntilChanged(),
+    );
+  }
+
+  /** Responds to one request. It never rejects. */
+  async serve(exchange: Exchange): Promise<void> {
+    const { method } = exchange;
+    const path = exchange.path.replace(/(.)\/$/, '$1');
+    let cors: HttpHeaders = {};
+    let post = NO_POST;
     try {
-      const host = this.#access.admitHost(incoming);
-      const path = incoming.path.replace(/(.)\/$/, '$1');
+      // A balancer comes from another machine, under any Host, and has no token.
+      if (path === this.options.health) return await this.#respondWithHealth(exchange);
+      const host = this.#access.admitHost(exchange);
       const isMetadata = path.startsWith(METADATA_PATH);
       cors = isMetadata
         ? { 'access-control-allow-origin': '*' }
-        : this.#access.admitOrigin(incoming, host);
-      if (incoming.method === 'OPTIONS') answer = preflight(incoming);
-      else if (isMetadata) answer = this.#authentication.metadata(path);
-      else if (path === (this.path ?? path)) answer = await this.#serve(exchange);
-      else throw new Refusal(404, `MCP is served at ${this.path}`);
+        : this.#access.admitOrigin(exchange, host);
+      if (method === 'OPTIONS')
+        return exchange.respond(204, { ...preflightHeaders(exchange), ...cors });
+      if (isMetadata)
+        return exchange.respond(
+          200,
+          { ...JSON_HEADERS, ...cors },
+          JSON.stringify(this.#authentication.metadata(path)),
+        );
+      if (path !== (this.path ?? path)) throw refusal(404, `MCP is served at ${this.path}`);
+
+      const authentication = this.#authentication;
+      const principal =
+        this.options.authenticate && (await lastOf(authentication.principal$(exchange), exchange));
+      if (!HTTP_METHODS.includes(method))
+        throw refusal(405, 'Method not allowed', { allow: HTTP_METHODS.join(', ') });
+      if (method === 'POST') {
+        post = await readPost(exchange, this.options.limits);
+        checkPost(post, exchange);
+      }
+
+      const owner = principal?.id ?? ANYONE;
+      const server = this.#serverFor(exchange, post, owner);
+      if (this.options.limits.callsPerMinute < Infinity)
+        await lastOf(countCalls$(server, owner, post), exchange);
+      const hasSession = !post.isModern && !post.messages.some(isInitialize);
+      const session = hasSession
+        ? await lastOf(findSession$(server, owner, exchange), exchange)
+        : undefined;
+      const admitted = { server, exchange, post, principal, session, cors, authentication };
+      for (const message of post.messages)
+        if (!isRequest(message)) await lastOf(passOn$(message, admitted), exchange);
+
+      if (exchange.lifetime.closed) return;
+      if (method === 'POST') return new HttpConnection(admitted).servePost();
+      if (method === 'GET') return new HttpConnection(admitted).serveNotices(session!);
+      await lastOf(session!.end$(), exchange);
+      exchange.respond(200, cors);
     } catch (error) {
-      answer = this.#refusalFor(error).answer;
+      this.#refuse(exchange, error, post, cors);
     }
-    if (typeof answer.body !== 'object') exchange.unsubscribe();
-    return { ...answer, headers: { ...answer.headers, ...cors } };
   }
 
-  /** Takes no new calls, lets open ones finish for `drainMs`, cancels the rest, and stops. */
-  drain(): Promise<void> {
-    return (this.#drained ??= (async () => {
-      await this.#finished(this.#options.drainMs);
-      this.#service.unsubscribe();
-      await this.#finished(LAST_ANSWERS_MS);
-      this.unsubscribe();
-    })());
-  }
-
-  async #serve(exchange: Exchange): Promise<Answer> {
-    const { incoming, dropped$ } = exchange;
-    const { method } = incoming;
-    const { limits, maskErrors } = this.#options;
-    const principal = await this.#authentication.principalOf(exchange);
-    assertMethod(incoming);
-    const body = method === 'POST' ? await readMessage(incoming, limits) : undefined;
-    const route = routeOf(incoming, body);
-    if (this.closed || (this.#drained && isNewWork(method, body, route.kind === 'modern')))
-      throw new Refusal(503, 'The server is shutting down', {
-        id: body?.id,
-        headers: { 'retry-after': '1' },
+  /** Gives the server, unless it takes no such request now. */
+  #serverFor({ method }: Exchange, { messages }: Post, owner: string): Server {
+    const { closed$, draining$ } = this.shutdown;
+    // Answers, cancels and goodbyes are no new work: the calls that are draining need them.
+    const isNewWork = (): boolean =>
+      method === 'GET' || messages.some((message) => isRequest(message) && !carriesOn(message));
+    if (closed$.ended || (draining$.ended && isNewWork()))
+      throw refusal(503, 'The server is shutting down', { 'retry-after': '1' });
+    const server = this.start();
+    if (server.unsent.of(owner) > DEFAULT_LIMITS.unsentBytesHard && isNewWork())
+      throw refusal(429, 'Too much is unread: read or close the earlier responses first', {
+        'retry-after': '1',
       });
-    if (exchange.closed) throw new Refusal(499, 'The client has gone');
-
-    const service = this.#service;
-    const apps = servedAppsFor(this.app, { principal, maskErrors });
-    const visitor = { apps, owner: principal?.id ?? ANYONE, dropped$ };
-    if (body && body.method !== LISTEN) exchange.delivery.add(service.hold());
-    if (route.kind === 'legacy') return this.#sessions.serve(exchange, visitor, body);
-    if (route.messageKind === 'notification') return ACCEPTED;
-    return route.message.method === LISTEN
-      ? serveListen(service, exchange, visitor, route.message)
-      : serveModern(service, exchange, visitor, route);
+    return server;
   }
 
-  #refusalFor(error: unknown): Refusal {
-    if (error instanceof Refusal) return error;
-    this.#service.settings.warn(error);
-    return new Refusal(500, 'Internal error', { code: ErrorCode.InternalError });
+  async #respondWithHealth(exchange: Exchange): Promise<void> {
+    const isReady = await firstValueFrom(this.ready$);
+    const headers = { 'content-type': 'text/plain', 'cache-control': 'no-store' };
+    exchange.respond(isReady ? 200 : 503, headers, isReady ? 'ready\n' : 'not ready\n');
   }
 
-  #finished(ms: number): Promise<unknown> {
-    return firstValueFrom(
-      new Observable<void>((subscriber) => {
-        subscriber.add(after(ms, () => subscriber.next()));
-        return this.#service.unfinished$
-          .pipe(filter((count) => count === 0))
-          .subscribe(() => subscriber.next());
-      }),
+  #refuse(
+    exchange: Exchange,
+    thrown: unknown,
+    { messages, isBatch, isModern }: Post,
+    cors: HttpHeaders,
+  ): void {
+    if (exchange.lifetime.closed) return;
+    const isExpected = thrown instanceof McpError || thrown instanceof BackplaneAway;
+    if (!isExpected) internalsOf(this.app).onError(thrown);
+    const { code, message, details } = isExpected
+      ? toMcpError(thrown)
+      : new McpError(ErrorCode.InternalError, 'Internal error');
+    const { status = 500, headers } = details;
+    // 2026 has retired the code -32000.
+    const isRetired =
+      code === McpCode.Refused &&
+      (isModern || exchange.header('mcp-protocol-version') === MODERN_REVISION);
+    const general = status < 500 ? ErrorCode.InvalidRequest : ErrorCode.InternalError;
+    const [first] = isBatch ? [] : messages;
+    const frame = mcpErrorFrame(
+      first?.kind === 'response' ? undefined : first?.id,
+      new McpError(isRetired ? general : code, message, details),
     );
+    exchange.respond(status, { ...JSON_HEADERS, ...headers, ...cors }, JSON.stringify(frame));
   }
 }
 
-/** Answers, cancels and goodbyes are not: the calls that are draining need them. */
-function isNewWork(method: string, body: Message | undefined, isModern: boolean): boolean {
-  if (!body) return method === 'GET';
-  if (isModern && body.method !== LISTEN && typeof body.params?.requestState === 'string')
-    return false;
-  return [body].flat().some((message) => message?.method !== undefined && message.id !== undefined);
+/** Waits for one step of a request. It rejects if the client leaves meanwhile, which ends that step. */
+const lastOf = <T>(step$: Observable<T>, { lifetime }: Exchange): Promise<T | undefined> =>
+  new Promise((resolve, reject) => {
+    let last: T | undefined;
+    const step = step$.subscribe({
+      next: (value) => (last = value),
+      error: reject,
+      complete: () => resolve(last),
+    });
+    if (step.closed) return;
+    lifetime.add(step);
+    lifetime.add(() => reject(transportClosed()));
+  });
+
+function findSession$(
+  { sessions }: Server,
+  owner: string,
+  { method, header }: Exchange,
+): Observable<Session> {
+  const [id, revision] = [header('mcp-session-id'), header('mcp-protocol-version')];
+  if (id === undefined && method === 'POST')
+    throw refusal(400, 'The request has no Mcp-Session-Id: send initialize first');
+  if (id === undefined)
+    throw refusal(405, 'Without an Mcp-Session-Id, only POST is served', { allow: 'POST' });
+  if (revision !== undefined && !SESSION_REVISIONS.includes(revision))
+    throw refusal(
+      400,
+      `In a session, MCP-Protocol-Version must be one of ${SESSION_REVISIONS.join(', ')}`,
+    );
+  return sessions.find$(owner, id);
+}
+
+function countCalls$(
+  { shared, settings }: Server,
+  owner: string,
+  { messages }: Post,
+): Observable<unknown> {
+  const { callsPerMinute } = settings.limits;
+  const calls = messages.filter(
+    (message) =>
+      isRequest(message) && CALLING_METHODS.includes(message.method) && !carriesOn(message),
+  );
+  return from(calls).pipe(
+    concatMap(() => shared.count$(`calls:${JSON.stringify(owner)}`, callsPerMinute)),
+    tap((waitMs) => {
+      const retryAfter = { 'retry-after': String(Math.ceil(waitMs / 1000)) };
+      if (waitMs > 0)
+        throw refusal(
+          429,
+          `Too many calls: limits.callsPerMinute is ${callsPerMinute}`,
+          retryAfter,
+        );
+    }),
+  );
 }

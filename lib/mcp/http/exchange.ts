@@ -1,49 +1,37 @@
-import type { Readable } from 'node:stream';
-import { Subscription } from 'rxjs';
-import { OnceSubject } from '../../util/once-subject.js';
+import type { Subscription } from 'rxjs';
+import type { Outlet } from '../../rpc/outlet.js';
+import type { Arrival } from '../../util/local-access.js';
+import { refusal, type McpError } from '../errors.js';
 
-/** An HTTP request, in a form that suits both Node and `fetch`. */
-export interface Incoming {
+export type HttpHeaders = Readonly<Record<string, string>>;
+
+/** The body of a response that is sent bit by bit. */
+export interface BodyStream {
+  readonly outlet: Outlet;
+  /** Ends the body once the client has read what was written. */
+  end(): void;
+  /** Gives up on the client. */
+  abort(): void;
+}
+
+/** One HTTP request and its response, in a form that suits both Node and `fetch`. */
+export interface Exchange extends Arrival {
   readonly method: string;
   readonly path: string;
   readonly host: string | undefined;
-  /** The address of the other end. `fetch` does not know it. */
-  readonly peer?: string;
-  /** Takes a name in lower case. */
-  readonly header: (name: string) => string | undefined;
-  /** Gives the body as text, or as a framework has parsed it. It throws a Refusal. */
-  readonly readBody: (maxBytes: number) => Promise<unknown>;
-  /** The head of the request, as `authenticate` gets it. It throws a Refusal. */
-  readonly toRequest: () => Request;
+  /** The request as the app's framework has it. */
+  readonly platformRequest?: unknown;
+  /** Ends when the response has left this process, or the client has gone. */
+  readonly lifetime: Subscription;
+  /** Gives the body as bytes, or as a framework has parsed it. */
+  readBody(maxBytes: number): Promise<unknown>;
+  /** The head of the request, as `authenticate` gets it. */
+  toRequest(): Request;
+  respond(status: number, headers: HttpHeaders, body?: string): void;
+  stream(status: number, headers: HttpHeaders): BodyStream;
 }
 
-/** An HTTP response, likewise. */
-export interface Answer {
-  readonly status: number;
-  readonly headers: Readonly<Record<string, string>>;
-  readonly body?: string | Readable;
-}
+export const JSON_HEADERS = { 'content-type': 'application/json' };
 
-export const ACCEPTED: Answer = { status: 202, headers: {} };
-
-export const jsonAnswer = (status: number, json: unknown, headers = {}): Answer => ({
-  status,
-  headers: { 'content-type': 'application/json', ...headers },
-  body: JSON.stringify(json),
-});
-
-/** One request's lifetime. It is open until its answer is complete, or its client has gone. */
-export class Exchange extends Subscription {
-  readonly dropped$ = new OnceSubject<void>();
-  /** Lasts until the answer has left this process, which a slow reader may put off. */
-  readonly delivery = new Subscription();
-
-  constructor(readonly incoming: Incoming) {
-    super();
-  }
-
-  drop(): void {
-    if (!this.closed) this.dropped$.next();
-    this.unsubscribe();
-  }
-}
+export const bodyTooLarge = (maxBytes: number): McpError =>
+  refusal(413, `The body is too large: limits.bodyBytes is ${maxBytes}`);

@@ -1,26 +1,10 @@
 import type { Principal } from '../../core/app/principal.js';
 import type { HandlerResult } from '../../core/running/result.js';
 import { ensure } from '../../protocol/errors.js';
-import { withoutUndefined } from '../../protocol/json-values.js';
-import { DEFAULT_LIMITS, MIB } from '../../protocol/limits.js';
-
-/** The bounds on what a client may cost. Counts hold for each principal. `Infinity` lifts one. */
-export interface McpLimits {
-  /** The size of a request's body. Default: 4 MiB. */
-  bodyBytes: number;
-  /** Levels of objects and arrays in a body. Default: 512. */
-  nesting: number;
-  /** Sessions of 2025 clients. Default: 1,000. */
-  sessions: number;
-  /** How long a session lasts with no open request. Default: 30 minutes. */
-  sessionIdleMs: number;
-  /** Open calls, prompts, reads and completions. Default: 10,000. */
-  invocations: number;
-  /** Watched resources. Default: 10,000. */
-  subscriptions: number;
-  /** The length past which a result is cut. Default: 100,000. */
-  resultChars: number;
-}
+import { withLimits } from '../../protocol/limits.js';
+import type { ShutdownTimes } from '../../util/shutdown.js';
+import { isBackplane, type Backplane } from '../backplane/backplane.js';
+import { HTTP_LIMITS, type McpLimits } from '../limits.js';
 
 /** Tells clients where to get a token (RFC 9728). */
 export interface ResourceMetadata {
@@ -44,49 +28,69 @@ export interface McpOptions {
   readonly maskErrors?: boolean;
   /** How long a shutdown lets open calls finish. Default: 10,000 ms. */
   readonly drainMs?: number;
+  /** How long new calls are still served after the stop, while a balancer turns away. Default: 0. */
+  readonly drainDelayMs?: number;
+  /** A path that needs no token: 200 while the server is ready, and otherwise 503. */
+  readonly health?: string;
+  /** What the app's replicas share. Default: nothing, so each client has to stay with one replica. */
+  readonly backplane?: Backplane | undefined;
   readonly limits?: Partial<McpLimits>;
 }
 
-export const OPTION_NAMES = [
+export const MCP_OPTION_NAMES = [
   'authenticate',
   'resourceMetadata',
   'allowedHosts',
   'allowedOrigins',
   'maskErrors',
   'drainMs',
+  'drainDelayMs',
+  'health',
+  'backplane',
   'limits',
 ] as const;
 
-const DEFAULTS: McpLimits = {
-  bodyBytes: 4 * MIB,
-  nesting: DEFAULT_LIMITS.nesting,
-  sessions: 1000,
-  sessionIdleMs: 30 * 60_000,
-  invocations: DEFAULT_LIMITS.invocations,
-  subscriptions: DEFAULT_LIMITS.subscriptions,
-  resultChars: 100_000,
-};
-
-export interface ResolvedOptions extends McpOptions {
+export interface ResolvedOptions extends McpOptions, ShutdownTimes {
   readonly maskErrors: boolean;
   readonly drainMs: number;
+  readonly drainDelayMs: number;
   readonly limits: McpLimits;
 }
 
+/** A path as people type it, in the form that a request has. */
+export function toPath(option: string, typed: unknown): string {
+  ensure(typeof typed === 'string', option, 'it must be a string');
+  return new URL(`http://host/${typed.trim().replace(/^\/+|\/+$/g, '')}`).pathname;
+}
+
 export function resolveOptions(options: McpOptions): ResolvedOptions {
-  const { authenticate, maskErrors = !!authenticate, drainMs = 10_000 } = options;
+  const {
+    authenticate,
+    maskErrors = !!authenticate,
+    drainMs = 10_000,
+    drainDelayMs = 0,
+    backplane,
+  } = options;
   ensure(
     authenticate === undefined || typeof authenticate === 'function',
     'authenticate',
     'it must be a function',
   );
   ensure(typeof maskErrors === 'boolean', 'maskErrors', 'it must be true or false');
-  ensure(typeof drainMs === 'number' && drainMs >= 0, 'drainMs', 'it must be 0 or more');
-  const limits = { ...DEFAULTS, ...withoutUndefined(options.limits ?? {}) };
-  for (const [name, value] of Object.entries(limits)) {
-    ensure(name in DEFAULTS, `limits.${name}`, `it is none of ${Object.keys(DEFAULTS).join(', ')}`);
-    const isCount = value === Infinity || Number.isInteger(value);
-    ensure(isCount && value > 0, `limits.${name}`, 'it must be a positive integer');
-  }
-  return { ...options, maskErrors, drainMs, limits };
+  for (const [name, ms] of Object.entries({ drainMs, drainDelayMs }))
+    ensure(typeof ms === 'number' && ms >= 0, name, 'it must be 0 or more');
+  ensure(
+    backplane === undefined || isBackplane(backplane),
+    'backplane',
+    'it must come from redisBackplane()',
+  );
+  const health = options.health === undefined ? undefined : toPath('health', options.health);
+  return {
+    ...options,
+    maskErrors,
+    drainMs,
+    drainDelayMs,
+    health,
+    limits: withLimits(HTTP_LIMITS, options.limits),
+  };
 }

@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import type { ActionOptions } from '../../core/app/action.js';
+import type { ActionOptions, ContextOf, TaskDefinition } from '../../core/app/action.js';
 import type { InputDefinition, InputOf } from '../../core/app/definition.js';
 import type { PromptMessage, PromptOptions } from '../../core/app/prompt.js';
 import type { ActionContext } from '../../core/call/action-context.js';
@@ -33,7 +33,12 @@ interface Named {
 
 /** What `@AgentAction()` takes: the options of `action()`, with the method as the handler. */
 export interface AgentActionOptions<Input extends InputDefinition = undefined>
-  extends Named, Omit<ActionOptions<Input, Schema, boolean, unknown>, 'name' | 'handler'> {}
+  extends
+    Named,
+    Omit<
+      ActionOptions<Input, Schema, boolean, unknown, string, TaskDefinition>,
+      'name' | 'handler'
+    > {}
 
 /** What `@AgentResource()` takes: the options of `resource()`, with the method as the source. */
 export interface AgentResourceOptions
@@ -53,9 +58,12 @@ export interface AgentPromptOptions<Input extends InputDefinition = undefined>
  *
  * `@AgentAction({ input: OrderId }) refund({ id }: { id: string }, ctx: ActionContext) { … }`
  */
-export function AgentAction<Input extends InputDefinition = undefined>(
-  options: AgentActionOptions<Input> = {},
-): DecoratorOf<Method<MethodInput<Input>, ActionContext, unknown>> {
+export function AgentAction<
+  Input extends InputDefinition = undefined,
+  Task extends TaskDefinition = undefined,
+>(
+  options: AgentActionOptions<Input> & { readonly task?: Task } = {},
+): DecoratorOf<Method<MethodInput<Input>, ContextOf<Task>, unknown>> {
   return marking('action', options);
 }
 

@@ -6,15 +6,25 @@ import {
   type ExternalContextCreator,
   type ExternalContextOptions,
 } from '@nestjs/core';
-import { catchError, concatMap, defer, lastValueFrom, noop, Observable, of, switchMap } from 'rxjs';
-import { promiseListenerOf } from '../../core/call/context.js';
+import {
+  catchError,
+  concatMap,
+  defer,
+  identity,
+  lastValueFrom,
+  noop,
+  Observable,
+  of,
+  switchMap,
+} from 'rxjs';
+import { isAdmittedTask, promiseListenerOf } from '../../core/call/context.js';
 import { fromPullStream, isPullStream } from '../../core/running/pull-streams.js';
 import { result$, type RunSettings } from '../../core/running/result.js';
 import { cancelledByAgent, isAnswer } from '../../protocol/errors.js';
-import { currentRequest, type PlatformRequest } from '../platform-request.js';
+import { requestOf, StandInResponse, type PlatformRequest } from '../platform-request.js';
 import type { MarkedMethod, Method, Provider } from './discovery.js';
 import { ensureEnhancersRun, hasFilterFor } from './enhancers.js';
-import { returnedByFilter, thrownByFilter } from './failures.js';
+import { returnedByFilter } from './failures.js';
 import { REQUEST_CONTEXT_ID } from './nest-internals.js';
 import {
   declareParameters,
@@ -111,7 +121,7 @@ export class EnhancedMethod {
   ): Observable<unknown> {
     const { provider } = this.marked;
     return defer(() => {
-      const args: CallArguments = [currentRequest(), undefined, input, ctx];
+      const args: CallArguments = [requestOf(ctx), new StandInResponse(), input, ctx];
       let receiver: Receiver = { instance: provider.instance as object };
       return defer(() => receiverFor(provider, args[0])).pipe(
         switchMap((resolved) => serve$((receiver = resolved), args)),
@@ -149,7 +159,8 @@ export class EnhancedMethod {
         parameterValues,
         receiver.contextId,
         provider.id,
-        { guards: true, interceptors: true, filters: false },
+        // A stored task has no request any more. Its guards ran before it was stored.
+        { guards: !isAdmittedTask(args[3]), interceptors: true, filters: false },
         CONTEXT_TYPE,
       );
       return result$(() => run(...args), this.settings).subscribe(subscriber);
@@ -165,7 +176,7 @@ export class EnhancedMethod {
       this.#inPlaceOfMethod(rethrow, receiver, args, { filters: true });
     return lastValueFrom(result$(runFilters, this.settings), { defaultValue: undefined }).then(
       (value) => returnedByFilter(value, exception),
-      (thrown) => thrownByFilter(thrown, exception),
+      identity,
     );
   }
 

@@ -4,6 +4,7 @@ import { catchError, type MonoTypeOperatorFunction } from 'rxjs';
 import { toFailure, type FailureSettings } from '../../core/call/failures.js';
 import { ErrorCode, handlerError, TesseronError } from '../../protocol/errors.js';
 import { isRecord } from '../../protocol/json-values.js';
+import { StandInResponse } from '../platform-request.js';
 
 const CODES: Record<number, ErrorCode> = {
   400: ErrorCode.InputValidation,
@@ -35,7 +36,9 @@ export const showErrorsAsNest = <T>(
 
 /** The call's error, once a filter has returned this for the exception. */
 export function returnedByFilter(value: unknown, exception: unknown): unknown {
-  if (value === undefined || value === exception) return exception;
+  // A filter that was written for routes sends a response, and may return that.
+  if (value === undefined || value === exception || value instanceof StandInResponse)
+    return exception;
   if (value instanceof HttpException || value instanceof TesseronError) return value;
   if (value instanceof Error) return handlerError(value.message, exception);
   if (typeof value === 'string') return handlerError(value, exception);
@@ -43,9 +46,11 @@ export function returnedByFilter(value: unknown, exception: unknown): unknown {
   return new TesseronError(ErrorCode.HandlerError, message || 'The call failed', value);
 }
 
-/** The call's error, once a filter has thrown this for the exception. */
-export function thrownByFilter(thrown: unknown, exception: unknown): unknown {
-  // A filter that was written for routes reaches for the response, which is undefined.
-  const lackedResponse = thrown instanceof TypeError && /\bundefined\b/.test(thrown.message);
-  return lackedResponse ? exception : thrown;
-}
+/** In a resource, Nest's way to say that nothing is there is MCP's "not found". */
+export const notFoundAsNest = <T>(): MonoTypeOperatorFunction<T> =>
+  catchError((thrown: unknown) => {
+    const isNotFound = thrown instanceof HttpException && thrown.getStatus() === 404;
+    throw isNotFound
+      ? new TesseronError(ErrorCode.ActionNotFound, fromHttpException(thrown).message)
+      : thrown;
+  });

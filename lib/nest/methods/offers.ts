@@ -1,5 +1,5 @@
-import type { MonoTypeOperatorFunction, Observable } from 'rxjs';
-import { action } from '../../core/app/action.js';
+import { noop, type MonoTypeOperatorFunction, type Observable } from 'rxjs';
+import { action, GUARDS, type Action } from '../../core/app/action.js';
 import type { Offer } from '../../core/app/app.js';
 import type { Completions } from '../../core/app/completion.js';
 import { ensureOptionalFunctions, readPart } from '../../core/app/definition.js';
@@ -10,7 +10,7 @@ import { resource } from '../../core/resources/resource.js';
 import { ensure } from '../../protocol/errors.js';
 import type { MarkedMethod } from './discovery.js';
 import { EnhancedMethod, type NestRuntime } from './enhanced-method.js';
-import { showErrorsAsNest } from './failures.js';
+import { notFoundAsNest, showErrorsAsNest } from './failures.js';
 import { marksOf, type Mark } from './marks.js';
 
 /** The definitions that these methods stand for. It throws if two have one name. */
@@ -43,10 +43,13 @@ function toOffer(
   const name = given.name ?? key;
   const call$ = (input: unknown, ctx: ActionContext): Observable<unknown> =>
     method.call$(input, ctx, (piped) => [piped, ctx]);
-  // An action's errors are converted outside its middleware, which is to see them as they are.
-  if (mark.kind === 'action') return action({ ...given, name, handler: call$ });
-
   const showErrors = showErrorsAsNest(name, settings);
+  if (mark.kind === 'action') {
+    const guards: Action[typeof GUARDS] = (input, ctx) =>
+      method.guard$(input, ctx, noop).pipe(showErrors);
+    // An action's errors are converted outside its middleware, which is to see them as they are.
+    return { ...action({ ...given, name, handler: call$ }), [GUARDS]: guards };
+  }
   const complete = given.complete && underGuards(given.complete, method, showErrors);
   const options = { ...given, name, complete };
   if (mark.kind === 'prompt')
@@ -57,7 +60,9 @@ function toOffer(
   return resource({
     ...options,
     sourceFor: (reader) =>
-      method.call$(reader.params, reader, (params) => [{ ...reader, params }]).pipe(showErrors),
+      method
+        .call$(reader.params, reader, (params) => [{ ...reader, params }])
+        .pipe(notFoundAsNest(), showErrors),
   });
 }
 

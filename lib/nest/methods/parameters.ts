@@ -1,6 +1,6 @@
 import type { ParamsFactory } from '@nestjs/core';
 import { ensure } from '../../protocol/errors.js';
-import type { PlatformRequest } from '../platform-request.js';
+import type { PlatformRequest, StandInResponse } from '../platform-request.js';
 import type { MarkedMethod } from './discovery.js';
 import {
   CUSTOM_ROUTE_ARGS_METADATA,
@@ -12,7 +12,7 @@ import {
  * What guards, interceptors and filters get from `getArgs()`. Guards take the first for the
  * request, so it must never be anything that the agent wrote.
  */
-export type CallArguments = [PlatformRequest, response: undefined, input: unknown, ctx: unknown];
+export type CallArguments = [PlatformRequest, StandInResponse, input: unknown, ctx: unknown];
 
 /** The metadata from which Nest learns what to pipe into a method. */
 export const PARAMETERS = 'tesseron-rx:parameters';

@@ -1,14 +1,18 @@
-import type { ServerResponse } from 'node:http';
 import type { Server, Socket } from 'node:net';
+import { UnauthorizedException } from '@nestjs/common';
 import type { AbstractHttpAdapter, HttpAdapterHost } from '@nestjs/core';
-import type { App } from '../../core/app/app.js';
-import { METADATA_PATH } from '../../mcp/http/authentication.js';
-import { LAST_ANSWERS_MS } from '../../mcp/http/endpoint.js';
-import { mcpHandler, type McpHandler } from '../../mcp/http/mcp-handler.js';
-import { ensure } from '../../protocol/errors.js';
-import { after } from '../../util/deadline.js';
+import { catchError, of, throwError } from 'rxjs';
+import { internalsOf, type App } from '../../core/app/app.js';
+import type { Principal } from '../../core/app/principal.js';
+import { result$ } from '../../core/running/result.js';
+import { METADATA_PATH, metadataPathOf } from '../../mcp/http/authentication.js';
+import { Endpoint } from '../../mcp/http/endpoint.js';
+import { MCP_OPTION_NAMES, toPath, type McpOptions } from '../../mcp/http/options.js';
+import { answerNode, OpenResponses } from '../../mcp/node/node-adapter.js';
+import { ensure, type OnError } from '../../protocol/errors.js';
+import type { Shutdown } from '../../util/shutdown.js';
+import { reportUnknownOptions } from '../../util/unknown-options.js';
 import type { RouteOptions } from '../options.js';
-import { httpRequests } from '../platform-request.js';
 import { express } from './express.js';
 import { fastify } from './fastify.js';
 import type { Platform, Serve } from './platform.js';
@@ -34,19 +38,35 @@ function platformOf(adapter: AbstractHttpAdapter): Platform {
   return platform;
 }
 
-function routePath(text: string): string {
-  const path = `/${text.trim().replace(/^\/+|\/+$/g, '')}`;
-  ensure(/^[\w/.~-]+$/.test(path), 'http.path', `${JSON.stringify(text)} is not a plain path`);
+function routePath(option: string, text: string): string {
+  const path = toPath(option, text);
+  ensure(
+    /^[\w/.~-]+$/.test(path) && !/[?#]/.test(text),
+    option,
+    `${JSON.stringify(text)} is not a plain path`,
+  );
   return path;
 }
 
+/** In Nest, the way to refuse a caller is to throw. */
+const refusingAsNest =
+  (
+    authenticate: NonNullable<McpOptions['authenticate']>,
+    onError: OnError,
+  ): McpOptions['authenticate'] =>
+  (request) =>
+    result$<Principal | undefined>(() => authenticate(request), { onError }).pipe(
+      catchError((error: unknown) =>
+        error instanceof UnauthorizedException ? of(undefined) : throwError(() => error),
+      ),
+    );
+
 /** The MCP endpoint on the application's own server. With no such server, it does nothing. */
 export class McpRoute {
-  readonly #handler: McpHandler;
+  readonly #endpoint: Endpoint;
   readonly #path: string;
-  readonly #metadataPaths: string[];
-  readonly #answering = new Map<ServerResponse, Promise<unknown>>();
-  #isClosing = false;
+  readonly #otherPaths: string[];
+  readonly #responses = new OpenResponses();
   #endUnusedConnections?: () => void;
 
   constructor(
@@ -54,12 +74,19 @@ export class McpRoute {
     { path = '/mcp', ...options }: RouteOptions,
     private readonly host: HttpAdapterHost,
   ) {
-    this.#handler = mcpHandler(app, options);
-    this.#path = routePath(path);
-    const resource = options.resourceMetadata?.resource;
-    this.#metadataPaths = resource
-      ? [METADATA_PATH, METADATA_PATH + new URL(resource).pathname.replace(/\/$/, '')]
-      : [];
+    const { onError } = internalsOf(app);
+    const { authenticate, resourceMetadata, health } = options;
+    reportUnknownOptions('TesseronModule, http', options, MCP_OPTION_NAMES, onError);
+    this.#endpoint = new Endpoint(app, {
+      ...options,
+      authenticate:
+        typeof authenticate === 'function' ? refusingAsNest(authenticate, onError) : authenticate,
+    });
+    this.#path = routePath('http.path', path);
+    this.#otherPaths = [
+      ...(resourceMetadata ? [METADATA_PATH, metadataPathOf(resourceMetadata.resource)] : []),
+      ...(health === undefined ? [] : [routePath('http.health', health)]),
+    ];
     // A testing module gets its adapter only after its providers.
     host.init$.subscribe(() => {
       const adapter = host.httpAdapter;
@@ -67,23 +94,26 @@ export class McpRoute {
     });
   }
 
+  get shutdown(): Shutdown {
+    return this.#endpoint.shutdown;
+  }
+
+  /** From now on the application works on tasks, so all of its modules have to be ready. */
+  start(): void {
+    this.#endpoint.start();
+  }
+
   mount(): void {
     const adapter = this.host.httpAdapter;
     if (!adapter) return;
-    for (const path of new Set([this.#path, ...this.#metadataPaths]))
+    for (const path of new Set([this.#path, ...this.#otherPaths]))
       platformOf(adapter).mount(adapter, path, this.#serve);
     this.#endUnusedConnections = trackUnusedConnections(adapter.getHttpServer() as Server);
   }
 
-  /** Ends every response too, since the server's own `close` would wait for them. */
-  async drain(): Promise<void> {
-    this.#isClosing = true;
-    await this.#handler.close();
-    const lastChance = after(LAST_ANSWERS_MS, () => {
-      for (const res of this.#answering.keys()) res.destroy();
-    });
-    await Promise.all(this.#answering.values());
-    lastChance.unsubscribe();
+  /** The server's own `close` would wait for them. */
+  endResponses(): Promise<void> {
+    return this.#responses.end();
   }
 
   /** For the moment before the server closes. */
@@ -93,11 +123,8 @@ export class McpRoute {
 
   readonly #serve: Serve = (request, req, res) => {
     // A connection that falls idle after the server's `close` would hold it up.
-    if (this.#isClosing && req.httpVersionMajor === 1) res.setHeader('connection', 'close');
-    const answered = httpRequests.run(request, () => this.#handler.node(req, res));
-    this.#answering.set(
-      res,
-      answered.then(() => this.#answering.delete(res)),
-    );
+    if (this.shutdown.stopping$.ended && req.httpVersionMajor === 1)
+      res.setHeader('connection', 'close');
+    this.#responses.add(res, answerNode(this.#endpoint, req, res, { platformRequest: request }));
   };
 }

@@ -3,7 +3,7 @@ import { Observable } from 'rxjs';
 import type { OnError } from '../../protocol/errors.js';
 import type { Limits } from '../../protocol/limits.js';
 import { messageOf } from '../../protocol/message-of.js';
-import type { Link } from '../../rpc/peer.js';
+import type { Link } from '../../tesseron/peer.js';
 import { errorCode } from '../error-code.js';
 import type { Endpoint } from '../manifests/manifest.js';
 import type { ClaimGate } from './claim-gate.js';

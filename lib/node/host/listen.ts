@@ -1,9 +1,9 @@
 import { defer, type Observable } from 'rxjs';
-import { internalsOf, type App, type HandleOptions } from '../../core/app/app.js';
+import { internalsOf, type App } from '../../core/app/app.js';
 import { ensure } from '../../protocol/errors.js';
 import { resolveLimits } from '../../protocol/limits.js';
 import type { CredentialStore } from '../../tesseron/host/handshake.js';
-import { serve$ } from '../../tesseron/host/serve.js';
+import { serve$, type ServeOptions } from '../../tesseron/host/serve.js';
 import { contained } from '../../util/contain.js';
 import { reportUnknownOptions } from '../../util/unknown-options.js';
 import { hostEndpoint$, type ListenOptions, type ListenState } from './host-endpoint.js';
@@ -33,11 +33,11 @@ export function listen(app: App, options: ListenOptions = {}): Observable<Listen
   return hostApp$(app, options, { maskErrors: false });
 }
 
-/** `listen`, for a framework that has a rule of its own about showing errors. */
+/** `listen`, for a framework that has rules of its own about showing errors and about stopping. */
 export function hostApp$(
   app: App,
   options: ListenOptions,
-  { maskErrors }: Pick<HandleOptions, 'maskErrors'>,
+  { maskErrors, adapt }: Pick<ServeOptions, 'maskErrors' | 'adapt'>,
 ): Observable<ListenState> {
   const { onError } = internalsOf(app);
   const states$ = defer(() => {
@@ -48,7 +48,7 @@ export function hostApp$(
     const limits = resolveLimits(options.limits);
     // A host that mints never resumes: every connection binds again, with a new code.
     const store: CredentialStore | undefined = claim === 'gateway' ? {} : undefined;
-    const serving = { limits, store, principal, maskErrors };
+    const serving = { limits, store, principal, maskErrors, adapt };
     return hostEndpoint$(
       { app, limits, onError, serve$: (link) => serve$(app, link, serving) },
       options,

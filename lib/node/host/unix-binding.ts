@@ -5,7 +5,7 @@ import { defer, filter, finalize, map, takeWhile } from 'rxjs';
 import { errorFrame, resultFrame } from '../../protocol/frames.js';
 import { isRecord } from '../../protocol/json-values.js';
 import { classify, isId } from '../../rpc/classify.js';
-import type { Link } from '../../rpc/peer.js';
+import type { Link } from '../../tesseron/peer.js';
 import { freshSocketPath, sweepAbandonedSockets } from '../manifests/socket-folder.js';
 import { unixLink } from '../sockets/unix-link.js';
 import { listening$, type Binding, type BindingSettings } from './binding.js';

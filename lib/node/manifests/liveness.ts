@@ -1,5 +1,5 @@
 import { connect, type NetConnectOpts } from 'node:net';
-import { isLoopback } from '../../util/loopback.js';
+import { isLoopback } from '../../util/local-access.js';
 import { errorCode } from '../error-code.js';
 
 const PROBE_MS = 1000;

@@ -5,14 +5,14 @@ import { tooLate, type OnError } from '../../protocol/errors.js';
 import { requestFrame } from '../../protocol/frames.js';
 import { isRecord } from '../../protocol/json-values.js';
 import type { Limits } from '../../protocol/limits.js';
-import type { Link } from '../../rpc/peer.js';
 import {
   BIND_SUBPROTOCOL_PREFIX,
   GATEWAY_ID_HEADER,
   GATEWAY_SUBPROTOCOL,
 } from '../../tesseron/addresses.js';
+import type { Link } from '../../tesseron/peer.js';
 import { deadline } from '../../util/deadline.js';
-import { isLoopback } from '../../util/loopback.js';
+import { isLoopback } from '../../util/local-access.js';
 import { mintId } from '../host/secrets.js';
 import type { Manifest } from '../manifests/manifest.js';
 import { unixLink } from './unix-link.js';

@@ -4,8 +4,8 @@ import type { OnError } from '../../protocol/errors.js';
 import type { Limits } from '../../protocol/limits.js';
 import { holdWhile } from '../../rpc/hold-while.js';
 import { streamOutlet, type Framing } from '../../rpc/node/stream-outlet.js';
-import type { Link } from '../../rpc/peer.js';
 import { Outbox } from '../../tesseron/outbox.js';
+import type { Link } from '../../tesseron/peer.js';
 import { batching } from './batching.js';
 
 /** How long a closing connection may take to say goodbye. */

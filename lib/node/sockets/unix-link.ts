@@ -3,7 +3,7 @@ import { map, noop, Observable, share } from 'rxjs';
 import { overLimit } from '../../protocol/limits.js';
 import { parseFrame } from '../../rpc/json.js';
 import { splitLines } from '../../rpc/node/split-lines.js';
-import type { Link } from '../../rpc/peer.js';
+import type { Link } from '../../tesseron/peer.js';
 import { CLOSE_GRACE_MS, socketLink, type LinkSettings, type SocketFormat } from './socket-link.js';
 
 /**
@@ -26,10 +26,13 @@ export function unixLink(
     const limit = isBound() ? 'frameBytes' : 'unboundFrameBytes';
     if (bytes > limits[limit])
       throw overLimit(limits, limit, 'Closed a connection whose frame is too large');
-return true;
+    return true;
   };
   const format: SocketFormat = {
-    frames$: chunks$.pipe(splitLines(assertFits), map((line) => parseFrame(line as Buffer))),
+    frames$: chunks$.pipe(
+      splitLines(assertFits),
+      map((line) => parseFrame(line as Buffer)),
+    ),
     reader: socket,
     writeText: (text) => socket.write(`${text}\n`),
     writePiece(piece, isLast) {

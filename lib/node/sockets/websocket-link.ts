@@ -3,7 +3,7 @@ import { noop, Observable } from 'rxjs';
 import type { WebSocket } from 'ws';
 import type { Limits } from '../../protocol/limits.js';
 import { parseFrame } from '../../rpc/json.js';
-import type { Link } from '../../rpc/peer.js';
+import type { Link } from '../../tesseron/peer.js';
 import { CLOSE_GRACE_MS, socketLink, type LinkSettings, type SocketFormat } from './socket-link.js';
 
 const GOING_AWAY = 1001;

@@ -1,3 +1,5 @@
+import { ignoreElements, Observable, tap, type OperatorFunction } from 'rxjs';
+
 const NEWLINE = 0x0a;
 const EDGE_BYTES = 512;
 
@@ -39,7 +41,7 @@ export function splitLines(
       }
 
       function read(chunk: Buffer): void {
-        for (let start = 0; start < chunk.length && !subscriber.closed; ) {
+        for (let start = 0; start < chunk.length && !subscriber.closed;) {
           const end = chunk.indexOf(NEWLINE, start);
           keep(chunk.subarray(start, end < 0 ? undefined : end));
           if (end < 0) return;

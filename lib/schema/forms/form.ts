@@ -4,7 +4,7 @@ import type { JsonSchema } from '../../protocol/shapes.js';
 import { branchesOf, mapValues } from '../subschemas.js';
 import { choicesOf, typeOf } from './choices.js';
 
-const FORMATS: unknown[] = ['email', 'uri', 'date', 'date-time'];
+export const FORM_FORMATS: unknown[] = ['email', 'uri', 'date', 'date-time'];
 
 export interface Form {
   schema: JsonSchema;
@@ -63,7 +63,7 @@ function toField({ title, description }: JsonSchema, choices: JsonSchema[]): Jso
     default: first.default ?? undefined,
     ...(type === 'string' && constants && listChoices(constants, 'oneOf')),
     ...(type === 'array' && toMultipleChoice(first)),
-    format: FORMATS.includes(first.format) ? first.format : undefined,
+    format: FORM_FORMATS.includes(first.format) ? first.format : undefined,
     minLength: first.minLength,
     maxLength: first.maxLength,
     minimum: bound(first.exclusiveMinimum, 1) ?? first.minimum,

@@ -1,5 +1,5 @@
+import { recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { recordOf } from '../schema-parts.js';
 import { anyAdmits, declares, fieldSchema, type Expectation } from './expectation.js';
 import { likelyCases, mapObjects, type Fields, type Place } from './map-objects.js';
 

@@ -1,7 +1,7 @@
-import { isRecord } from '../../protocol/json-values.js';
+import { isRecord, listOf, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { memoize } from '../../util/memoize.js';
-import { listOf, pointerKey, recordOf } from '../schema-parts.js';
+import { pointerKey } from '../schema-parts.js';
 
 /** What may stand at one place in an input: any one of these schemas, none of which is a union. */
 export type Expectation = readonly JsonSchema[];

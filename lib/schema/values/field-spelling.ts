@@ -1,8 +1,7 @@
-import { isRecord } from '../../protocol/json-values.js';
+import { isRecord, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { memoize } from '../../util/memoize.js';
 import { invalidFields, invalidInput, type Path } from '../issues.js';
-import { recordOf } from '../schema-parts.js';
 import { declares, fieldSchema, ignores, requires } from './expectation.js';
 import { likelyCases, mapObjects, type Fields, type Place } from './map-objects.js';
 

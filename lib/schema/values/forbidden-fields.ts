@@ -1,7 +1,6 @@
-import { isRecord } from '../../protocol/json-values.js';
+import { isRecord, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { memoize } from '../../util/memoize.js';
-import { recordOf } from '../schema-parts.js';
 import { choicesOf, declares, fieldSchema, otherFields } from './expectation.js';
 import { likelyCases, mapObjects, type Fields, type Place } from './map-objects.js';
 

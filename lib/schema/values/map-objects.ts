@@ -1,8 +1,7 @@
 import { identity } from 'rxjs';
-import { isRecord, jsonOf } from '../../protocol/json-values.js';
+import { isRecord, jsonOf, listOf, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import type { Path } from '../issues.js';
-import { listOf, recordOf } from '../schema-parts.js';
 import {
   admits,
   anyAdmits,

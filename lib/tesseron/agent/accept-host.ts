@@ -20,11 +20,11 @@ import {
   type Welcome,
 } from '../../protocol/shapes.js';
 import type { Call } from '../../rpc/classify.js';
-import type { Peer } from '../../rpc/peer.js';
 import { deadline } from '../../util/deadline.js';
 import { acceptCalls } from '../accept-calls.js';
 import { greetings } from '../from-host.js';
 import type { Hello } from '../methods.js';
+import type { Peer } from '../peer.js';
 
 /** A hello, or a resume if it has credentials. */
 export type Greeting = Hello & Partial<Credentials>;

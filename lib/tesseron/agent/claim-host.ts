@@ -1,7 +1,7 @@
 import { of, tap, type Observable } from 'rxjs';
 import type { AppHandle } from '../../core/app/app-handle.js';
 import type { Agent, Capabilities, Credentials } from '../../protocol/shapes.js';
-import type { Peer } from '../../rpc/peer.js';
+import type { Peer } from '../peer.js';
 import { acceptHost, resumeFailed, sendClaim, type Admission } from './accept-host.js';
 import { remoteHandle$ } from './remote-handle.js';
 

@@ -8,6 +8,7 @@ import {
   noop,
   Observable,
   of,
+  startWith,
   Subject,
   switchMap,
   takeUntil,
@@ -24,12 +25,12 @@ import { actionDescriptor, resourceDescriptor, type LogEntry } from '../../proto
 import { isRecord } from '../../protocol/json-values.js';
 import { DEFAULT_TIMEOUT_MS } from '../../protocol/shapes.js';
 import type { Call } from '../../rpc/classify.js';
-import type { Peer } from '../../rpc/peer.js';
 import { deadline } from '../../util/deadline.js';
 import { KeyedSubject } from '../../util/keyed-subject.js';
 import { acceptCalls, type CallOf } from '../accept-calls.js';
 import { fromHost } from '../from-host.js';
 import type { Hello, HostMethod } from '../methods.js';
+import type { Peer } from '../peer.js';
 import { remoteInvocation$, type InvocationFrame } from './remote-invocation.js';
 import { RemoteListing } from './remote-listing.js';
 
@@ -130,8 +131,9 @@ export function remoteHandle$(
         map(({ value }) => value ?? null),
       ),
     watch$: (name) => watch$(name).pipe(filter((change) => change !== 'watching')),
-    changes$: (name) => watch$(name).pipe(map((change) => (change === 'watching' ? change : 'changed'))),
-complete$: () => of([]),
+    changes$: (name) =>
+      watch$(name).pipe(map((change) => (change === 'watching' ? change : 'changed'))),
+    complete$: () => of([]),
   };
   return merge(
     calls$.pipe(acceptCalls(peer, fromHost), tap(receive), ignoreElements()),

@@ -13,10 +13,10 @@ import {
   transportClosed,
 } from '../../protocol/errors.js';
 import { assertForm } from '../../protocol/form-rules.js';
-import type { Peer } from '../../rpc/peer.js';
 import { Countdown } from '../../util/deadline.js';
 import type { KeyedSubject } from '../../util/keyed-subject.js';
 import type { CallOf } from '../accept-calls.js';
+import type { Peer } from '../peer.js';
 
 export type InvocationFrame = CallOf<
   'actions/progress' | 'actions/consent' | 'log' | 'sampling/request' | 'elicitation/request'
@@ -40,7 +40,14 @@ export function remoteInvocation$(
   caller: Caller,
 ): Observable<CallEvent> {
   return new Observable((subscriber) => {
-    const { name, invocationId = newInvocationId(), route, opensUrls, cancel$, deadlineMs } = request;
+    const {
+      name,
+      invocationId = newInvocationId(),
+      route,
+      opensUrls,
+      cancel$,
+      deadlineMs,
+    } = request;
     const input = request.input ?? {};
     const report = new CallReport(name, invocationId, (event) => {
       subscriber.next(event);
@@ -86,7 +93,11 @@ export function remoteInvocation$(
       peer.request$('actions/invoke', params).subscribe({
         next({ output = null, isToolResult }) {
           isAnswered = true;
-          report.settled({ outcome: 'succeeded', output, ...(isToolResult === true && { isToolResult }) });
+          report.settled({
+            outcome: 'succeeded',
+            output,
+            ...(isToolResult === true && { isToolResult }),
+          });
         },
         error(error: unknown) {
           isAnswered = true;

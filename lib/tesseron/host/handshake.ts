@@ -25,9 +25,9 @@ import {
   type Credentials,
   type Welcome,
 } from '../../protocol/shapes.js';
-import type { Peer } from '../../rpc/peer.js';
 import { deadline } from '../../util/deadline.js';
 import type { Hello, Params } from '../methods.js';
+import type { Peer } from '../peer.js';
 
 /** Where a host stands with its agent. A tab is on `standby` while another tab serves. */
 export type HostState =

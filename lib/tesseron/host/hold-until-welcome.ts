@@ -2,7 +2,7 @@ import { Observable, Subject, type NextObserver } from 'rxjs';
 import { overLimit } from '../../protocol/limits.js';
 import type { Welcome } from '../../protocol/shapes.js';
 import type { Call } from '../../rpc/classify.js';
-import type { Peer } from '../../rpc/peer.js';
+import type { Peer } from '../peer.js';
 
 /**
  * Opens the connection and holds back its calls until the welcome, then hands them all to `serve`.

@@ -4,9 +4,9 @@ import { isBytes } from '../../core/resources/resource-values.js';
 import { notSubscribable } from '../../protocol/errors.js';
 import type { ResourceDescriptor } from '../../protocol/host-shapes.js';
 import { overLimit } from '../../protocol/limits.js';
-import type { Peer } from '../../rpc/peer.js';
 import { toDataUrl } from '../../util/bytes.js';
 import type { CallOf } from '../accept-calls.js';
+import type { Peer } from '../peer.js';
 
 export type ResourceCall = CallOf<
   'resources/read' | 'resources/subscribe' | 'resources/unsubscribe'
@@ -55,7 +55,8 @@ export function resourceServer(
     if (!isSubscribable()) return refuse(id, notSubscribable(name));
     const refusal = app.resources.refusalOf?.(name);
     if (refusal) return refuse(id, refusal);
-subscriptions.get(subscriptionId)?.unsubscribe(); if (subscriptions.size >= limits.subscriptions)
+    subscriptions.get(subscriptionId)?.unsubscribe();
+    if (subscriptions.size >= limits.subscriptions)
       return refuse(id, overLimit(limits, 'subscriptions'));
     const subscription = new Subscription(() => subscriptions.delete(subscriptionId));
     subscriptions.set(subscriptionId, subscription);

@@ -6,8 +6,8 @@ import { alreadyRunning } from '../../protocol/errors.js';
 import { errorFrame, notificationFrame, resultFrame, type Frame } from '../../protocol/frames.js';
 import { overLimit } from '../../protocol/limits.js';
 import { demultiplex } from '../../rpc/demultiplex.js';
-import type { Peer } from '../../rpc/peer.js';
 import type { CallOf } from '../accept-calls.js';
+import type { Peer } from '../peer.js';
 
 export type InvocationCall = CallOf<'actions/invoke' | 'actions/cancel'>;
 
@@ -23,13 +23,23 @@ export function serveInvocations(
       keyOf: ({ params }: InvocationCall) => params.invocationId,
       opens: (call) => call.method === 'actions/invoke',
       limit: limits.invocations,
-      refusal: ({ id, params }, reason) => errorFrame(
+      refusal: ({ id, params }, reason) =>
+        errorFrame(
           id,
           reason === 'taken'
             ? alreadyRunning(params.invocationId)
             : overLimit(limits, 'invocations'),
         ),
-      open: ({ params: { name, invocationId, input, client, opensUrls } }, cancel$) => app.call$( { name, invocationId, input, route: client?.route ?? undefined, opensUrls: opensUrls === true, cancel$ },
+      open: ({ params: { name, invocationId, input, client, opensUrls } }, cancel$) =>
+        app.call$(
+          {
+            name,
+            invocationId,
+            input,
+            route: client?.route ?? undefined,
+            opensUrls: opensUrls === true,
+            cancel$,
+          },
           caller,
         ),
       project: (event, invoke) => toFrame(event, invoke, caller),

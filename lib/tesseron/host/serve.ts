@@ -1,5 +1,6 @@
 import {
   defer,
+  identity,
   ignoreElements,
   merge,
   of,
@@ -18,11 +19,11 @@ import type { OnError } from '../../protocol/errors.js';
 import { resultFrame, type Frame } from '../../protocol/frames.js';
 import type { Limits } from '../../protocol/limits.js';
 import { encodeFrame } from '../../rpc/json.js';
-import { createPeer, type Link } from '../../rpc/peer.js';
 import { divert } from '../../util/divert.js';
 import { acceptCalls } from '../accept-calls.js';
 import { fromGateway } from '../from-gateway.js';
 import type { Params } from '../methods.js';
+import { createPeer, type Link } from '../peer.js';
 import { announceLists$, helloOf } from './announce-lists.js';
 import {
   afterClaim,

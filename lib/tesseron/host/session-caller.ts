@@ -2,8 +2,8 @@ import { map, type Observable } from 'rxjs';
 import type { Caller, ElicitAnswer, FormRequest, FormSource } from '../../core/call/caller.js';
 import { assertTesseronForm } from '../../protocol/form-rules.js';
 import type { AgentProfile } from '../../protocol/shapes.js';
-import type { Peer } from '../../rpc/peer.js';
 import { asCheckboxes } from '../../schema/forms/checkboxes.js';
+import type { Peer } from '../peer.js';
 
 /** The agent at the other end of a session. Each has its own, so no handler reaches the next. */
 export function sessionCaller(peer: Peer, profile: AgentProfile): Caller {

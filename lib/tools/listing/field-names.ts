@@ -1,7 +1,7 @@
-import { isRecord } from '../../protocol/json-values.js';
+import { isRecord, listOf, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import type { Path } from '../../schema/issues.js';
-import { allParts, listOf, pointerKey, recordOf } from '../../schema/schema-parts.js';
+import { allParts, pointerKey } from '../../schema/schema-parts.js';
 import { declares } from '../../schema/values/expectation.js';
 import { memoize } from '../../util/memoize.js';
 

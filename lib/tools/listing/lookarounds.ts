@@ -1,6 +1,6 @@
-import { isRecord } from '../../protocol/json-values.js';
+import { isRecord, listOf, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { allParts, listOf, recordOf } from '../../schema/schema-parts.js';
+import { allParts } from '../../schema/schema-parts.js';
 
 const ESCAPE_OR_CLASS = /\\.|\[(?:\\.|[^\\\]])*\]?/gs;
 

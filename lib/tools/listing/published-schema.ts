@@ -1,4 +1,3 @@
-import type { Tool } from '@modelcontextprotocol/server';
 import { isRecord } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { withObjectRoot } from '../../schema/object-root.js';
@@ -9,14 +8,12 @@ import { wellFormedJson } from '../well-formed.js';
 import { fieldNamesOf, withLegalNames } from './field-names.js';
 import { withoutLookarounds } from './lookarounds.js';
 
-type InputSchema = Tool['inputSchema'];
-
 /** An input schema as a model is shown it. It throws if MCP cannot take the schema. */
-export const publishedSchema = memoize((inputSchema: JsonSchema): InputSchema => {
+export const publishedSchema = memoize((inputSchema: JsonSchema): JsonSchema => {
   const names = fieldNamesOf(inputSchema);
   const publish = (schema: JsonSchema): JsonSchema =>
     withLegalNames(mapParts(withoutSafeBounds(withoutLookarounds(schema)), publish), names);
-  return wellFormedJson(publish(fitForMcp(objectRootOf(inputSchema)))) as InputSchema;
+  return wellFormedJson(publish(fitForMcp(objectRootOf(inputSchema))));
 });
 
 /** An object with a union or a reference beside its type cannot be merged, but MCP takes it. */

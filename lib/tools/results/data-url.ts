@@ -1,3 +1,4 @@
+import { binaryToBytes } from '../../util/bytes.js';
 import { wellFormed } from '../well-formed.js';
 
 /** Without a media type, "data:" is more likely the start of a sentence. */
@@ -25,4 +26,3 @@ export function parseDataUrl(text: string): DataUrl | undefined {
     return { mimeType };
   }
 }
-

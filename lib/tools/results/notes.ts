@@ -11,7 +11,11 @@ const CONSENT_NOTES: Partial<Record<Consent, string>> = {
 
 /** What a model must be told beside a call's output, which by itself may look like a success. */
 export class Notes {
-  readonly #texts = new Set<string>();
+  readonly #texts: Set<string>;
+
+  constructor(earlier: readonly string[] = []) {
+    this.#texts = new Set(earlier);
+  }
 
   get texts(): string[] {
     return [...this.#texts];

@@ -1,6 +1,7 @@
-import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
+import type { ContentPart } from '../../core/app/tool-result.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { invalidInput } from '../../schema/issues.js';
+import type { CallToolResult } from '../mcp-shapes.js';
 import { clip } from '../well-formed.js';
 import { textPart } from './content.js';
 
@@ -28,7 +29,7 @@ export const PAGE_INPUT: JsonSchema = {
 const NOTICE_CHARS = 400;
 
 /** The first page of a text that is too long, and a link to the whole. */
-export function cutText(whole: string, cut: Cutting): ContentBlock[] {
+export function cutText(whole: string, cut: Cutting): ContentPart[] {
   const uri = cut.keep(whole);
   return [
     textPart(pageOf(whole, uri, 0, cut)),

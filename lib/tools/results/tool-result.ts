@@ -1,8 +1,10 @@
-import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server';
-import { isRecord, orNull } from '../../protocol/json-values.js';
+import { toolResult, type ContentPart, type ToolResult } from '../../core/app/tool-result.js';
+import { isRecord, orNull, recordOf, withoutUndefined } from '../../protocol/json-values.js';
 import { MIB } from '../../protocol/limits.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { visibleText } from '../well-formed.js';
+import { isUnderResult } from '../listing/tool.js';
+import type { CallToolResult } from '../mcp-shapes.js';
+import { visibleText, wellFormedCopy } from '../well-formed.js';
 import type { Attachment } from './attachment.js';
 import { textPart } from './content.js';
 import { describeError } from './describe-error.js';
@@ -37,6 +39,39 @@ export function toToolResult(output: unknown, options: ResultOptions = {}): Call
   return textBytes < ROOM_BYTES
     ? { content: result.content }
     : toToolError(tooLarge('The result, as text,', textBytes), options);
+}
+
+/** The result of a tool with an `outputSchema`, whose structure is whole even if its text is cut. */
+export function toPublishedResult(
+  output: unknown,
+  outputSchema: unknown,
+  options: ResultOptions,
+): CallToolResult {
+  const { content, isError } = toToolResult(output, options);
+  if (isError) return { content, isError };
+  const structuredContent = recordOf(
+    wellFormedCopy(isUnderResult(outputSchema) ? { result: output } : output),
+  );
+  if (jsonBytes([content, structuredContent]) < ROOM_BYTES) return { content, structuredContent };
+  return {
+    content: [textPart('The result is in structuredContent.'), ...notes(options)],
+    structuredContent,
+  };
+}
+
+/** What a handler made with `toolResult()`. It is checked again, since it may come from any host. */
+export function toOwnResult(output: unknown, options: ResultOptions): CallToolResult {
+  const bytes = jsonBytes(output);
+  if (bytes > MAX_RESULT_BYTES) return toToolError(tooLarge('The result', bytes), options);
+  const { content, structuredContent, isError, meta } = toolResult(
+    wellFormedCopy(output) as ToolResult,
+  );
+  return withoutUndefined({
+    content: [...content, ...notes(options)],
+    structuredContent,
+    isError,
+    _meta: meta,
+  });
 }
 
 export function toToolError(error: unknown, options: ResultOptions = {}): CallToolResult {
@@ -79,13 +114,13 @@ function isJsonButNoObject(text: string): boolean {
 const isTooLong = (text: string, cut?: Cutting): boolean =>
   text.length > (cut?.maxChars ?? Infinity);
 
-const textParts = (text: string, { cut }: ResultOptions): ContentBlock[] =>
+const textParts = (text: string, { cut }: ResultOptions): ContentPart[] =>
   cut && isTooLong(text, cut) ? cutText(text, cut) : [textPart(text)];
 
 /** A model reads an attached text like any other, so the same limit holds. */
-function attachmentParts(part: Attachment, { cut }: ResultOptions): ContentBlock[] {
+function attachmentParts(part: Attachment, { cut }: ResultOptions): ContentPart[] {
   const text = part.type === 'resource' && 'text' in part.resource ? part.resource.text : '';
   return cut && isTooLong(text, cut) ? cutText(text, cut) : [part];
 }
 
-const notes = (options: ResultOptions): ContentBlock[] => options.notes?.map(textPart) ?? [];
+const notes = (options: ResultOptions): ContentPart[] => options.notes?.map(textPart) ?? [];

@@ -6,7 +6,7 @@ import { localHandle } from '../../../lib/core/app/app.js';
 import { fromHost } from '../../../lib/tesseron/from-host.js';
 import { DEFAULT_LIMITS } from '../../../lib/protocol/limits.js';
 import { ALL_CAPABILITIES as capabilities } from '../../../lib/protocol/shapes.js';
-import { createPeer } from '../../../lib/rpc/peer.js';
+import { createPeer } from '../../../lib/tesseron/peer.js';
 import { appWith, marbles } from '../../support/apps.js';
 
 const agent = { id: 'a', name: 'A' };

@@ -1,0 +1,277 @@
+import {
+  catchError,
+  defaultIfEmpty,
+  defer,
+  distinctUntilKeyChanged,
+  EMPTY,
+  filter,
+  last,
+  map,
+  merge,
+  noop,
+  Observable,
+  of,
+  retry,
+  skip,
+  Subscription,
+  switchMap,
+  take,
+  takeUntil,
+  tap,
+  timer,
+  using,
+} from 'rxjs';
+import type { AppHandle } from '../../core/app/app-handle.js';
+import type { CallRequest } from '../../core/call/caller.js';
+import type { TaskRun } from '../../core/call/task.js';
+import { cancelledByAgent, ErrorCode, transportClosed } from '../../protocol/errors.js';
+import { MIB } from '../../protocol/limits.js';
+import { jsonBytes } from '../../tools/results/message-size.js';
+import { Notes } from '../../tools/results/notes.js';
+import { ended$, firstOf, OnceSubject } from '../../util/once-subject.js';
+import { takingTurns } from '../../util/taking-turns.js';
+import type { Job, JobRunner, RecordFields } from '../backplane/backplane.js';
+import { toRecordFields } from '../backplane/records.js';
+import { errorBodyOf } from '../errors.js';
+import { callSteps$ } from '../methods/call.js';
+import { ANYONE, type Server } from '../server.js';
+import { resultStep } from '../steps.js';
+import { HeldCall, type Answers } from './held-call.js';
+import {
+  lifeOf,
+  type Outcome,
+  type RunState,
+  type TaskEnding,
+  type TaskNews,
+  type TaskOrder,
+  type TaskRecord,
+} from './task-records.js';
+
+const MOST_RESULT_MIB = 4;
+const MOST_UNHEARD_KEPT = 100;
+const WRITE_RETRY_MS = 250;
+const HAND_BACK_MS = 1000;
+/** In a deploy, a replica may get the job of an action that only newer ones have. */
+const UNKNOWN_ACTION_MS = 60_000;
+
+type Verdict = 'done' | 'again';
+
+const failed = (code: number, message: string): Outcome => ({ error: { code, message } });
+
+const cutShort = ({ name, hasCheckpoint, attempts }: TaskOrder): Outcome =>
+  failed(
+    ErrorCode.TransportClosed,
+    hasCheckpoint
+      ? `The task ${name} failed: its server stopped or died, and it cannot start again. task.attempts is ${attempts}`
+      : `The task ${name} failed: its server stopped or died, and without a checkpoint it never starts twice. It may have done some of its work.`,
+  );
+
+/** Works on the tasks that the backplane gives this replica, until the server stops. */
+export function runTasks(server: Server): void {
+  const { shared, replicas, shutdown, tasks, settings } = server;
+  const running = new Map<string, HeldCall<Outcome>>();
+  replicas.serve('attach to task', (key: string) => running.get(key)?.attach$() ?? EMPTY);
+  replicas.serve('answer task', ([key, answers]: [string, Answers]) =>
+    of(running.get(key)?.answer(answers)),
+  );
+
+  const run$: JobRunner = (job) =>
+    using(
+      () => shutdown.hold(),
+      () =>
+        tasks.records.get$(job.key).pipe(
+          switchMap((record) =>
+            record && !record.ending
+              ? new TaskRunner(server, job, record, running).run$()
+              : of<Verdict>('done'),
+          ),
+          catchError(() => timer(HAND_BACK_MS).pipe(map((): Verdict => 'again'))),
+          take(1),
+        ),
+    );
+  const working = shared.work(run$);
+  // Alone, a server works on until its end, since nobody else would.
+  (settings.backplane ? shutdown.stopping$ : shutdown.closed$).subscribe(() =>
+    working.unsubscribe(),
+  );
+}
+
+/** One run of a task on this replica. Each of its writes holds only while the job is still its own. */
+class TaskRunner {
+  readonly #order: TaskOrder;
+  readonly #inOrder = takingTurns();
+  readonly #lost$ = new OnceSubject<void>();
+  #state: RunState;
+
+  constructor(
+    private readonly server: Server,
+    private readonly job: Job,
+    private readonly record: TaskRecord,
+    private readonly running: Map<string, HeldCall<Outcome>>,
+  ) {
+    const { order, run: earlier } = record;
+    const wasHandedBack = earlier !== undefined && earlier.replica === undefined;
+    this.#order = order;
+    this.#state = {
+      replica: server.replicas.id,
+      number: (earlier?.number ?? 0) + 1,
+      attempt: (earlier?.attempt ?? 0) + (wasHandedBack ? 0 : 1),
+      questions: {},
+      progress: earlier?.progress,
+      updatedAt: Date.now(),
+    };
+  }
+
+  run$(): Observable<Verdict> {
+    const order = this.#order;
+    const [app] = this.server.settings.appsFor(order.principal).current.values();
+    if (this.record.isCancelWanted) return this.#end$({ error: errorBodyOf(cancelledByAgent()) });
+    if (this.#state.attempt > order.attempts) return this.#end$(cutShort(order));
+    const idleMs = Date.now() - (this.record.run?.updatedAt ?? order.createdAt);
+    if (!app!.actions.all.has(order.name) && idleMs < UNKNOWN_ACTION_MS)
+      throw new Error('Unknown action');
+    // The run is on record before it starts, so a task with no checkpoint cannot start twice.
+    return this.#describe$({}).pipe(
+      last(),
+      switchMap(() => this.#call$(app!)),
+    );
+  }
+
+  #call$(app: AppHandle): Observable<Verdict> {
+    const { server, job, running } = this;
+    const { shutdown, settings } = server;
+    const order = this.#order;
+    const canHandOver = order.hasCheckpoint && settings.backplane !== undefined;
+    const stop$ = canHandOver ? shutdown.stopping$ : shutdown.closed$;
+    const closed$ = firstOf(stop$, job.lost$, this.#lost$);
+    const initiator = {
+      server,
+      owner: order.principal?.id ?? ANYONE,
+      client: order.client,
+      closed$,
+    };
+
+    return new Observable((subscriber) => {
+      const held = new HeldCall<Outcome>(`run${this.#state.number}-q`);
+      running.set(job.key, held);
+      subscriber.add(held);
+      subscriber.add(() => running.get(job.key) === held && running.delete(job.key));
+
+      const settle$ = (outcome: Outcome): Observable<Verdict> => {
+        const wasClosed =
+          closed$.ended && 'error' in outcome && outcome.error.code === ErrorCode.TransportClosed;
+        if (wasClosed && (job.lost$.ended || this.#lost$.ended)) return of('again');
+        if (wasClosed && canHandOver)
+          return this.#describe$({ replica: undefined, questions: {} }).pipe(map(() => 'again'));
+        return this.#end$(wasClosed ? cutShort(order) : outcome, held);
+      };
+
+      // These writes stop at the outcome, whose own write sets how long the record is kept.
+      const describing = new Subscription();
+      const describe = (change: Partial<RunState>): void =>
+        describing.add(this.#describe$(change).subscribe({ error: noop }));
+      subscriber.add(describing);
+      describing.add(
+        held.state$
+          .pipe(distinctUntilKeyChanged('questions'), skip(1))
+          .subscribe(({ questions }) => describe({ questions })),
+      );
+      server.tasks.announce$(job.key, { kind: 'started' }).subscribe({ error: noop });
+
+      const notes = new Notes(order.notes);
+      const steps$ = callSteps$(initiator, app, notes, (caller) =>
+        app.call$(this.#request(), caller),
+      );
+      held.add(
+        steps$.subscribe((step) => {
+          if (step.type === 'result') {
+            describing.unsubscribe();
+            settle$(step.result).subscribe(subscriber);
+            return;
+          }
+          const update = step.type === 'progress' ? step.update : undefined;
+          // Only a new percent is stored, so a task makes at most a hundred such writes.
+          if (update?.percent !== undefined && update.percent !== this.#state.progress?.percent)
+            describe({ progress: { percent: update.percent, message: update.message } });
+          held.next(step);
+        }),
+      );
+    });
+  }
+
+  #request(): CallRequest {
+    const { id, name, input, client } = this.#order;
+    const { attempt, number, progress } = this.#state;
+    const task: TaskRun = {
+      id,
+      attempt,
+      saved: this.record.saved,
+      ceiling: progress?.percent,
+      isAdmitted: true,
+      isRestart: number > 1,
+      store$: (saved) => this.#write$(() => ({ saved }), lifeOf(this.#order)),
+    };
+    return { name, input, task, opensUrls: client.opensUrls, cancel$: this.#cancelWanted$() };
+  }
+
+  /** An announcement may be lost while the backplane is away, so the record is read again after that. */
+  #cancelWanted$(): Observable<unknown> {
+    const { shared, replicas, tasks } = this.server;
+    const { key } = this.job;
+    return merge(
+      replicas.heard$<TaskNews>(key).pipe(filter(({ kind }) => kind === 'cancel')),
+      shared.isUp$.pipe(filter(Boolean)),
+    ).pipe(
+      switchMap(() =>
+        tasks.records
+          .get$(key, { only: ['isCancelWanted'] })
+          .pipe(retry({ delay: WRITE_RETRY_MS })),
+      ),
+      filter((record) => !record || record.isCancelWanted === true),
+    );
+  }
+
+  #describe$(change: Partial<RunState>): Observable<unknown> {
+    this.#state = { ...this.#state, ...change, updatedAt: Date.now() };
+    return this.#write$(() => toRecordFields({ run: this.#state }), lifeOf(this.#order));
+  }
+
+  /** The outcome is stored before any request hears it, so a task never has two. */
+  #end$(outcome: Outcome, held?: HeldCall<Outcome>): Observable<Verdict> {
+    const { name, keepMs } = this.#order;
+    const fits = jsonBytes(outcome) <= MOST_RESULT_MIB * MIB;
+    const tooLarge = `The result of ${name} is too large: that of a task may take ${MOST_RESULT_MIB} MiB`;
+    const ending: TaskEnding = {
+      outcome: fits ? outcome : failed(ErrorCode.HandlerError, tooLarge),
+      unheard: held?.state$.value.unheard.slice(-MOST_UNHEARD_KEPT) ?? [],
+      endedAt: Date.now(),
+    };
+    // The output is the app's own value, which may change while the write is under way.
+    const fields = toRecordFields({ ending, saved: null });
+    return this.#write$(() => fields, keepMs).pipe(
+      map(() => {
+        held?.next(resultStep((JSON.parse(fields.ending!) as TaskEnding).outcome));
+        this.server.tasks
+          .announce$(this.job.key, { kind: 'ended', chars: fields.ending!.length })
+          .subscribe({ error: noop });
+        return 'done';
+      }),
+    );
+  }
+
+  /** Tries for as long as the job is its own, so a short outage of the backplane loses nothing. */
+  #write$(fields: () => RecordFields, keepMs: number): Observable<unknown> {
+    const { job } = this;
+    return defer(() => job.update$(fields(), keepMs)).pipe(
+      retry({ delay: WRITE_RETRY_MS }),
+      takeUntil(ended$(job.lost$)),
+      defaultIfEmpty(false),
+      tap((isWritten) => {
+        if (isWritten) return;
+        this.#lost$.next();
+        throw transportClosed();
+      }),
+      this.#inOrder,
+    );
+  }
+}

@@ -1,0 +1,1 @@
+export { redisBackplane, type RedisBackplaneOptions, type RedisClient } from './redis-backplane.js';

@@ -1,0 +1,156 @@
+import type { Job as BullJob, Queue } from 'bullmq';
+import {
+  EMPTY,
+  finalize,
+  firstValueFrom,
+  noop,
+  Subscription,
+  switchMap,
+  tap,
+  timer,
+  type Observable,
+} from 'rxjs';
+import type { Job, JobRunner } from '../mcp/backplane/backplane.js';
+import { OnceSubject } from '../util/once-subject.js';
+import { hangUp, type Connections, type Dial } from './connections.js';
+import { LOCK_MS, lockLost$, toExpiry } from './expiry.js';
+import type { Packages } from './packages.js';
+
+const QUEUE = 'tasks';
+/** BullMQ sets no expiry, so a live replica renews one on its keys. They outlast any task's record. */
+const QUEUE_KEYS = [
+  'meta',
+  'id',
+  'events',
+  'marker',
+  'wait',
+  'active',
+  'stalled',
+  'completed',
+  'failed',
+];
+const QUEUE_KEPT_MS = 60 * 86_400_000;
+const RENEW_KEYS_MS = 60_000;
+
+/** BullMQ lets a run that has lost its lock write on, so the lock is checked with each write. */
+const WRITE_IF_LOCKED = `
+  if redis.call('get', KEYS[2]) ~= ARGV[1] or redis.call('exists', KEYS[1]) == 0 then return 0 end
+  redis.call('hset', KEYS[1], unpack(ARGV, 3))
+  redis.call('pexpire', KEYS[1], ARGV[2])
+  return 1`;
+
+/** Decides by BullMQ which replica runs a task. Everything else about a task is in its record. */
+export class RedisJobs extends Subscription {
+  #queue: Queue | undefined;
+
+  constructor(
+    private readonly packages: Packages,
+    private readonly dial: Dial,
+    private readonly redis: Connections,
+    private readonly prefix: string,
+  ) {
+    super(() => void this.#queue?.close().catch(noop));
+    const renewals$ = redis.isUp$.pipe(
+      switchMap((isUp) => (isUp ? timer(1000, RENEW_KEYS_MS) : EMPTY)),
+    );
+    this.add(renewals$.subscribe(() => this.#renewKeys()));
+  }
+
+  enqueue$(key: string): Observable<unknown> {
+    const jobId = `job-${crypto.randomUUID()}`;
+    return this.redis
+      .command$(() =>
+        this.#openQueue().add('task', key, { jobId, removeOnComplete: true, removeOnFail: true }),
+      )
+      .pipe(tap({ next: () => this.#renewKeys(jobId), error: () => (this.#queue = undefined) }));
+  }
+
+  work(run$: JobRunner): Subscription {
+    const connection = this.dial({
+      maxRetriesPerRequest: null,
+      enableOfflineQueue: true,
+      commandTimeout: undefined,
+    }).on('error', noop);
+    const worker = new this.packages.Worker(
+      QUEUE,
+      (job: BullJob<string>, token) => this.#process(job, token!, run$),
+      {
+        connection,
+        prefix: this.#queuePrefix,
+        concurrency: 10_000,
+        lockDuration: LOCK_MS,
+        skipLockRenewal: true,
+        stalledInterval: 1000,
+        // The record counts a task's attempts.
+        maxStalledCount: Number.MAX_SAFE_INTEGER,
+      },
+    );
+    // `Connections` reports an outage, once.
+    worker.on('error', noop);
+    worker.on('completed', () => this.#renewKeys());
+    // `close` would wait for ever for a Redis that is away.
+    this.add(() => {
+      worker.close(true).catch(noop);
+      hangUp(connection);
+    });
+    return new Subscription(() => void worker.pause(true).catch(noop));
+  }
+
+  get #queuePrefix(): string {
+    return `${this.prefix}queue`;
+  }
+
+  #keyOf(name: string): string {
+    return `${this.#queuePrefix}:${QUEUE}:${name}`;
+  }
+
+  /** A queue whose first connection has failed never recovers, so it is made when Redis is up. */
+  #openQueue(): Queue {
+    const options = {
+      connection: this.redis.commands,
+      prefix: this.#queuePrefix,
+      streams: { events: { maxLen: 100 } },
+    };
+    return (this.#queue ??= new this.packages.Queue(QUEUE, options).on('error', noop));
+  }
+
+  async #process(job: BullJob<string>, token: string, run$: JobRunner): Promise<void> {
+    const { redis } = this;
+    const [key, lock] = [job.data, this.#keyOf(`${job.id}:lock`)];
+    const lost$ = new OnceSubject<unknown>();
+    // This renewal uses BullMQ's connection, whose queue may hold it back. It then finds the lock gone.
+    const renewal$ = redis.command$(async () => (await job.extendLock(token, LOCK_MS)) === 1);
+    const locked = lockLost$(renewal$).subscribe(() => lost$.next(undefined));
+    const update$: Job['update$'] = (fields, keepMs) =>
+      redis.command$(async (commands) => {
+        const written = await commands.eval(
+          WRITE_IF_LOCKED,
+          2,
+          this.prefix + key,
+          lock,
+          token,
+          toExpiry(keepMs),
+          ...Object.entries(fields).flat(),
+        );
+        return written === 1;
+      });
+    this.add(locked);
+    this.#renewKeys(job.id);
+    const verdict = await firstValueFrom(
+      run$({ key, lost$, update$ }).pipe(finalize(() => locked.unsubscribe())),
+      { defaultValue: 'again' },
+    );
+    if (verdict === 'done') return;
+    // If this fails, the lock runs out, and another replica takes the job all the same.
+    await job.moveToWait(token).catch(noop);
+    this.#renewKeys();
+    throw new this.packages.WaitingError();
+  }
+
+  #renewKeys(jobId?: string): void {
+    const renewing = this.redis.commands.pipeline();
+    for (const name of jobId ? [...QUEUE_KEYS, jobId] : QUEUE_KEYS)
+      renewing.pexpire(this.#keyOf(name), QUEUE_KEPT_MS);
+    renewing.exec().catch(noop);
+  }
+}

@@ -1,0 +1,37 @@
+import type { ContentPart } from '../core/app/tool-result.js';
+import type { Icon } from '../protocol/host-shapes.js';
+import type { JsonSchema } from '../protocol/shapes.js';
+
+/** A tool as MCP lists it. */
+export interface Tool {
+  readonly name: string;
+  readonly title?: string;
+  readonly description?: string;
+  readonly inputSchema: JsonSchema;
+  readonly outputSchema?: JsonSchema;
+  readonly annotations?: Readonly<Record<string, boolean | undefined>>;
+  readonly icons?: Icon[];
+  readonly _meta?: Record<string, unknown>;
+}
+
+/** The result of `tools/call`. */
+export interface CallToolResult {
+  readonly content: readonly ContentPart[];
+  readonly structuredContent?: Record<string, unknown>;
+  readonly isError?: boolean;
+  readonly _meta?: Readonly<Record<string, unknown>>;
+}
+
+/** The keys of `_meta` by which `mcpClient` and our own server pass values on exactly. */
+export const EXACT = {
+  /** In a request: the client wants the app's own output and errors, and not what a model is shown. */
+  wanted: 'tesseron/exact',
+  /** In a request: the client wants a task's id without the wait. */
+  taskAtOnce: 'tesseron/taskAtOnce',
+  output: 'tesseron/output',
+  error: 'tesseron/error',
+  progress: 'tesseron/progress',
+  task: 'tesseron/task',
+} as const;
+
+export const AWAIT_TASK = 'tesseron__await_task';
