@@ -2,6 +2,7 @@ import { mergeMap, of, type Observable, type OperatorFunction, type Subscriber }
 import type { Principal } from '../core/app/principal.js';
 import { notificationFrame, type Frame } from '../protocol/frames.js';
 import type { LogEntry, ProgressUpdate } from '../protocol/host-shapes.js';
+import { withoutUndefined } from '../protocol/json-values.js';
 import { EXACT } from '../tools/mcp-shapes.js';
 import { wellFormed, wellFormedCopy } from '../tools/well-formed.js';
 
@@ -101,7 +102,7 @@ export function toNotification(
   step: ReportStep | NoticeStep,
   { progressToken, logLevel, isExact }: Wishes,
 ): Frame | undefined {
-  if (step.type === 'notice') return notificationFrame(step.method, step.params ?? {});
+  if (step.type === 'notice') return withoutUndefined(notificationFrame(step.method, step.params));
   if (step.type === 'log') {
     const { level, logger, data } = step;
     const isWanted =

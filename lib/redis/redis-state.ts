@@ -111,7 +111,7 @@ export class RedisState extends Subscription implements SharedState {
         acquireAttemptsLimit: 1,
         retryInterval: 0,
       };
-      const mutex = (acquiredExternally: boolean): InstanceType<Packages['Mutex']> =>
+      const mutex = (acquiredExternally?: true): InstanceType<Packages['Mutex']> =>
         new this.packages.Mutex(this.#redis.commands, this.prefix + key, {
           ...options,
           acquiredExternally,

@@ -10,6 +10,7 @@ import {
   connectStdio,
   counted,
   MODERN,
+  OLD,
   serve,
   settled,
   started,
@@ -98,7 +99,9 @@ for (const [way, agentFor] of Object.entries(WAYS))
             ? { action: 'decline' }
             : { action: 'accept', content: { tags: ['b'] } };
         agent.onSample = (asked) => `${asked}!`;
-        expect([await agent.text('run'), runs]).to.deep.equal(['[["b"],"Say hello!",false]', 1]);
+        const [output, note] = (await agent.call('run')).content;
+        expect([output.text, runs]).to.deep.equal(['[["b"],"Say hello!",false]', 1]);
+        expect(note.text).to.include('The user declined');
       });
 
       it('shows a whole number in a form with only the bounds that the app gave it', async () => {
@@ -127,7 +130,7 @@ for (const [way, agentFor] of Object.entries(WAYS))
       });
 
       it('ends a question with its call, and says that the user had not answered', async () => {
-        const app = appWith((_, ctx) => ctx.confirm$('?'), { timeoutMs: 100 });
+        const app = appWith((_, ctx) => ctx.confirm$('?', { timeoutMs: 100 }));
         const agent = await agentOf(app);
         const timedOut = settled(app);
         let withdrawn;
@@ -171,7 +174,10 @@ for (const [way, agentFor] of Object.entries(WAYS))
           'orders://{id}',
         ]);
         expect((await agent.read('orders://a%20b')).text).to.equal('{"id":"a b"}');
-        expect((await failureOf(agent.read('x://none'))).code).to.equal(-32602);
+        // The newer client gives its callers the code of 2026 in both eras.
+        expect((await failureOf(agent.read('x://none'))).code).to.equal(
+          kind === OLD ? -32002 : -32602,
+        );
       });
 
       it("follows a template's source until unsubscribed", async () => {
@@ -233,7 +239,7 @@ for (const [way, agentFor] of Object.entries(WAYS))
         expect(messages.map(({ content }) => content)).to.deep.equal([
           { type: 'text', text: '3 true' },
           { type: 'image', mimeType: 'image/png', data: PNG },
-          { type: 'resource', resource: { uri: 'x://y', text: 'z' } },
+          { type: 'resource', resource: { uri: 'x://y', mimeType: 'text/plain', text: 'z' } },
         ]);
         const codeOf = async (name) => (await failureOf(agent.client.getPrompt({ name }))).code;
         expect(await Promise.all(['review', 'none', 'bad'].map(codeOf))).to.deep.equal([

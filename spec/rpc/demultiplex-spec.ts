@@ -1,15 +1,14 @@
-import { expect } from 'chai';
 import { merge, takeUntil } from 'rxjs';
 import { demultiplex } from '../../lib/rpc/demultiplex.js';
 import { marbles } from '../support/apps.js';
 
 describe('demultiplex', () => {
   /** A capital opens the group of its letter, and a small letter is a later item of that group. */
-  const byLetter = (open, refused = [], limit = Infinity) =>
+  const byLetter = (open, limit = Infinity) =>
     demultiplex({
       keyOf: (item: string) => item.toLowerCase(),
       opens: (item): item is string => item < 'a',
-      refuse: (item, reason) => refused.push(item + reason),
+      refusal: (_, reason) => reason[0],
       limit,
       open,
       project: (event, first) => (event === 'x' ? first : event),
@@ -32,11 +31,9 @@ describe('demultiplex', () => {
   });
 
   it('refuses a key that is taken, or a group past the limit, until a group completes', () => {
-    const refused = [];
     marbles(({ cold, hot, expectObservable }) => {
       const open = (_, later$) => cold('x').pipe(takeUntil(later$));
-      expectObservable(hot('AABaB').pipe(byLetter(open, refused, 1))).toBe('A---B');
+      expectObservable(hot('AABaB').pipe(byLetter(open, 1))).toBe('Atl-B');
     });
-    expect(refused).to.deep.equal(['Ataken', 'Blimit']);
   });
 });

@@ -1,8 +1,7 @@
 import { expect } from 'chai';
 import { switchMap } from 'rxjs';
 import { transportClosed } from '../../lib/protocol/errors.js';
-import { fromHost } from '../../lib/tesseron/from-host.js';
-import { pendingRequests } from '../../lib/rpc/pending-requests.js';
+import { PendingRequests } from '../../lib/rpc/pending-requests.js';
 import { OnceSubject } from '../../lib/util/once-subject.js';
 import { marbles } from '../support/apps.js';
 
@@ -18,14 +17,10 @@ describe('a pending request', () => {
       const sent = [];
       marbles(({ hot, expectObservable }) => {
         const transportClosed$ = new OnceSubject<any>();
-        const { request$, settle } = pendingRequests(
-          (frame) => sent.push(frame),
-          transportClosed$,
-          fromHost.results,
-        );
+        const requests = new PendingRequests(transportClosed$);
         hot('---x').subscribe(() => transportClosed$.next(closed));
-        hot(answered).subscribe(() => settle({ kind: 'response', id: 1, result: { value: 7 } }));
-        const answer$ = hot(asked).pipe(switchMap(() => request$('resources/read', { name: 'n' })));
+        hot(answered).subscribe(() => requests.settle(1, { value: 7 }));
+        const answer$ = hot(asked).pipe(switchMap(() => requests.request$((id) => sent.push(id))));
         expectObservable(answer$).toBe(expected, { v: { value: 7 } }, closed);
       });
       expect(sent).to.have.length(frames);

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { filter, firstValueFrom, ReplaySubject, Subject } from 'rxjs';
 import { TestScheduler } from 'rxjs/testing';
 import { action, createApp, session } from 'tesseron-rx';
-import { assertFrames, marbleSession, welcome } from 'tesseron-rx/testing';
+import { assertFrames, marbleMcp, marbleSession, welcome } from 'tesseron-rx/testing';
 
 export const marbles = (test) => new TestScheduler(assertFrames).run(test);
 
@@ -74,3 +74,10 @@ export const validator = (validate) => ({
 export const boom = () => {
   throw new Error('boom');
 };
+
+/** `expectFrames` for the app's own MCP server. */
+export function expectMcp(app, client, server, frames, options = {}) {
+  marbles(({ hot, expectObservable }) =>
+    expectObservable(marbleMcp(app, hot(client, frames), options)).toBe(server, frames),
+  );
+}

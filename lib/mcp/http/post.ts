@@ -1,6 +1,6 @@
 import { isBytes } from '../../core/resources/resource-values.js';
 import { ErrorCode } from '../../protocol/errors.js';
-import { parseFrame } from '../../rpc/json.js';
+import { jsonProblem, parseFrame } from '../../rpc/json.js';
 import { AWAIT_TASK } from '../../tools/mcp-shapes.js';
 import { CALLING_METHODS } from '../2026/era.js';
 import { checkHeaders } from '../2026/headers.js';
@@ -46,6 +46,8 @@ export async function readPost(exchange: Exchange, limits: McpLimits): Promise<P
     throw new McpError(ErrorCode.ParseError, 'The body is not valid JSON', { status: 400 });
 
   const isBatch = Array.isArray(json);
+  const problem = isBatch && jsonProblem(json, limits.nesting);
+  if (problem) throw invalidBody(problem);
   const messages = (isBatch ? json : [json]).map((frame) => readMessage(frame, limits.nesting));
   const isModern =
     header('mcp-protocol-version') === MODERN_REVISION ||

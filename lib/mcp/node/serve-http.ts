@@ -48,9 +48,9 @@ export function serveHttp(app: App, options: HttpOptions = {}): Observable<{ url
     const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (req, res) =>
       responses.add(res, answerNode(endpoint, req, res)),
     );
+    subscriber.add(() => server.close().closeAllConnections());
     subscriber.add(endpoint.shutdown);
     endpoint.start();
-    subscriber.add(() => server.close().closeAllConnections());
 
     server.on('error', (error) => (server.listening ? onError(error) : subscriber.error(error)));
     server.listen(port, host, () => subscriber.next({ url: urlOf(server, host, path) }));

@@ -1,3 +1,5 @@
+import { createConnection } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { expect } from 'chai';
 import { mcpHandler } from 'tesseron-rx/mcp';
 import { appOf, appWith, failureOf } from '../../support/apps.js';
@@ -65,6 +67,21 @@ describe('who may reach an MCP endpoint', () => {
       expect(await statuses(url, name, [local, remote]), name).to.deep.equal([200, 403]);
   });
 
+  it('answers 403, and names the cure, where it cannot tell the sender: by fetch, or behind a bare proxy', async () => {
+    const { fetch, close } = mcpHandler(appOf());
+    const byFetch = await fetch(new Request('http://localhost/mcp', modern('tools/list')));
+    expect([
+      byFetch.status,
+      (await byFetch.json()).error.message.includes("() => ({ id: 'me' })"),
+    ]).to.deep.equal([403, true]);
+    await close();
+
+    const { url } = await serve(appOf());
+    const socket = createConnection(Number(new URL(url).port), '127.0.0.1');
+    socket.write('POST /mcp HTTP/1.0\r\nHost: localhost\r\n\r\n');
+    expect(await text(socket)).to.match(/^HTTP\/1.1 403 [^]*names no sender. Set authenticate/);
+  });
+
   it('wants a local Host without authenticate', async () => {
     const { url } = await serve(appOf(), { allowedHosts: ['Dev.test'] });
     const hosts = [
@@ -123,6 +140,21 @@ describe('who may reach an MCP endpoint', () => {
       [{ limits: { session: 1 } }, 'limits.session:'],
       [{ limits: { sessions: 0 } }, 'positive integer'],
       [{ drainMs: NaN }, 'drainMs'],
+      [{ drainDelayMs: -1 }, 'drainDelayMs'],
+      [{ backplane: 'redis://localhost' }, 'it must come from redisBackplane()'],
+      [
+        {
+          resourceMetadata: {
+            resource: 'https://a.test/mcp#x',
+            authorizationServers: ['https://b.test'],
+          },
+        },
+        'no fragment',
+      ],
+      [
+        { resourceMetadata: { resource: 'https://a.test/mcp', authorizationServers: [] } },
+        'at least one',
+      ],
       [{ authenticate: 'secret' }, 'must be a function'],
       [{ resourceMetadata: { resource: '/mcp', authorizationServers: [] } }, 'full URL'],
     ])

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { map, of } from 'rxjs';
+import { map, NEVER, of } from 'rxjs';
 import { action, prompt, resource, TesseronError } from 'tesseron-rx';
 import { appOf, appWith, boom, failureOf } from '../../support/apps.js';
 import {
@@ -8,11 +8,15 @@ import {
   callOf,
   CLIENTS,
   connect,
+  counted,
   exchange,
+  fakeTimers,
   legacy,
   modern,
   MODERN,
+  OLD,
   openSession,
+  send,
   serve,
   textOf,
 } from '../support.js';
@@ -31,8 +35,12 @@ describe('authenticate', () => {
       const answer = await exchange(url, modern('tools/list', {}, headers));
       return [answer.status, answer.headers['www-authenticate']];
     };
-    const where = `resource_metadata="https://api.test${path}"`;
+    const where = `scope="orders", resource_metadata="https://api.test${path}"`;
     expect(await challenge({})).to.deep.equal([401, `Bearer ${where}`]);
+    expect(await challenge({ authorization: 'Basic YTpi' })).to.deep.equal([
+      401,
+      `Bearer ${where}`,
+    ]);
     expect(await challenge(as('nobody'))).to.deep.equal([
       401,
       `Bearer error="invalid_token", ${where}`,
@@ -69,20 +77,21 @@ describe('authenticate', () => {
     expect((await call('nobody')).status).to.equal(401);
   });
 
-  it('decides anew who may take up a parked call, which outlives a mere withdrawal', async () => {
-    const app = appOf();
+  it('is asked again for each answer, so one from a token that has lost a scope ends the call', async () => {
     const allow = ({ scopes }: any) => scopes.includes('admin');
-    const registration = app.register(
-      action({ name: 'run', allow, handler: (_, ctx) => ctx.confirm$('?') }),
-    );
+    const app = appWith((_, ctx) => ctx.confirm$('?'), { allow });
     const { url } = await serve(app, { authenticate });
     const call = (token, params = {}) =>
       exchange(url, modern('tools/call', { name: 'run', ...params }, as(token)));
     const { requestState } = (await call('ann:admin')).result;
     const answer = { requestState, inputResponses: { q1: { action: 'accept' } } };
-    expect((await call('ann', answer)).error.code).to.equal(-32602);
-    registration.unsubscribe();
-    expect(textOf((await call('ann:admin', answer)).result)).to.equal('true');
+    expect(textOf((await call('ann', answer)).result)).to.include('no longer offered');
+
+    const session = await openSession(url, as('ann:admin'));
+    const asking = await send(url, legacy(callOf('run'), session));
+    const { id } = await asking.find(({ method }) => method === 'elicitation/create');
+    await exchange(url, legacy({ id, result: { action: 'accept' } }, { ...session, ...as('ann') }));
+    expect(textOf((await asking.last()).result)).to.include('no longer offered');
   });
 
   for (const method of ['tools/call', 'prompts/get'])
@@ -98,9 +107,79 @@ describe('authenticate', () => {
         exchange(url, modern(method, { name: 'run', ...params }, as('ann')));
       const { requestState } = (await call()).result;
       banned.add('ann');
-      const refused = await call({ requestState, inputResponses: { q1: { action: 'accept' } } });
-      expect(refused).to.nested.include({ 'error.code': -32602 });
+      const { error, result } = await call({
+        requestState,
+        inputResponses: { q1: { action: 'accept' } },
+      });
+      expect(error?.message ?? textOf(result)).to.include('run is no longer offered');
     });
+
+  for (const era of ['2025', '2026'])
+    it(`is asked again within a minute for a ${era} watch, which ends with its token`, async () => {
+      const [source$, revoked] = [counted(NEVER), new Set()];
+      const app = appOf(
+        resource({ name: 'live', source: source$, allow: ({ id }) => id === 'ann' }),
+      );
+      const { url } = await serve(app, {
+        authenticate: (request) => (revoked.size ? undefined : authenticate(request)),
+      });
+      const uri = 'tesseron://test/live';
+      const session = await openSession(url, as('ann'));
+      await exchange(
+        url,
+        legacy({ id: 1, method: 'resources/subscribe', params: { uri } }, session),
+      );
+      const clock = fakeTimers();
+      const listen = modern(
+        'subscriptions/listen',
+        { notifications: { resourceSubscriptions: [uri] } },
+        as('ann'),
+      );
+      const opening = send(url, era === '2025' ? { headers: session } : listen);
+      await source$.has(1);
+      await clock.tickAsync(60_000);
+      expect(source$.count$.value).to.equal(1);
+      revoked.add('ann');
+      await clock.tickAsync(60_000);
+      await (
+        await opening
+      ).ended;
+      expect(source$.count$.value).to.equal(0);
+    });
+
+  it('gives a principal who lacks a scope a 403 that names the scopes, and still lists the definition', async () => {
+    const scopes = ['orders:read', 'orders:write'];
+    const app = appOf(
+      action({ name: 'run', scopes, handler: () => 'ran' }),
+      prompt({ name: 'run', scopes, handler: () => 'ran' }),
+      resource({ name: 'r', scopes, source: NEVER }),
+    );
+    const { url } = await serve(app, { authenticate, resourceMetadata });
+    const [ann, uri] = [as('ann:orders:read'), 'tesseron://test/r'];
+    const session = await openSession(url, ann);
+    for (const request of [
+      modern('tools/call', { name: 'run' }, ann),
+      modern('prompts/get', { name: 'run' }, ann),
+      modern('resources/read', { uri }, ann),
+      modern('subscriptions/listen', { notifications: { resourceSubscriptions: [uri] } }, ann),
+      legacy(callOf('run'), session),
+      legacy({ id: 1, method: 'resources/subscribe', params: { uri } }, session),
+    ]) {
+      const { status, headers, error } = await exchange(url, request);
+      expect([status, error.code]).to.deep.equal([403, -32009]);
+      expect(headers['www-authenticate']).to.match(
+        /^Bearer error="insufficient_scope", scope="orders:read orders:write", resource_metadata=/,
+      );
+    }
+    expect((await exchange(url, modern('tools/list', {}, ann))).result.tools[0].name).to.equal(
+      'run',
+    );
+    const allowed = await exchange(
+      url,
+      modern('tools/call', { name: 'run' }, as(`ann:${scopes.join()}`)),
+    );
+    expect(textOf(allowed.result)).to.equal('ran');
+  });
 
   it('may give a Promise or an Observable, and the handler gets the very principal', async () => {
     const principal = { id: 'ann', tenant: new Map() };
@@ -188,6 +267,7 @@ describe('authenticate', () => {
         ];
       };
       expect(await seenBy('ann:admin')).to.deep.equal([1, 1, 1, 1, 'ok', 'ok', 'ok', 'ok']);
-      expect(await seenBy('bob')).to.deep.equal([0, 0, 0, 0, -32602, -32602, -32602, -32602]);
+      const notFound = kind === OLD ? -32002 : -32602;
+      expect(await seenBy('bob')).to.deep.equal([0, 0, 0, 0, -32602, -32602, notFound, notFound]);
     });
 });

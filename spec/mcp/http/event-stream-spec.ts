@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import { NEVER, Subject, take } from 'rxjs';
 import { resource } from 'tesseron-rx';
 import { mcpHandler } from 'tesseron-rx/mcp';
+import { afterTest } from '../../support/cleanup.js';
 import { appOf, appWith } from '../../support/apps.js';
 import {
   callOf,
@@ -68,9 +69,9 @@ describe("an MCP endpoint's event streams", () => {
       return 'done';
     });
     const _meta = { progressToken: 1, 'io.modelcontextprotocol/logLevel': 'debug' };
-    const { fetch, close } = mcpHandler(app);
+    const { fetch, close } = mcpHandler(app, { authenticate: () => ({ id: 'me' }) });
+    afterTest(close);
     const response = await fetch(new Request('http://localhost/mcp', call(_meta)));
-    await close();
     const events = [...(await response.text()).matchAll(/^data: (.*)$/gm)].map(([, data]) =>
       JSON.parse(data),
     );

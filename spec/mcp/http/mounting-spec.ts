@@ -28,7 +28,7 @@ const call = (input = {}, headers = {}) =>
   modern('tools/call', { name: 'run', arguments: input }, headers);
 
 function handlerOf(app, options?) {
-  const handler = mcpHandler(app, { drainMs: 0, ...options });
+  const handler = mcpHandler(app, { drainMs: 0, authenticate: () => ({ id: 'me' }), ...options });
   afterTest(handler.close);
   return handler;
 }
@@ -46,7 +46,7 @@ describe('mcpHandler', () => {
   it("checks the Host and the limits of fetch's requests too", async () => {
     const { fetch } = handlerOf(
       appWith(() => 1),
-      { limits: { bodyBytes: 1000 } },
+      { allowedHosts: ['localhost'], limits: { bodyBytes: 1000 } },
     );
     const statusOf = async (url, init) => (await fetch(new Request(url, init))).status;
     expect(await statusOf('http://x.test/mcp', call())).to.equal(403);
@@ -87,6 +87,15 @@ describe('mcpHandler', () => {
     expect(textOf((await exchange(parsing, call())).result)).to.equal('ran');
     expect((await exchange(losing, call())).error.message).to.include('parsedBody');
   });
+
+  for (const placeholder of [null, {}, ''])
+    it(`reads the stream itself where a framework has left ${JSON.stringify(placeholder)} in req.body`, async () => {
+      const { node } = handlerOf(appWith(() => 'ran'));
+      const url = await mount((req, res) =>
+        node(Object.assign(req, { body: placeholder }), res, placeholder),
+      );
+      expect(textOf((await exchange(url, call())).result)).to.equal('ran');
+    });
 
   it('runs each call in the async context of its own request, even after a wait', async () => {
     const [storage, gate$] = [new AsyncLocalStorage(), new Subject<void>()];

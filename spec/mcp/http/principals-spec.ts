@@ -50,7 +50,7 @@ describe('two principals', () => {
     for (const message of meddling) await exchange(url, legacy(message, bob));
 
     await exchange(url, legacy({ id, result: { action: 'decline' } }, ann));
-    expect(textOf((await call.last()).result)).to.equal('false');
+    expect((await call.last()).result.content[0].text).to.equal('false');
   });
 
   it("cannot resume, or spend, each other's parked call", async () => {

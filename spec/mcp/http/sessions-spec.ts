@@ -70,6 +70,7 @@ describe("a 2025 client's session", () => {
     const { url } = await serve(app);
     const session = await openSession(url);
     await exchange(url, legacy(subscribe, session));
+    await listenIn(url, session);
     const call = await send(url, legacy(callOf('run'), session));
     await source$.has(2);
     const outcome = settled(app);

@@ -1,8 +1,8 @@
 import { expect } from 'chai';
 import { forkJoin, NEVER, race, timer } from 'rxjs';
 import { action, prompt } from 'tesseron-rx';
-import { appOf, appWith } from '../support/apps.js';
-import { counted, fakeTimers, modernParams, openStdio, settled, textOf } from './support.js';
+import { appOf, appWith } from '../../support/apps.js';
+import { counted, fakeTimers, modernParams, openStdio, settled, textOf } from '../support.js';
 
 const YES = { action: 'accept', content: {} };
 
@@ -106,5 +106,20 @@ describe("a 2026 client's parked call", () => {
       call({ requestState, inputResponses: { q1: YES } });
     expect((await resume(oldest)).error.code).to.equal(-32602);
     expect(textOf((await resume(next)).result)).to.equal('true');
+  });
+});
+
+describe('a requestState', () => {
+  it('is bound to its arguments, in any order of their keys, and a wrong retry does not spend it', async () => {
+    const refunded = [];
+    const call = open(
+      appWith(async ({ order }, ctx) => (await ctx.confirm('?')) && refunded.push(order)),
+    );
+    const { requestState } = (await call({ arguments: { order: 1, why: 'x' } })).result;
+    const answer = { requestState, inputResponses: { q1: YES } };
+    const { error } = await call({ ...answer, arguments: { order: 2, why: 'x' } });
+    expect([error.code, refunded]).to.deep.equal([-32602, []]);
+    await call({ ...answer, arguments: { why: 'x', order: 1 } });
+    expect(refunded).to.deep.equal([1]);
   });
 });

@@ -2,14 +2,14 @@ import { expect } from 'chai';
 import { NEVER } from 'rxjs';
 import sinon from 'sinon';
 import { action } from 'tesseron-rx';
-import { servedAppsFor } from '../../lib/mcp/local-app.js';
-import { ToolTable } from '../../lib/mcp/tool-table.js';
-import { appOf } from '../support/apps.js';
+import { localHandle } from '../../../lib/core/app/app.js';
+import { ToolTable } from '../../../lib/mcp/state/tool-table.js';
+import { appOf } from '../../support/apps.js';
 
 /** One app with actions of any name, as a remote one may have. */
 function appsWith(names, id = 'app'): any {
   const current = new Map(names.map((name) => [name, { name, description: '', inputSchema: {} }]));
-  const actions = { current, get: (name) => current.get(name) };
+  const actions = { current, all: current, get: (name) => current.get(name) };
   return { current: new Map([[id, { info: { id, name: id }, actions }]]), changed$: NEVER };
 }
 
@@ -45,7 +45,10 @@ describe('the tool table', () => {
   it('makes a tool once for all principals, and finds it without looking at the rest', () => {
     const allow = sinon.fake.returns(true);
     const app = appOf(...['a', 'b', 'c'].map((name) => action({ name, allow, handler: () => 1 })));
-    const [ann, bob] = ['ann', 'bob'].map((id) => servedAppsFor(app, { principal: { id } }));
+    const [ann, bob] = ['ann', 'bob'].map((id) => ({
+      current: new Map([[app.id, localHandle(app, { principal: { id } })]]),
+      changed$: NEVER,
+    }));
     const table = tableOf();
     const [{ tool }] = table.list(ann);
     allow.resetHistory();

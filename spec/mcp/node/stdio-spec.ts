@@ -5,6 +5,10 @@ import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
 import { NEVER, Subject } from 'rxjs';
 import { action, resource } from 'tesseron-rx';
+import { localHandle } from '../../../lib/core/app/app.js';
+import { STREAM_LIMITS } from '../../../lib/mcp/limits.js';
+import { Server } from '../../../lib/mcp/server.js';
+import { streamSession } from '../../../lib/mcp/session.js';
 import { appOf, appWith } from '../../support/apps.js';
 import { afterTest } from '../../support/cleanup.js';
 import {
@@ -69,13 +73,14 @@ describe('MCP on stdio', () => {
     expect(textOf((await call).result)).to.include('the limit is 10 MiB');
   });
 
-  it('warns of a line that is no message, and goes on', async () => {
-    const app = appWith(() => 'fine');
-    const { initialize, input, request } = openStdio(app);
-    input.write('{oops\n[1]\n');
+  it('answers a line that is no message with an error that has no id, and goes on', async () => {
+    const { initialize, input, request, received } = openStdio(appWith(() => 'fine'));
+    input.write('{oops\n7\n[]\n');
     await initialize();
     expect(textOf((await request('tools/call', { name: 'run' })).result)).to.equal('fine');
-    expect(app.errors).to.have.length(2);
+    expect(
+      received.filter((frame) => !('id' in frame)).map(({ error }) => error.code),
+    ).to.deep.equal([-32700, -32600, -32600]);
   });
 
   it('refuses a request that is no JSON-RPC, and fails the question of such an answer', async () => {
@@ -163,13 +168,19 @@ describe('MCP on stdio', () => {
 
   it("holds a built-in tool's result until the client has handled the change that it made", async () => {
     const app = appOf();
-    async function run(_, { afterToolsAnnounced }) {
+    function run() {
       app.register(action({ name: 'late', handler: () => 1 }));
-      await afterToolsAnnounced(0);
-      return { output: 'done' };
+      return { output: 'done', relistingMs: 0 };
     }
-    const builtInTools = [{ tool: { name: 'own', inputSchema: { type: 'object' } }, run }];
-    const { initialize, request, find, send, received } = openStdio(app, { builtInTools });
+    const settings: any = {
+      info: { name: 'gateway', version: '1' },
+      appsFor: () => ({ current: new Map([[app.id, localHandle(app)]]), changed$: NEVER }),
+      limits: STREAM_LIMITS,
+      gateway: { builtInTools: [{ tool: { name: 'own' }, run }], onUse: async () => {} },
+    };
+    const session = (handled$) =>
+      streamSession((shutdown) => new Server(settings, shutdown), { handled$ });
+    const { initialize, request, find, send, received } = openStdio(app, { session });
     await initialize();
     const call = request('tools/call', { name: 'own' });
     const { id } = await find(({ method, id }) => method === 'ping' && id > 0);
@@ -208,8 +219,9 @@ describe('MCP on stdio', () => {
     const { initialize, lines, request, received } = openStdio(app);
     await initialize();
     lines.pause();
+    const outcome = settled(app);
     const call = request('tools/call', { name: 'run' });
-    await settled(app);
+    await outcome;
     lines.resume();
     expect(textOf((await call).result)).to.equal('40');
     const logs = received.filter(({ method }) => method === 'notifications/message').length;
