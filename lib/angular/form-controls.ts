@@ -1,4 +1,6 @@
 import type { AbstractControl } from '@angular/forms';
+import { toJsonValue } from '../core/call/json-value.js';
+import { DEFAULT_LIMITS } from '../protocol/limits.js';
 
 export type Path = readonly (string | number)[];
 
@@ -25,7 +27,12 @@ function describeError([name, detail]: [string, unknown]): string {
   // Its field is mostly called that too, and "email: email" says nothing.
   if (name === 'email' && detail === true) return 'must be an email address';
   if (detail === true) return name;
-  return `${name} (${typeof detail === 'string' ? detail : JSON.stringify(detail)})`;
+  try {
+    return `${name} (${typeof detail === 'string' ? detail : JSON.stringify(toJsonValue(detail, name, DEFAULT_LIMITS.nesting))})`;
+  } catch {
+    // A validator may give anything, such as a BigInt or the control itself.
+    return name;
+  }
 }
 
 export const partOf = (value: unknown, key: string | number): unknown =>

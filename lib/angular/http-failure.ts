@@ -1,9 +1,11 @@
 import type { HttpErrorResponse } from '@angular/common/http';
 import { from, map, of, throwError, type Observable } from 'rxjs';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
+import { isRecord, listOf, recordOf } from '../protocol/json-values.js';
 
 /** A proxy's error may be a whole page. */
 const LONGEST_MESSAGE = 500;
+const LONGEST_FIELD_ERRORS = 2000;
 
 function jsonOrText(text: string): unknown {
   try {
@@ -23,12 +25,40 @@ function messageIn(body: unknown): string {
   return said ? messageIn(said) : JSON.stringify(body);
 }
 
+/** What a backend says of each field: by name as in ASP.NET and Laravel, or as a list. */
+function fieldErrorsIn(body: unknown): string[] {
+  const { errors, fieldErrors, 'invalid-params': invalidParams } = recordOf(body);
+  const given = errors ?? fieldErrors ?? invalidParams;
+  const lineOf = (field: unknown, said: unknown): string =>
+    typeof field === 'string' && field ? `${field}: ${messageIn(said)}` : messageIn(said);
+  if (isRecord(given)) return Object.entries(given).map(([field, said]) => lineOf(field, said));
+  return listOf(given).map((entry) => {
+    const { field, path, pointer, name, reason, defaultMessage, msg } = recordOf(entry);
+    return lineOf(
+      field ?? pointer ?? name ?? [path].flat().join('.'),
+      reason ?? defaultMessage ?? msg ?? entry,
+    );
+  });
+}
+
+function describeBody(body: unknown): string {
+  const fields = fieldErrorsIn(body).join('; ').slice(0, LONGEST_FIELD_ERRORS);
+  const said = messageIn(body);
+  const heading = fields && said === JSON.stringify(body) ? '' : said.slice(0, LONGEST_MESSAGE);
+  return heading && fields ? `${heading} (${fields})` : heading || fields;
+}
+
+const describeSilence = (error: unknown): string =>
+  (error as Error | undefined)?.name === 'TimeoutError'
+    ? 'The request timed out. The server may have acted on it.'
+    : 'The server could not be reached';
+
 function toFailure(response: HttpErrorResponse, body: unknown): TesseronError {
   const { status } = response;
   const said =
     status === 0
-      ? 'The server could not be reached'
-      : messageIn(typeof body === 'string' ? jsonOrText(body) : body).slice(0, LONGEST_MESSAGE);
+      ? describeSilence(body)
+      : describeBody(typeof body === 'string' ? jsonOrText(body) : body);
   const message = said ? `HTTP ${status}: ${said}` : `HTTP ${status}`;
   return Object.assign(new TesseronError(ErrorCode.HandlerError, message, { status }), {
     cause: response,

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { BuiltInContext, BuiltInResult, BuiltInTool } from '../mcp/settings.js';
 import { ErrorCode } from '../protocol/errors.js';
 import { validValue } from '../schema/validate.js';
-import { readInput } from '../tools/input/read-input.js';
+import { readInput } from '../tools/read-input.js';
 
 interface MetaToolDefinition<Input> {
   readonly name: string;

@@ -1,5 +1,5 @@
 import type { JsonSchema } from '../protocol/shapes.js';
-import { keysOf, mapSubschemas } from './subschemas.js';
+import { mapSubschemas, resolvePointer, subschemasOf } from './subschemas.js';
 
 /** What inlining may add to a schema. Past this, reused parts stay references. */
 const INLINED_CHARS = 256 * 1024;
@@ -8,10 +8,7 @@ const INLINED_CHARS = 256 * 1024;
 const SHORT_PART_CHARS = 200;
 
 function resolve(root: JsonSchema, pointer: string): JsonSchema {
-  const target = keysOf(pointer).reduce<JsonSchema | undefined>(
-    (parent, key) => (parent?.[key] ?? parent?.[decodeURIComponent(key)]) as JsonSchema | undefined,
-    /^#(\/|$)/.test(pointer) ? root : undefined,
-  );
+  const target = resolvePointer(root, pointer) as JsonSchema | undefined;
   if (!target) throw new Error(`${pointer} must be defined in the schema`);
   return target;
 }
@@ -20,12 +17,8 @@ function resolve(root: JsonSchema, pointer: string): JsonSchema {
 function growthMeter(root: JsonSchema): (part: JsonSchema) => number {
   const sizes = new Map<string, number>();
   return function growthOf(part): number {
-    let growth = 0;
-    mapSubschemas(part, (subschema) => {
-      growth += growthOf(subschema);
-      return subschema;
-    });
-    const { $ref } = part;
+    const { $ref, $defs, definitions, ...keywords } = part;
+    const growth = subschemasOf(keywords).reduce((sum, subschema) => sum + growthOf(subschema), 0);
     if (typeof $ref !== 'string') return growth;
     if (!sizes.has($ref)) {
       const target = resolve(root, $ref);

@@ -21,7 +21,10 @@ export const invalidFields = (issues: Issue[]): TesseronError =>
 export const invalidInput = (path: Path, message: string): TesseronError =>
   invalidFields([{ message, path }]);
 
+/** A check stops at about this many, so that a huge input cannot cost more than its size. */
+export const MOST_ISSUES = 100;
 const SUMMARIZED_ISSUES = 3;
+const MESSAGE_CHARS = 10_000;
 
 /** Unions nest, and each level repeats what is below it. */
 const MEMBER_CHARS = 300;
@@ -44,7 +47,7 @@ const VAGUE = 'Invalid input';
 
 /** An issue as JSON can carry it. */
 export const toIssue = (issue: DetailedIssue): Issue => ({
-  message: describeMembers(issue) ?? issue.message,
+  message: (describeMembers(issue) ?? String(issue.message)).slice(0, MESSAGE_CHARS),
   path: Array.from(issue.path ?? [], (segment) => {
     const key = typeof segment === 'object' ? segment.key : segment;
     return typeof key === 'number' ? key : String(key);

@@ -47,7 +47,7 @@ function convert(schema: StandardSchemaV1, side: Side): JsonSchema | undefined {
 }
 
 /** Some clients reject an array with no `items`, and the tuples of draft 7. */
-function withArrayItems(original: JsonSchema): JsonSchema {
+export function withArrayItems(original: JsonSchema): JsonSchema {
   const { additionalItems, ...schema } = mapSubschemas(original, withArrayItems);
   if (![schema.type].flat().includes('array')) return schema;
   if (Array.isArray(schema.items))
@@ -60,5 +60,5 @@ function withArrayItems(original: JsonSchema): JsonSchema {
     (items === false || schema.maxItems === prefixItems.length);
   return isClosedTuple
     ? { ...schema, items: { anyOf: prefixItems }, maxItems: prefixItems.length }
-    : { ...schema, items: {} };
+    : { ...schema, items: {}, ...(items === false && { maxItems: 0 }) };
 }

@@ -91,7 +91,7 @@ export function rejectNonJson(schema: JsonSchema, path: string[] = []): JsonSche
   const pruned = usable?.some((branch) => branch.type !== 'null')
     ? { ...schema, anyOf: usable }
     : schema;
-  return mapSubschemas(pruned, (subschema, field) =>
-    rejectNonJson(subschema, field ? [...path, field] : path),
+  return mapSubschemas(pruned, (subschema, [keyword, field]) =>
+    rejectNonJson(subschema, keyword === 'properties' ? [...path, String(field)] : path),
   );
 }

@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { TesseronError } from '../protocol/errors.js';
 import { memoize } from '../util/memoize.js';
-import { summarize, toIssue } from './issues.js';
+import { MOST_ISSUES, summarize, toIssue } from './issues.js';
 import { isZod4, zod4Validator } from './zod/zod-internals.js';
 
 export type Validation<T> = StandardSchemaV1.Result<T>;
@@ -25,7 +25,7 @@ export function validValue<T>(
   extra?: object,
 ): T {
   if (!validation.issues) return validation.value;
-  const issues = Array.from(validation.issues, toIssue);
+  const issues = Array.from(validation.issues).slice(0, MOST_ISSUES).map(toIssue);
   throw new TesseronError(
     code,
     `${what}: ${summarize(issues)}`,

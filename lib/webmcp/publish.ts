@@ -15,7 +15,7 @@ export interface PublishOptions {
   readonly prefix?: string;
 }
 
-/** Whether the browser has taken the app's tools, or has no WebMCP. */
+/** Whether the browser has taken the app's tools, or has no WebMCP that this page may use. */
 export interface PublishState {
   readonly status: 'published' | 'unsupported';
 }
@@ -45,14 +45,16 @@ export function publish(app: App, options: PublishOptions = {}): Observable<Publ
   reportUnknownOptions('publish()', options, ['prefix'], onError);
   const state$ = new Observable<PublishState>((subscriber) => {
     const context = findModelContext();
-    if (!context) {
+    function giveUp(): void {
       subscriber.next({ status: 'unsupported' });
-      return subscriber.complete();
+      subscriber.complete();
     }
+    if (!context) return giveUp();
     const handle = localHandle(app);
     const closed$ = new OnceSubject<unknown>();
     const currentTools = toolLister(handle, { ...BROWSER_AGENT, closed$ }, prefix, onError);
     const registrations = new Registrations(context, onError);
+    subscriber.add(registrations.forbidden$.subscribe(giveUp));
 
     subscriber.add(
       merge(handle.actions.changed$, handle.resources.changed$)

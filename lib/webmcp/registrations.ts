@@ -1,5 +1,6 @@
 import type { OnError } from '../protocol/errors.js';
 import { messageOf } from '../protocol/message-of.js';
+import { OnceSubject } from '../util/once-subject.js';
 import type { ModelContext, ToolListing } from './model-context.js';
 
 export interface PageTool {
@@ -20,6 +21,8 @@ interface Registration {
  * a tool is touched only if its listing changed, and only once its calls have been answered.
  */
 export class Registrations {
+  /** Fires if the page may not use WebMCP at all, as under a permissions policy. */
+  readonly forbidden$ = new OnceSubject<void>();
   readonly #registered = new Map<string, Registration>();
   #wanted: ReadonlyMap<string, PageTool> = new Map();
 
@@ -72,7 +75,10 @@ export class Registrations {
     try {
       await this.context.registerTool({ ...listing, execute }, { signal: lifetime.signal });
     } catch (cause) {
-      if (!lifetime.signal.aborted) this.onError(notPublished(listing.name, cause));
+      if (lifetime.signal.aborted) return;
+      this.onError(notPublished(listing.name, cause));
+      if (['NotAllowedError', 'SecurityError'].includes((cause as Error | undefined)?.name ?? ''))
+        this.forbidden$.next();
     }
   }
 }

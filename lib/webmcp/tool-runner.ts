@@ -12,7 +12,7 @@ import { cancelledByAgent } from '../protocol/errors.js';
 import { isRecord, orNull } from '../protocol/json-values.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import { invalidInput } from '../schema/issues.js';
-import { readInput } from '../tools/input/read-input.js';
+import { readInput } from '../tools/read-input.js';
 import { describeError } from '../tools/results/describe-error.js';
 import { Notes, withNotes } from '../tools/results/notes.js';
 import { visibleText, wellFormedJson } from '../tools/well-formed.js';

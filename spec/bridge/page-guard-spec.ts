@@ -40,7 +40,7 @@ describe("the bridge's guard", () => {
     expect(await admits(bridge, 'https://app.test:4200', 'app.test:4200')).to.be.true;
     for (const origin of ['http://app.test:4200', 'https://app.test'])
       expect(await admits(bridge, origin), origin).to.be.false;
-    expect(() => pageGuard(['app.test'])).to.throw('"app.test" is not an origin');
+    expect(() => pageGuard(['app.test'])).to.throw('"app.test" is not of the form');
   });
 
   it('tells onError once of each origin that it refuses, and of an unknown option', async () => {

@@ -43,7 +43,11 @@ for (const kind of CLIENTS) {
       it('takes an unreadable answer to a confirmation as a no', async () => {
         await agent.pair(appWith((_, ctx) => ctx.confirm$('?')));
         agent.onElicit = () => ({ action: 'maybe' });
-        expect(await agent.output('test__run')).to.deep.equal({ result: false });
+        expect(await agent.output('test__run')).to.deep.equal({
+          result: false,
+          'tesseron/note':
+            'The user could not be asked to confirm, so the action took that for a no.',
+        });
       });
     }
 
@@ -104,7 +108,12 @@ for (const kind of CLIENTS) {
         ['accept', 1],
       ]) {
         agent.onElicit = sinon.fake.returns({ action });
-        expect(await agent.output('todo__clearCompleted')).to.deep.equal({ removed });
+        const { 'tesseron/note': note = '', ...output } =
+          await agent.output('todo__clearCompleted');
+        expect([output, note.includes('The user declined')]).to.deep.equal([
+          { removed },
+          action !== 'accept',
+        ]);
         expect(agent.onElicit.args.map(([{ message }]) => message)).to.deep.equal([
           'Delete 1 finished todo?',
         ]);
@@ -152,7 +161,7 @@ for (const kind of CLIENTS) {
         [{ confirmed: true }, true],
       ]) {
         agent.onElicit = () => ({ action: 'accept', content });
-        expect(await agent.output('prompts__deletePrompt', { name: 'summarize' })).to.deep.equal({
+        expect(await agent.output('prompts__deletePrompt', { name: 'summarize' })).to.include({
           deleted,
         });
       }
@@ -264,7 +273,7 @@ for (const kind of CLIENTS) {
     });
 
     it('ends a question with its invocation', async () => {
-      const { app } = await agent.pair(appWith((_, ctx) => ctx.confirm$('?'), { timeoutMs: 200 }));
+      const { app } = await agent.pair(appWith((_, ctx) => ctx.confirm$('?', { timeoutMs: 200 })));
       let withdrawn;
       // A modern client cannot be told: it learns when it comes back with its answer.
       const timedOut = settled(app);
@@ -273,7 +282,7 @@ for (const kind of CLIENTS) {
           action: 'accept',
         }));
       expect(await agent.failure('test__run')).to.include(
-        'Timeout (-32002): run timed out after 200 ms',
+        'Timeout (-32002): run timed out: the user had not answered within 200 ms',
       );
       await withdrawn;
     });
@@ -306,7 +315,11 @@ for (const kind of CLIENTS) {
       expect(await plain.output('todo__suggestTodos', { goal: 'rest' })).to.include({
         source: 'template',
       });
-      expect(await plain.output('todo__clearCompleted')).to.deep.equal({ removed: 0 });
+      expect(await plain.output('todo__clearCompleted')).to.deep.equal({
+        removed: 0,
+        'tesseron/note':
+          'The user could not be asked to confirm, so the action took that for a no.',
+      });
       expect(await plain.failure('todo__renameTodo', { id: 1 })).to.include('-32007');
     });
   });

@@ -35,7 +35,7 @@ describe('the gateway, with any host', () => {
     expect((await agent.client.listResources()).resources.map(({ name }) => name)).to.deep.equal([
       'small',
     ]);
-    await agent.warned('Left out 1 resources');
+    await agent.warned('/huge, whose entry in the list would pass 1 MiB');
   });
 
   it('gives a tool error for a result that is too large only once it is escaped', async () => {

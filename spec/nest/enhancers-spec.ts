@@ -78,14 +78,14 @@ describe("Nest's enhancers", () => {
     ]);
     await agent.call('run', { id: '7' });
     const [request, response, input, ctx, ...rest] = context.getArgs();
-    expect([context.getType(), request, response, input, ctx.actionName, rest]).to.deep.equal([
-      'tesseron',
-      { headers: {} },
-      undefined,
-      { id: 7 },
-      'run',
-      [],
-    ]);
+    expect([
+      context.getType(),
+      request,
+      response.headersSent,
+      input,
+      ctx.actionName,
+      rest,
+    ]).to.deep.equal(['tesseron', { headers: {} }, false, { id: 7 }, 'run', []]);
     expect(context.getClass()).to.equal(Orders);
     expect(context.getHandler()).to.equal(Orders.prototype.run);
     expect(new Reflector().get('roles', context.getHandler())).to.deep.equal(['admin']);

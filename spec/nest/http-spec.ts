@@ -161,7 +161,7 @@ for (const [platform, Adapter] of Object.entries(PLATFORMS)) {
         },
         { authenticate },
       );
-      const cover = app.register(resource({ name: 'order', uri: 'order://1', read: () => 1 }));
+      const cover = app.register(resource({ name: 'order', uri: 'order://1', source: NEVER }));
       await (await connect(MODERN, url, { token: 'bob' })).subscribe('order://1');
       await exchange(url, callOf('reveal', {}, as('ada')));
       expect(await until(tokens$)).to.equal('bob');

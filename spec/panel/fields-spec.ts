@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import * as z from 'zod';
 import { fieldValue } from '../../lib/panel/forms/field-value.js';
 import { fieldsOf, WHOLE_VALUE } from '../../lib/panel/forms/fields.js';
-import { toInputSchema } from '../../lib/schema/plain-schema.js';
+import { toInputSchema } from '../../lib/schema/plain/plain-schema.js';
 
 const fieldFor = (validator) => fieldsOf(toInputSchema(z.object({ field: validator })))[0];
 const plainField = (field, root = {}) => fieldsOf({ properties: { field }, ...root })[0];

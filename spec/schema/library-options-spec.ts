@@ -4,7 +4,7 @@ import { expect } from 'chai';
 import { action } from 'tesseron-rx';
 import * as v from 'valibot';
 import { toIssue } from '../../lib/schema/issues.js';
-import { toValidator } from '../../lib/schema/plain-schema.js';
+import { toValidator } from '../../lib/schema/plain/plain-schema.js';
 
 const defining = (input) => () => action({ name: 'book', input, handler: () => null });
 const valibot = (a) => toStandardJsonSchema(v.object({ a }));

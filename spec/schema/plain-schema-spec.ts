@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import * as z from 'zod';
 import { toJsonSchema } from '../../lib/schema/json-schema.js';
-import { toInputSchema, toValidator } from '../../lib/schema/plain-schema.js';
+import { toInputSchema, toValidator } from '../../lib/schema/plain/plain-schema.js';
 import { validate } from '../../lib/schema/validate.js';
 
 const issuesOf = (schema, value): any => (validate(toValidator(schema), value) as any).issues;

@@ -11,7 +11,7 @@ import * as z41 from 'zod-4.1';
 import * as z43 from 'zod-4.3';
 import * as z45 from 'zod-4.5';
 import { toIssue } from '../../lib/schema/issues.js';
-import { toInputSchema, toValidator } from '../../lib/schema/plain-schema.js';
+import { toInputSchema, toValidator } from '../../lib/schema/plain/plain-schema.js';
 import { validate } from '../../lib/schema/validate.js';
 
 const ZOD_4: any = { '3.25/v4': early4, '4.0': z40, 4.1: z41, 4.3: z43, 4.5: z45, 'of ours': z };

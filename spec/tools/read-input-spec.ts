@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { action } from 'tesseron-rx';
 import * as z from 'zod';
-import { readField, readInput } from '../../lib/tools/input/read-input.js';
+import { readField, readInput } from '../../lib/tools/read-input.js';
 
 const schemaOf = (input) => action({ name: 'run', input, handler() {} }).inputSchema;
 const read = (shape, args) => readInput(schemaOf(z.object(shape)), args);

@@ -170,6 +170,20 @@ describe('toToolResult', () => {
       }
     });
 
+    it('leaves out an image of any format that is cut off', () => {
+      for (const [type, bytes] of Object.entries({
+        png: png(),
+        jpeg: jpeg(),
+        gif: gif(),
+        webp: Buffer.concat([webp(), Buffer.alloc(2)]),
+      })) {
+        if (type === 'webp') bytes.writeUInt32LE(24, 4);
+        expect(partsOf(dataUrl(`image/${type}`, bytes.subarray(0, -1)))[0].text, type).to.include(
+          'it is cut off',
+        );
+      }
+    });
+
     it('makes audio and resources of the rest', () => {
       const resource = (n, fields) => ({
         type: 'resource',

@@ -2,11 +2,12 @@ import { confirm, isCancel, log, multiselect, select, text } from '@clack/prompt
 import type { ElicitAnswer, ElicitRequest } from '../../core/call/caller.js';
 import { assertForm } from '../../protocol/form-rules.js';
 import { isRecord } from '../../protocol/json-values.js';
+import { messageOf } from '../../protocol/message-of.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { checkField } from '../../schema/forms/check-answer.js';
 import { optionsOf } from '../../schema/forms/choices.js';
 import { toRenderableForm } from '../../schema/forms/form.js';
-import { DECIMAL } from '../../tools/input/numerals.js';
+import { readNumeral } from '../../schema/values/numerals.js';
 import { printable } from '../terminal.js';
 
 interface Field {
@@ -93,12 +94,15 @@ async function askText(
   function validate(typed = ''): string | undefined {
     if (typed.trim() === '') return isRequired ? 'This field is required' : undefined;
     if (type === 'string') return problemWith(typed);
-    if (!DECIMAL.test(typed.trim()) || !Number.isFinite(Number(typed)))
-      return 'A number, such as 12 or 3.5';
-    if (type === 'integer' && !Number.isInteger(Number(typed))) return 'A whole number';
-    if (/^[+-]?\d+$/.test(typed.trim()) && !Number.isSafeInteger(Number(typed)))
-      return 'This cannot be held exactly as a number';
-    return problemWith(Number(typed));
+    try {
+      const number = readNumeral(typed);
+      if (number === undefined) return 'A number, such as 12 or 3.5';
+      return type === 'integer' && !Number.isInteger(number)
+        ? 'A whole number'
+        : problemWith(number);
+    } catch (error) {
+      return messageOf(error);
+    }
   }
   const initialValue = initial === undefined ? undefined : printable(String(initial));
   const typed = await text({ ...settings, initialValue, validate });

@@ -1,7 +1,7 @@
 import { DEFAULT_LIMITS, overLimit } from '../../protocol/limits.js';
 import { messageOf } from '../../protocol/message-of.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { notExact, numeralsAndBrackets } from '../../tools/input/numerals.js';
+import { readJson } from '../../schema/values/numerals.js';
 import { inputOfFields } from './field-arguments.js';
 
 export const FROM_STDIN = '-';
@@ -14,20 +14,13 @@ const ADVICE = {
 
 const isField = (argument: string): boolean => /^\s*[^\s{["'=][^=]*=/.test(argument);
 
-/** Such as a long id, which would reach the app as another. */
-const isRoundedInteger = (token: string): boolean =>
-  /^-?\d{16,}$/.test(token) && String(Number(token)) !== token;
-
 function parseJson(json: string, advice: string): unknown {
-  let input: unknown;
   try {
-    input = JSON.parse(json.trim());
+    return readJson(json.trim());
   } catch (cause) {
+    if (cause instanceof RangeError) throw cause;
     throw new Error(`The input is not JSON (${messageOf(cause)}). ${advice}`, { cause });
   }
-  for (const token of numeralsAndBrackets(json))
-    if (isRoundedInteger(token)) throw new Error(notExact(token));
-  return input;
 }
 
 async function readStdin(): Promise<string> {

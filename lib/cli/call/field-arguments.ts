@@ -1,7 +1,7 @@
 import { isRecord, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { expectationsIn, fieldSchema } from '../../schema/values/expectation.js';
-import { readField, readInput } from '../../tools/input/read-input.js';
+import { readField, readInput } from '../../tools/read-input.js';
 import { meantName } from '../meant-name.js';
 
 /** Without a prototype, so that a key such as `__proto__` is a field like any other. */

@@ -10,6 +10,7 @@ import type { Concurrency } from '../call/policies.js';
 import { readTask, TASK_TIMEOUT_MS, type TaskOptions, type TaskSettings } from '../call/task.js';
 import type { AnyResult, HandlerResult } from '../running/result.js';
 import {
+  defined,
   ensureName,
   ensureOptionalFunctions,
   readInputDefinition,
@@ -193,7 +194,7 @@ export function action<
     label,
     'use must be a list of middleware',
   );
-  return {
+  return defined({
     ...options,
     ...readInputDefinition(label, options.input),
     ...readPresentation(label, options),
@@ -204,7 +205,7 @@ export function action<
     concurrency,
     use: use.filter((middleware) => !!middleware),
     outputSchema,
-  } as never;
+  }) as never;
 }
 
 export const isConsequential = (annotations: Annotations | undefined): boolean =>

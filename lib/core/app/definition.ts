@@ -3,7 +3,7 @@ import { ensure } from '../../protocol/errors.js';
 import { messageOf } from '../../protocol/message-of.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { toJsonSchema } from '../../schema/json-schema.js';
-import { toInputSchema, toValidator } from '../../schema/plain-schema.js';
+import { toInputSchema, toValidator } from '../../schema/plain/plain-schema.js';
 
 /** A validator, or a plain JSON Schema. */
 export type InputDefinition =
@@ -53,3 +53,7 @@ export function ensureOptionalFunctions(label: string, options: Record<string, u
   for (const [name, value] of Object.entries(options))
     ensure(value === undefined || typeof value === 'function', label, `${name} must be a function`);
 }
+
+/** Vue's `reactive` leaves such an object alone. Its Proxy around a validator would break that. */
+export const defined = <const T extends object>(definition: T): T =>
+  Object.preventExtensions(definition);

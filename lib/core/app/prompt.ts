@@ -8,6 +8,7 @@ import type { HandlerResult } from '../running/result.js';
 import type { PromptDescriptor } from './app-handle.js';
 import type { Completions } from './completion.js';
 import {
+  defined,
   ensureName,
   ensureOptionalFunctions,
   readInputDefinition,
@@ -68,13 +69,13 @@ export function prompt<Input extends InputDefinition = undefined>(
   ensure(typeof handler === 'function', label, 'handler must be a function');
   ensureOptionalFunctions(label, { ...complete });
   ensureRestriction(label, options);
-  return {
+  return defined({
     ...options,
     ...readPresentation(label, options),
     input: undefined,
     ...readInputDefinition(label, input),
     kind: 'prompt',
-  };
+  });
 }
 
 export const describePrompt = (prompt: Prompt): PromptDescriptor => ({

@@ -33,10 +33,17 @@ export function toFailure(thrown: unknown, name: string, settings: FailureSettin
   return toTesseronError(thrown);
 }
 
+const maskedErrors = new WeakSet<object>();
+
+/** Whether `onError` has heard of what this error stands for. */
+export const isMasked = (error: unknown): boolean => maskedErrors.has(error as object);
+
 function masked(thrown: unknown, name: string, onError: OnError): TesseronError {
   const id = randomId();
   onError(new Error(`Error ${id} in ${name}: ${messageOf(thrown)}`, { cause: thrown }));
-  return handlerError(`Internal error. Its id is ${id}.`, thrown);
+  const error = handlerError(`Internal error. Its id is ${id}.`, thrown);
+  maskedErrors.add(error);
+  return error;
 }
 
 /** An Error in a resource's value is sent to each watcher at each change, but logged only once. */

@@ -17,6 +17,7 @@ import {
 } from '../../protocol/form-rules.js';
 import { isRecord } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
+import { readAnswer } from '../../schema/forms/check-answer.js';
 import { toRenderableForm } from '../../schema/forms/form.js';
 import { deadline } from '../../util/deadline.js';
 import { isLocalUrl, parseUrl } from '../../util/local-access.js';
@@ -87,7 +88,7 @@ function fillIn$(
   question: Omit<Question<unknown>, 'ofAnswer'>,
 ): Observable<unknown> {
   function ofAnswer({ action, value }: ElicitAnswer): unknown {
-    if (action === 'accept') return value ?? {};
+    if (action === 'accept') return readAnswer(question.schema, value ?? {});
     call.report.consent('declined');
     return null;
   }

@@ -34,7 +34,7 @@ import { inSubscribersAsyncContext } from '../../util/async-context.js';
 import { now } from '../../util/clock.js';
 import { deadline } from '../../util/deadline.js';
 import type { ResourceChange, UriParams } from '../app/app-handle.js';
-import { toFailure, toSendable } from '../call/failures.js';
+import { isMasked, toFailure, toSendable } from '../call/failures.js';
 import { askerOf, type HandleSettings } from '../call/open-call.js';
 import { result$ } from '../running/result.js';
 import { isTemplate, type Resource } from './resource.js';
@@ -150,11 +150,9 @@ function toChange(
 ): ResourceChange {
   if ('value' in event) return event;
   const { cause } = event;
-  const isMasked = settings.maskErrors && !isAnswer(cause);
-  // Masking tells `onError` itself.
-  const why = isMasked ? toFailure(cause, name, settings).message : messageOf(cause);
-  const failure = `Resource ${name} failed: ${why}`;
-  if (!isMasked) settings.onError(new Error(failure, { cause }));
+  const shown = settings.maskErrors && !isAnswer(cause) ? toFailure(cause, name, settings) : cause;
+  const failure = `Resource ${name} failed: ${messageOf(shown)}`;
+  if (!isMasked(shown)) settings.onError(new Error(failure, { cause }));
   return { failure };
 }
 

@@ -6,7 +6,7 @@ import { withoutUndefined } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import type { UriParams } from '../app/app-handle.js';
 import type { Completions } from '../app/completion.js';
-import { ensureOptionalFunctions, readOutput, readPart } from '../app/definition.js';
+import { defined, ensureOptionalFunctions, readOutput, readPart } from '../app/definition.js';
 import { presentationOf, readPresentation, type Described } from '../app/presentation.js';
 import { ensureRestriction, type Principal, type Restricted } from '../app/principal.js';
 import type { HandlerResult } from '../running/result.js';
@@ -76,12 +76,12 @@ export function resource<T>(options: ResourceOptions<T>): Resource<T> {
     ensure(readFor ?? sourceFor, label, 'a template needs readFor or sourceFor');
     readPart(label, 'uri', () => uriMatcher(uri!));
   }
-  return {
+  return defined({
     ...options,
     ...readPresentation(label, options),
     kind: 'resource',
     outputSchema: readOutput(label, output),
-  };
+  });
 }
 
 export const isTemplate = ({ uri }: { readonly uri?: string }): boolean => isUriTemplate(uri);

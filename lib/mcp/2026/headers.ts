@@ -1,5 +1,5 @@
 import { recordOf } from '../../protocol/json-values.js';
-import { DECIMAL } from '../../tools/input/numerals.js';
+import { DECIMAL } from '../../schema/values/numerals.js';
 import { paramHeadersOf } from '../../tools/listing/param-headers.js';
 import { binaryToBytes, utf8TextOf } from '../../util/bytes.js';
 import { MODERN_REVISION } from '../client-facts.js';

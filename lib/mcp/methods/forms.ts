@@ -8,7 +8,8 @@ import { checkAnswer } from '../../schema/forms/check-answer.js';
 import { asCheckboxes } from '../../schema/forms/checkboxes.js';
 import { optionsOf } from '../../schema/forms/choices.js';
 import { FORM_FORMATS, toRenderableForm } from '../../schema/forms/form.js';
-import { mapParts } from '../../schema/schema-parts.js';
+import { asDraft2020 } from '../../schema/plain/draft-2020.js';
+import { mapSubschemas } from '../../schema/subschemas.js';
 import { validValue } from '../../schema/validate.js';
 import { withoutSafeBounds } from '../../tools/listing/published-schema.js';
 
@@ -85,8 +86,9 @@ function asOlderField(field: JsonSchema): JsonSchema {
 }
 
 /** It throws if MCP has no way to show the form. */
-export function mcpFormFor(original: unknown, revision: string): McpForm {
-  assertForm(original);
+export function mcpFormFor(given: unknown, revision: string): McpForm {
+  assertForm(given);
+  const original = asDraft2020(given);
   const checked = (form: JsonSchema, content: unknown): unknown =>
     // Clients do not check an answer against its form.
     validValue(checkAnswer(form, content), ErrorCode.InvalidParams, UNFIT_ANSWER);
@@ -104,7 +106,10 @@ export function mcpFormFor(original: unknown, revision: string): McpForm {
   if (!isMcpForm(form.schema)) throw invalidForm('MCP clients cannot show it');
   const older = revision < '2025-11-25' ? asCheckboxes(renderable.schema) : undefined;
   return {
-    schema: mapParts(older ? mapParts(older.schema, asOlderField) : form.schema, withoutSafeBounds),
+    schema: mapSubschemas(
+      older ? mapSubschemas(older.schema, asOlderField) : form.schema,
+      withoutSafeBounds,
+    ),
     read: (content) => ({
       action: 'accept',
       value: form.complete(checked(renderable.schema, older?.collect(content) ?? content)),

@@ -40,9 +40,9 @@ export function hasFilterFor(
   marked: MarkedMethod,
   config: ApplicationConfig,
 ): boolean {
-  // What a request-scoped filter catches is known only once it has been built.
-  if (config.getGlobalRequestFilters().length > 0) return true;
   const filters = [
+    // What a factory's filter catches is not known before it is built, so it counts as catching all.
+    ...config.getGlobalRequestFilters().map(({ metatype }) => metatype ?? Object),
     ...config.getGlobalFilters(),
     ...enhancersOf(marked, EXCEPTION_FILTERS_METADATA),
   ];

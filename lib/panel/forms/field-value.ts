@@ -1,6 +1,6 @@
 import { messageOf } from '../../protocol/message-of.js';
-import { DECIMAL } from '../../tools/input/numerals.js';
-import { flawInJson } from '../../tools/input/read-string.js';
+import { readJson, readNumeral } from '../../schema/values/numerals.js';
+import { DEEPEST_JSON } from '../../schema/values/read-string.js';
 import type { Field } from './fields.js';
 
 /**
@@ -14,10 +14,7 @@ export function fieldValue(field: Field, entered: string | unknown[]): unknown {
   if (content.length === 0) return emptyValue(field);
   if (typeof content !== 'string') return kind === 'choice' ? content[0] : content;
   if (kind === 'text') return content;
-  const value = kind === 'json' ? parseJson(content) : parseNumber(content, kind === 'integer');
-  const flaw = flawInJson(content);
-  if (flaw) throw new Error(`${flaw}.`);
-  return value;
+  return kind === 'json' ? parseJson(content) : parseNumber(content, kind === 'integer');
 }
 
 function emptyValue({ kind, isRequired, isNullable, initial }: Field): unknown {
@@ -31,16 +28,17 @@ function emptyValue({ kind, isRequired, isNullable, initial }: Field): unknown {
 }
 
 function parseNumber(text: string, mustBeWhole: boolean): number {
-  const number = Number(text);
-  if (!DECIMAL.test(text)) throw new Error('Type a number, such as 1200 or 0.5, with no commas.');
+  const number = readNumeral(text);
+  if (number === undefined) throw new Error('Type a number, such as 1200 or 0.5, with no commas.');
   if (mustBeWhole && !Number.isInteger(number)) throw new Error('Type a whole number.');
   return number;
 }
 
 function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return readJson(text, DEEPEST_JSON);
   } catch (cause) {
+    if (cause instanceof RangeError) throw cause;
     throw new Error(`This is not JSON: ${messageOf(cause)}`, { cause });
   }
 }

@@ -1,7 +1,7 @@
 import { isRecord } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { choicesOf, typeOf } from '../../schema/forms/choices.js';
-import { branchesOf, keysOf } from '../../schema/subschemas.js';
+import { branchesOf, resolvePointer } from '../../schema/subschemas.js';
 
 export interface Choice {
   readonly label: string;
@@ -84,10 +84,7 @@ const alternativesOf = (schema: JsonSchema, root: JsonSchema): JsonSchema[] =>
 function followReference(schema: unknown, root: JsonSchema): JsonSchema {
   const { $ref, ...own } = isRecord(schema) ? schema : {};
   if (typeof $ref !== 'string') return own;
-  const target = keysOf($ref).reduce<unknown>(
-    (parent, key) => isRecord(parent) && parent[key],
-    root,
-  );
+  const target = resolvePointer(root, $ref);
   return { ...(isRecord(target) && target), ...own };
 }
 

@@ -1,7 +1,8 @@
 import { assertForm, invalidForm } from '../../protocol/form-rules.js';
 import { isRecord, withoutUndefined } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { branchesOf, mapValues } from '../subschemas.js';
+import { asDraft2020 } from '../plain/draft-2020.js';
+import { branchesOf, mapValues, resolvePointer } from '../subschemas.js';
 import { choicesOf, typeOf } from './choices.js';
 
 export const FORM_FORMATS: unknown[] = ['email', 'uri', 'date', 'date-time'];
@@ -17,11 +18,12 @@ const isConstant = (choice: JsonSchema): boolean => 'const' in choice;
 const titleOf = (choice: JsonSchema): unknown => choice.title ?? choice.description;
 
 /** Rewrites an object schema into the narrow kind of form that MCP clients render. */
-export function toRenderableForm(original: unknown): Form {
+export function toRenderableForm(given: unknown): Form {
+  const original = isRecord(given) ? asDraft2020(given) : given;
   if (!isRecord(original) || original.type !== 'object') assertForm(original);
   const nulls: Record<string, null> = {};
   const properties = mapValues(original.properties ?? {}, (property, name) => {
-    const field = isRecord(property) ? merged(property) : {};
+    const field = isRecord(property) ? merged(property, original) : {};
     const choices = choicesOf(field);
     const present = choices.filter(isPresent);
     if (present.length === 0) throw invalidForm(`property "${name}" allows no value`);
@@ -37,8 +39,18 @@ export function toRenderableForm(original: unknown): Form {
 }
 
 /** Near enough for showing a field. The validator still has every rule. */
-const merged = ({ allOf, ...own }: JsonSchema): JsonSchema =>
-  Object.assign({}, ...[allOf].flat().filter(isRecord).map(merged), own) as JsonSchema;
+function merged({ allOf, ...own }: JsonSchema, root: JsonSchema, depth = 0): JsonSchema {
+  // A reference that is still there at this depth leads in a circle, and so to no flat field.
+  const target =
+    typeof own.$ref === 'string' && depth < 10 ? resolvePointer(root, own.$ref) : undefined;
+  if (isRecord(target)) delete own.$ref;
+  const parts = [target, allOf].flat().filter(isRecord);
+  return Object.assign(
+    {},
+    ...parts.map((part) => merged(part, root, depth + 1)),
+    own,
+  ) as JsonSchema;
+}
 
 /** A field's own label, or else that of what it wraps, but never that of one choice of several. */
 function labelOf(field: JsonSchema): JsonSchema {

@@ -1,7 +1,7 @@
 import { isRecord, listOf, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { memoize } from '../../util/memoize.js';
-import { pointerKey } from '../schema-parts.js';
+import { resolvePointer } from '../subschemas.js';
 
 /** What may stand at one place in an input: any one of these schemas, none of which is a union. */
 export type Expectation = readonly JsonSchema[];
@@ -27,7 +27,7 @@ export const expectationsIn = memoize((root: JsonSchema): Expect => {
 
   function flatten({ $ref, allOf, anyOf, oneOf, ...own }: JsonSchema): Expectation {
     return [
-      ...(typeof $ref === 'string' ? [expect(resolve($ref, root))] : []),
+      ...(typeof $ref === 'string' ? [expect(resolvePointer(root, $ref))] : []),
       ...listOf(allOf).map(expect),
       ...[anyOf, oneOf].filter(Array.isArray).map((branches) => branches.flatMap(expect)),
     ].reduce(intersect, [own]);
@@ -35,14 +35,6 @@ export const expectationsIn = memoize((root: JsonSchema): Expect => {
 
   return expect;
 });
-
-function resolve(pointer: string, root: JsonSchema): unknown {
-  const [start, ...steps] = pointer.split('/');
-  return steps.reduce<unknown>(
-    (parent, step) => (parent as JsonSchema | undefined)?.[pointerKey(step)],
-    start === '#' ? root : undefined,
-  );
-}
 
 function intersect(lefts: Expectation, rights: Expectation): Expectation {
   if (lefts.length * rights.length > MOST_CASES) return ANYTHING;
@@ -68,7 +60,6 @@ export const choicesOf = (schema: JsonSchema): unknown[] | undefined =>
 /** Whether a value is of the schema's kind. The finer rules are for the app's validator. */
 export function admits(schema: JsonSchema, value: unknown): boolean {
   const kind = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
-  if (value === null && schema.nullable === true) return true;
   const choices = choicesOf(schema);
   if (choices && kind !== 'object' && kind !== 'array') return choices.includes(value);
   const { type } = schema;
@@ -112,9 +103,5 @@ const anyPattern = memoize((object: JsonSchema) => ({
   anyOf: [...Object.values(recordOf(object.patternProperties)), otherFields(object) ?? true],
 }));
 
-export function itemSchema(array: JsonSchema, index: number): unknown {
-  const { prefixItems, items, additionalItems } = array;
-  return Array.isArray(items)
-    ? (items[index] ?? additionalItems)
-    : (listOf(prefixItems)[index] ?? items);
-}
+export const itemSchema = ({ prefixItems, items }: JsonSchema, index: number): unknown =>
+  listOf(prefixItems)[index] ?? items;

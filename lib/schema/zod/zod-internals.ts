@@ -7,6 +7,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { globalRegistry, util, type $ZodType } from 'zod/v4/core';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
 import { memoize } from '../../util/memoize.js';
+import { MOST_ISSUES } from '../issues.js';
 import type { Part } from '../non-json.js';
 import { mapValues } from '../subschemas.js';
 
@@ -21,12 +22,20 @@ const thawed = (value: unknown): unknown =>
 
 interface Payload {
   value: unknown;
-  issues: { thrown?: [unknown]; note?: string; inst?: Zod4; options?: unknown[] }[];
+  issues: {
+    continue?: boolean;
+    thrown?: [unknown];
+    note?: string;
+    inst?: Zod4;
+    options?: unknown[];
+  }[];
 }
 
 /** The context of one validation, which zod hands to every part. */
 interface ParseContext {
   async: true;
+  /** The payload of the part that is running, to which its inner parts add their issues. */
+  outer?: Payload | undefined;
   pending?: Promise<unknown>[];
   fail?: (error: unknown) => void;
 }
@@ -78,7 +87,7 @@ function copyPart(part: unknown, shapes: object[]): unknown {
       ? ({ _zod: { def, onattach: [] } } as unknown as Zod4)
       : new constr(copyDefinition(def, shapes));
   if (check) copy._zod.check = catching(isOpaque ? check : (copy._zod.check ?? check));
-  if (run) copy._zod.run = reporting(catching(copy._zod.run!));
+  if (run) copy._zod.run = reporting(bounded(catching(copy._zod.run!)));
   if (toJSONSchema) copy._zod.toJSONSchema = toJSONSchema;
   // In older versions, `partialRecord` erases the values of its key.
   if (def.type === 'record' && !mayHaveValues(def.keyType as Zod4))
@@ -122,6 +131,22 @@ function catching(step: Step): Step {
     } catch (error) {
       return withThrown(payload, error);
     }
+  };
+}
+
+/** Skips the rest of an array or an object that has failed many times over. Zod would word each issue. */
+function bounded(step: Step): Step {
+  return (payload, run) => {
+    const { outer } = run;
+    if (outer && outer.issues.length >= MOST_ISSUES) {
+      // No refinement may go on to see the parts that were not checked.
+      outer.issues[0]!.continue = false;
+      return payload;
+    }
+    run.outer = payload;
+    const result = step(payload, run);
+    run.outer = outer;
+    return result;
   };
 }
 
@@ -202,7 +227,7 @@ export function partOfZod4(copy: object): Part {
 
 interface Zod3 extends StandardSchemaV1 {
   _def: Zod3Definition;
-  _parse(input: { parent: { common: { async: boolean } } }): unknown;
+  _parse(input: { parent: { common: { async: boolean; issues: unknown[] } } }): unknown;
 }
 
 interface Zod3Definition {
@@ -220,7 +245,9 @@ export const isZod3 = (value: unknown): boolean => !!(value as Partial<Zod3> | n
 export const copyOfZod3 = /* @__PURE__ */ memoize((schema: object): StandardSchemaV1 => {
   const Type = schema.constructor as new (definition: Definition) => Zod3;
   const copy = new Type(mapValues((schema as Zod3)._def, copyZod3Part));
-  const parse = copy._parse.bind(copy);
+  const parseWhole = copy._parse.bind(copy);
+  const parse: Zod3['_parse'] = (input) =>
+    input.parent.common.issues.length < MOST_ISSUES ? parseWhole(input) : { status: 'aborted' };
   // An object starts all its fields, awaits them in turn, and abandons the rest at a failure.
   copy._parse = (input) =>
     input.parent.common.async

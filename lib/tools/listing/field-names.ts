@@ -1,7 +1,8 @@
 import { isRecord, listOf, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import type { Path } from '../../schema/issues.js';
-import { allParts, pointerKey } from '../../schema/schema-parts.js';
+import { asDraft2020 } from '../../schema/plain/draft-2020.js';
+import { allParts } from '../../schema/subschemas.js';
 import { declares } from '../../schema/values/expectation.js';
 import { memoize } from '../../util/memoize.js';
 
@@ -16,7 +17,9 @@ export interface FieldNames {
 }
 
 export const fieldNamesOf = memoize((root: JsonSchema): FieldNames => {
-  const names = new Set(allParts(root).flatMap((part) => Object.keys(recordOf(part.properties))));
+  const names = new Set(
+    allParts(asDraft2020(root)).flatMap((part) => Object.keys(recordOf(part.properties))),
+  );
   const original = new Map<string, string>();
   // Sorted, so that the order of an app's fields never decides what a stand-in means.
   for (const name of [...names].filter((name) => !LEGAL_NAME.test(name)).sort()) {
@@ -45,24 +48,19 @@ export function withLegalNames(schema: JsonSchema, { published }: FieldNames): J
       Object.entries(fields).map(([name, value]) => [legal(name), replace(value, name)]),
     );
 
-  const { properties, required, $ref } = schema;
+  const { properties, required } = schema;
   const renamed = { ...schema };
   if (isRecord(properties))
     renamed.properties = mapFields(properties, (field, name) =>
       published.has(name) ? withLostName(field, name) : field,
     );
   if (Array.isArray(required)) renamed.required = required.map(legal);
-  for (const keyword of ['dependentRequired', 'dependentSchemas', 'dependencies']) {
+  for (const keyword of ['dependentRequired', 'dependentSchemas']) {
     if (isRecord(schema[keyword]))
       renamed[keyword] = mapFields(schema[keyword], (needs) =>
         Array.isArray(needs) ? needs.map(legal) : needs,
       );
   }
-  if (typeof $ref === 'string')
-    renamed.$ref = $ref.replace(
-      /(?<=\/properties\/)[^/]*/g,
-      (step) => published.get(pointerKey(step)) ?? step,
-    );
   const keys = recordOf(schema.propertyNames);
   if (keys.enum) renamed.propertyNames = { ...keys, enum: listOf(keys.enum).map(legal) };
   return renamed;

@@ -1,6 +1,6 @@
 import { recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { mapParts } from '../../schema/schema-parts.js';
+import { mapSubschemas } from '../../schema/subschemas.js';
 import { memoize } from '../../util/memoize.js';
 
 const KEYWORD = 'x-mcp-header';
@@ -36,12 +36,12 @@ export function withValidHeaders(root: JsonSchema, warn: (problem: string) => vo
   const valid = new Set(paramHeadersOf(root).map(({ field }) => field));
   function checked(schema: JsonSchema): JsonSchema {
     const { [KEYWORD]: header, ...rest } = schema;
-    if (header === undefined || valid.has(schema)) return mapParts(schema, checked);
+    if (header === undefined || valid.has(schema)) return mapSubschemas(schema, checked);
     warn(
       `${KEYWORD} ${JSON.stringify(header)} is left out: it must be a header's name, used once, ` +
         'on a string, an integer or a boolean that "properties" alone lead to',
     );
-    return mapParts(rest, checked);
+    return mapSubschemas(rest, checked);
   }
   return checked(root);
 }

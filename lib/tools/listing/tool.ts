@@ -3,7 +3,7 @@ import type { Presentation } from '../../core/app/presentation.js';
 import type { ActionDescriptor } from '../../protocol/host-shapes.js';
 import { isRecord, recordOf, withoutUndefined } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { mapParts } from '../../schema/schema-parts.js';
+import { mapSubschemas } from '../../schema/subschemas.js';
 import type { Tool } from '../mcp-shapes.js';
 import { wellFormed, wellFormedJson } from '../well-formed.js';
 import { withValidHeaders } from './param-headers.js';
@@ -24,7 +24,7 @@ export const isUnderResult = (outputSchema: unknown): boolean =>
 function publishedOutput(outputSchema: JsonSchema): JsonSchema {
   if (!isUnderResult(outputSchema)) return wellFormedJson(outputSchema);
   const moved = (schema: JsonSchema): JsonSchema => ({
-    ...mapParts(schema, moved),
+    ...mapSubschemas(schema, moved),
     ...(typeof schema.$ref === 'string' && {
       $ref: schema.$ref.replace(/^#(?=\/|$)/, '#/properties/result'),
     }),

@@ -2,11 +2,11 @@ import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import { isRecord } from '../../protocol/json-values.js';
 import { messageOf } from '../../protocol/message-of.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
-import { INVALID_INPUT, isIssue, summarize, type Issue } from '../../schema/issues.js';
+import { INVALID_INPUT, isIssue, MOST_ISSUES, summarize, type Issue } from '../../schema/issues.js';
 import { fieldNamesOf, publishedPath } from '../listing/field-names.js';
 import { wellFormed, wellFormedJson } from '../well-formed.js';
 
-const MOST_ISSUES = 20;
+const MOST_SHOWN = 20;
 
 const issueLine = (issue: Issue): string => summarize([issue]);
 
@@ -35,11 +35,12 @@ function saidOnce(error: Cause, inputSchema: JsonSchema): Cause {
 
   const names = fieldNamesOf(inputSchema);
   const lines = issues
-    .slice(0, MOST_ISSUES)
+    .slice(0, MOST_SHOWN)
     .map(({ path, message }) =>
       issueLine({ path: publishedPath(path, names), message: withoutInvalidInput(message) }),
     );
-  if (issues.length > MOST_ISSUES) lines.push(`and ${issues.length - MOST_ISSUES} more`);
+  const atLeast = issues.length === MOST_ISSUES ? 'at least ' : '';
+  if (issues.length > MOST_SHOWN) lines.push(`and ${atLeast}${issues.length - MOST_SHOWN} more`);
   return { message: withoutInvalidInput(heading) + lines.join('; '), data };
 }
 

@@ -62,13 +62,17 @@ describe('definitions', () => {
     );
   });
 
-  it('warn of a tool name over 45 characters, on the console by default', () => {
+  it('warn of a tool name over 45 characters once a gateway connects, on the console by default', () => {
     const warn = sinon.stub(console, 'warn');
     afterTest(() => warn.restore());
-    createApp({ id: 'app', name: 'x' }).register(
+    const app = createApp({ id: 'app', name: 'x' });
+    app.register(
       action({ name: 'a'.repeat(40), handler }),
       action({ name: 'b'.repeat(41), handler }),
     );
+    expect(warn.callCount).to.equal(0);
+    testAgent(app).close();
+    testAgent(app).close();
     expect(warn.callCount).to.equal(1);
     expect(warn.firstCall.args[1].message).to.include(
       `app__${'b'.repeat(41)} passes 45 characters`,

@@ -1,11 +1,13 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
-import { isRecord } from '../protocol/json-values.js';
-import type { JsonSchema } from '../protocol/shapes.js';
+import { isRecord } from '../../protocol/json-values.js';
+import type { JsonSchema } from '../../protocol/shapes.js';
+import { isPlain, notAValidator, PLAIN_VENDOR, toJsonSchema } from '../json-schema.js';
+import { withObjectRoot } from '../object-root.js';
+import { withinSizeLimit } from '../schema-size.js';
+import { withDefaults } from '../values/defaults.js';
+import { expectationsIn } from '../values/expectation.js';
 import { compileJsonSchema } from './check-json.js';
-import { isPlain, notAValidator, PLAIN_VENDOR, toJsonSchema } from './json-schema.js';
-import { withObjectRoot } from './object-root.js';
-import { withinSizeLimit } from './schema-size.js';
-import { withDefaults } from './values/defaults.js';
+import { toDraft2020 } from './draft-2020.js';
 
 /** With none of these, an object is likelier a map of fields than a schema that allows anything. */
 const TELLING_KEYWORDS = /^(type|properties|\$ref|\$schema|(all|any|one)Of|enum|const)$/;
@@ -25,10 +27,9 @@ export function toValidator(schema: StandardSchemaV1 | JsonSchema): StandardSche
   if (!isRecord(schema) || !Object.keys(schema).some((key) => TELLING_KEYWORDS.test(key)))
     throw notAValidator();
   if (holdsCode(schema, new Set())) throw notAValidator();
-  const text = JSON.stringify(withinSizeLimit(schema));
-  const describe = (): JsonSchema => JSON.parse(text) as JsonSchema;
-  const issuesOf = compileJsonSchema(schema);
-  const enforced = describe();
+  const enforced = withinSizeLimit(toDraft2020(withinSizeLimit(schema)));
+  const describe = (): JsonSchema => JSON.parse(JSON.stringify(enforced)) as JsonSchema;
+  const issuesOf = compileJsonSchema(enforced);
   const standard: StandardSchemaV1.Props & StandardJSONSchemaV1.Props = {
     version: 1,
     vendor: PLAIN_VENDOR,
@@ -44,6 +45,9 @@ export function toValidator(schema: StandardSchemaV1 | JsonSchema): StandardSche
 /** What an action publishes for its input, or undefined if the validator cannot describe itself. */
 export function toInputSchema(validator: StandardSchemaV1): JsonSchema | undefined {
   const schema = toJsonSchema(validator, 'input');
-  const isReady = isPlain(validator) && schema?.type === 'object';
-  return isReady ? schema : schema && withObjectRoot(schema);
+  if (!schema || !isPlain(validator)) return schema && withObjectRoot(schema);
+  // Only its cases are tried here. The schema itself keeps every rule that it has.
+  if (schema.type !== 'object')
+    expectationsIn(schema)(schema).forEach((one) => withObjectRoot(one));
+  return schema.type === 'object' ? schema : { type: 'object', properties: {}, ...schema };
 }

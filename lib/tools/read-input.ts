@@ -1,8 +1,8 @@
-import { isRecord } from '../../protocol/json-values.js';
-import type { JsonSchema } from '../../protocol/shapes.js';
-import { invalidInput, type Path } from '../../schema/issues.js';
+import { isRecord } from '../protocol/json-values.js';
+import type { JsonSchema } from '../protocol/shapes.js';
+import { invalidInput, type Path } from '../schema/issues.js';
+import { asDraft2020 } from '../schema/plain/draft-2020.js';
 import {
-  anyAdmits,
   declares,
   expectationsIn,
   expectedOfField,
@@ -11,18 +11,14 @@ import {
   requires,
   type Expect,
   type Expectation,
-} from '../../schema/values/expectation.js';
-import { CLIENT_FIELD, respelled } from '../../schema/values/field-spelling.js';
-import { casesFor, likelyCases, type Fields } from '../../schema/values/map-objects.js';
-import {
-  fieldNamesOf,
-  namesField,
-  publishedPath,
-  type FieldNames,
-} from '../listing/field-names.js';
-import { readString } from './read-string.js';
+} from '../schema/values/expectation.js';
+import { CLIENT_FIELD, respelled } from '../schema/values/field-spelling.js';
+import { casesFor, likelyCases, type Fields } from '../schema/values/map-objects.js';
+import { readString, standsForNothing } from '../schema/values/read-string.js';
+import { fieldNamesOf, namesField, publishedPath, type FieldNames } from './listing/field-names.js';
 
 interface Reading {
+  readonly root: Expectation;
   readonly expect: Expect;
   readonly names: FieldNames;
   readonly ignored: string[];
@@ -38,7 +34,7 @@ export function readInput(
   args: unknown,
 ): { input: unknown; ignored: string[] } {
   const reading = startReading(inputSchema);
-  const input = readValue(args ?? {}, reading.expect(inputSchema), [], reading);
+  const input = readValue(args ?? {}, reading.root, [], reading);
   return { input, ignored: reading.ignored };
 }
 
@@ -51,16 +47,16 @@ export function readField(
   const reading = startReading(inputSchema);
   const expected = path.reduce(
     (parents, name) => expectedOfField(parents, name, reading.expect),
-    reading.expect(inputSchema),
+    reading.root,
   );
   return readValue(typed, expected, [...path], reading);
 }
 
-const startReading = (inputSchema: JsonSchema): Reading => ({
-  expect: expectationsIn(inputSchema),
-  names: fieldNamesOf(inputSchema),
-  ignored: [],
-});
+function startReading(inputSchema: JsonSchema): Reading {
+  const schema = asDraft2020(inputSchema);
+  const expect = expectationsIn(schema);
+  return { root: expect(schema), expect, names: fieldNamesOf(inputSchema), ignored: [] };
+}
 
 function readValue(given: unknown, expected: Expectation, path: Path, reading: Reading): unknown {
   const value = typeof given === 'string' ? readString(given, expected, path) : given;
@@ -87,9 +83,7 @@ function readObject(given: object, cases: Expectation, path: Path, reading: Read
     const owners = likely.filter((object) => declares(object, name));
     const isLeftOut =
       owners.length > 0
-        ? value === null &&
-          !anyAdmits(expected, null) &&
-          !owners.some((object) => requires(object, name))
+        ? standsForNothing(value, expected) && !owners.some((object) => requires(object, name))
         : isClientField;
     if (isLeftOut) fields.delete(name);
     else if (likely.every((object) => ignores(object, name)))
