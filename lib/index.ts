@@ -3,7 +3,9 @@ export type {
   ElicitOptions,
   LogOptions,
   QuestionOptions,
-  SampleOptions, TaskContext, } from './core/call/action-context.js';
+  SampleOptions,
+  TaskContext,
+} from './core/call/action-context.js';
 export type { Task, TaskOptions } from './core/call/task.js';
 export { toolResult, type ToolResult } from './core/app/tool-result.js';
 export {
@@ -31,4 +33,6 @@ export type { Limits } from './protocol/limits.js';
 export type { Agent, Capabilities, JsonSchema } from './protocol/shapes.js';
 export type { HandlerResult } from './core/running/result.js';
 export { awaitDispatch, type AwaitDispatchOptions } from './store/await-dispatch.js';
+export type { CallOptions, Client, ClientOptions, ClientTool } from './client/client.js';
+export { localClient, type LocalClientOptions } from './client/local-client.js';
 export { record, type RecordOptions } from './recording/record.js';

@@ -2,8 +2,9 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { VERSION } from '../node/version.js';
 import { isAppId } from '../protocol/app-id.js';
-import type { CallOptions } from './call/call.js';
+import type { CallFlags } from './call/call.js';
 import type { MarblesOptions } from './marbles.js';
+import type { ServerOptions } from './mcp-server.js';
 import { tellError } from './terminal.js';
 
 function appIds(typed: string, earlier: string[] = []): string[] {
@@ -20,6 +21,14 @@ function portNumber(typed: string): number {
     throw new InvalidArgumentError('A port is a number from 0 to 65535.');
   return Number(typed);
 }
+
+const TARGET = "the app's id, name or instance id, or an MCP server's URL";
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+const HEADER = [
+  '--header <header>',
+  "send 'Name: value' to an MCP server (repeatable)",
+  repeated,
+] as const;
 
 const program = new Command('tesseron-rx')
   .description('Connects running Tesseron apps to AI agents, and to this terminal.')
@@ -52,22 +61,34 @@ program
 program
   .command('call')
   .description('call an action, and print its output as JSON')
-  .argument('<app>', "the app's id, name or instance id")
+  .argument('<app>', TARGET)
   .argument('<action>', "the action's name")
   .argument('[input...]', 'key=value fields, or one JSON text, or - for JSON on stdin')
+  .option(...HEADER)
   .option('--frames', 'print each frame, with its time')
   .option('--record <file>', 'write a recording of the call')
-  .action(async (app: string, action: string, input: string[], options: CallOptions) =>
+  .action(async (app: string, action: string, input: string[], options: CallFlags) =>
     (await import('./call/call.js')).call(app, action, input, options),
+  );
+
+program
+  .command('read')
+  .description("print a resource's value as JSON")
+  .argument('<app>', TARGET)
+  .argument('<resource>', "the resource's name")
+  .option(...HEADER)
+  .action(async (app: string, resource: string, options: ServerOptions) =>
+    (await import('./watch.js')).read(app, resource, options),
   );
 
 program
   .command('watch')
   .description('print each value of a resource as one line of JSON')
-  .argument('<app>', "the app's id, name or instance id")
+  .argument('<app>', TARGET)
   .argument('<resource>', "the resource's name")
-  .action(async (app: string, resource: string) =>
-    (await import('./watch.js')).watch(app, resource),
+  .option(...HEADER)
+  .action(async (app: string, resource: string, options: ServerOptions) =>
+    (await import('./watch.js')).watch(app, resource, options),
   );
 
 program
@@ -87,11 +108,7 @@ program
   .command('bridge')
   .description("relay browser tabs to gateways, behind a dev server's proxy")
   .requiredOption('--port <number>', 'the port to listen on, on 127.0.0.1', portNumber)
-  .option(
-    '--allow-origin <origin>',
-    'also accept pages of this origin (repeatable)',
-    (origin: string, earlier: string[] = []) => [...earlier, origin],
-  )
+  .option('--allow-origin <origin>', 'also accept pages of this origin (repeatable)', repeated)
   .action(async (options: { port: number; allowOrigin?: string[] }) =>
     (await import('./bridge.js')).bridge(options),
   );

@@ -64,10 +64,13 @@ function answer$(
     return steps$.pipe(takeUntil(cancel$), era.toFrames(requester));
   });
   return new Observable((subscriber) => {
-    function end(last: Outgoing): void {
-      subscriber.next(last);
-      subscriber.complete();
-    }
+    // A client that reacts at once must find the id free again.
+    const { atomically = (steps) => steps() } = connection;
+    const end = (last: Outgoing): void =>
+      atomically(() => {
+        subscriber.next(last);
+        subscriber.complete();
+      });
     return frames$.subscribe({
       next: (frame) =>
         'method' in frame ? subscriber.next({ frame }) : end({ frame, ends: request }),

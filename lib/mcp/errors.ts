@@ -104,6 +104,9 @@ export function toMcpError(thrown: unknown): McpError {
   return new McpError(code, message, { cause });
 }
 
+export const errorOf = ({ code, message, data }: ErrorBody): TesseronError =>
+  new TesseronError(code, message, data);
+
 export const errorBodyOf = ({ code, message, data }: ErrorBody): ErrorBody =>
   withoutUndefined({ code, message, data });
 

@@ -107,9 +107,13 @@ export function toNotification(
     const { level, logger, data } = step;
     const isWanted =
       logLevel !== undefined && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(logLevel);
-    return isWanted
-      ? notificationFrame('notifications/message', { level, logger, data })
-      : undefined;
+    const params = {
+      level,
+      logger,
+      data,
+      ...(isExact && { _meta: { [EXACT.call]: progressToken } }),
+    };
+    return isWanted ? notificationFrame('notifications/message', params) : undefined;
   }
   if (progressToken === undefined) return undefined;
   const { update, position = 0 } = step;

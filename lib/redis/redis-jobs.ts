@@ -12,6 +12,7 @@ import {
 } from 'rxjs';
 import type { Job, JobRunner } from '../mcp/backplane/backplane.js';
 import { OnceSubject } from '../util/once-subject.js';
+import { sha256Of } from '../util/sha256.js';
 import { hangUp, type Connections, type Dial } from './connections.js';
 import { LOCK_MS, lockLost$, toExpiry } from './expiry.js';
 import type { Packages } from './packages.js';
@@ -57,7 +58,7 @@ export class RedisJobs extends Subscription {
   }
 
   enqueue$(key: string): Observable<unknown> {
-    const jobId = `job-${crypto.randomUUID()}`;
+    const jobId = `job-${sha256Of(key)}`;
     return this.redis
       .command$(() =>
         this.#openQueue().add('task', key, { jobId, removeOnComplete: true, removeOnFail: true }),

@@ -24,11 +24,17 @@ export interface CallToolResult {
 
 /** The keys of `_meta` by which `mcpClient` and our own server pass values on exactly. */
 export const EXACT = {
-  /** In a request: the client wants the app's own output and errors, and not what a model is shown. */
+  /** The client wants the app's own output and errors, and not what a model is shown. Our server repeats it. */
   wanted: 'tesseron/exact',
   /** In a request: the client wants a task's id without the wait. */
   taskAtOnce: 'tesseron/taskAtOnce',
+  /** In the next round of a parked call: the client has given that call up. */
+  cancel: 'tesseron/cancel',
+  /** In a log or a question: the progress token of the request that it belongs to. */
+  call: 'tesseron/call',
   output: 'tesseron/output',
+  isToolResult: 'tesseron/isToolResult',
+  notes: 'tesseron/notes',
   error: 'tesseron/error',
   progress: 'tesseron/progress',
   task: 'tesseron/task',

@@ -290,7 +290,7 @@ for (const era of [2025, 2026] as const)
             handler: (_, ctx) => (registration.unsubscribe(), ctx.confirm$('Sure?')),
           }),
         );
-        play(app, 'c-y', 'q-e', {
+        play(app, 'c-y|', 'q-e|', {
           ...frames,
           y: mcp.accept(),
           e: mcp.toolError('no longer offered'),

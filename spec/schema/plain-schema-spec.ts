@@ -22,9 +22,10 @@ describe('a plain JSON Schema', () => {
   });
   const frozen = JSON.parse(text, (_, value) => Object.freeze(value));
 
-  it('is published unchanged, even frozen', () => {
-    expect(JSON.stringify(toInputSchema(toValidator(frozen)))).to.equal(text);
-    expect(JSON.stringify(toJsonSchema(toValidator(frozen), 'output'))).to.equal(text);
+  it('is published as 2020-12, even frozen', () => {
+    const { $schema, ...today } = JSON.parse(text.replaceAll('definitions', '$$defs'));
+    expect(toInputSchema(toValidator(frozen))).to.deep.equal(today);
+    expect(toJsonSchema(toValidator(frozen), 'output')).to.deep.equal(today);
   });
 
   it('passes a valid value at once', () => {

@@ -49,15 +49,19 @@ describe('publishedSchema', () => {
   });
 
   it('renames in definitions, references and every list of names', () => {
-    const schemaWith = (name, step) => ({
+    const schemaWith = (name, $ref, $defs = {}) => ({
       type: 'object',
-      properties: { [name]: { $ref: '#/$defs/node' }, same: { $ref: `#/properties/${step}` } },
+      properties: { [name]: { $ref: '#/$defs/node' }, same: { $ref } },
       propertyNames: { enum: [name, 'same'] },
       dependentRequired: { [name]: ['same'], same: [name] },
-      anyOf: [{ required: [name] }],
-      $defs: { node: { properties: { [name]: { $ref: '#/$defs/node' } } } },
+      $defs: {
+        node: { properties: { [name]: { $ref: '#/$defs/node' } }, anyOf: [{ required: [name] }] },
+        ...$defs,
+      },
     });
-    expect(publishedSchema(schemaWith('a/ b', 'a~1%20b'))).to.deep.equal(schemaWith('a_b', 'a_b'));
+    expect(publishedSchema(schemaWith('a/ b', '#/properties/a~1%20b'))).to.deep.equal(
+      schemaWith('a_b', '#/$defs/20b', { '20b': { $ref: '#/$defs/node' } }),
+    );
   });
 
   it('leaves out the bounds of z.int(), and keeps real ones', () => {

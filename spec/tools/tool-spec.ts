@@ -21,9 +21,9 @@ describe('toTool', () => {
 
   it('says why MCP cannot take a schema', () => {
     for (const [schema, cause] of [
-      [{ type: 'string' }, 'its root must be an object'],
-      [{ properties: [] }, 'properties of its input schema must be an object'],
-      [{ properties: { a: 1 } }, 'input field "a" has no schema'],
+      [{ type: 'string' }, 'root of its input schema must be an object'],
+      [{ properties: [] }, 'at #, properties must be an object'],
+      [{ properties: { a: 1 } }, 'at #/properties/a, there must be a schema'],
       [{ required: 'a' }, 'must be a list of names'],
       [{ required: [1] }, 'must be a list of names'],
       [{ $schema: 7 }, '$schema'],

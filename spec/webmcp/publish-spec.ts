@@ -274,7 +274,7 @@ describe('publish', () => {
         expect(browser.names()).to.deep.equal(['free', 'later', 'taken']);
         expect(app.errors.map(({ message }) => message)).to.have.members([
           'WebMCP: the tool "taken" is not published: Duplicate or invalid tool',
-          'WebMCP: the tool "unfit" is not published: the required fields of its input schema must be a list of names',
+          'WebMCP: the tool "unfit" is not published: at #, required must be a list of names, not "all"',
         ]);
         subscription.unsubscribe();
         expect(browser.names()).to.deep.equal(['taken']);

@@ -25,11 +25,15 @@ interface PromptSettings {
 
 /** Asks a confirmation, or a form field by field. Ctrl-C, or the signal, gives `cancel`. */
 export async function askInTerminal(
-  { question, schema: original }: ElicitRequest,
+  { question, schema: original, url }: ElicitRequest,
   signal: AbortSignal,
 ): Promise<ElicitAnswer> {
   assertForm(original);
-  const settings = { output: process.stderr, signal, message: printable(question) };
+  const settings = {
+    output: process.stderr,
+    signal,
+    message: printable(url ? `${question} Open ${url}` : question),
+  };
   const form = toRenderableForm(original);
   const { properties, required } = form.schema as {
     properties: Record<string, JsonSchema>;

@@ -1,8 +1,22 @@
-import { firstValueFrom, fromEvent, merge, mergeMap, Observable, Subject, take, tap } from 'rxjs';
+import {
+  firstValueFrom,
+  fromEvent,
+  merge,
+  mergeMap,
+  Observable,
+  Subject,
+  take,
+  takeUntil,
+  tap,
+  throwIfEmpty,
+} from 'rxjs';
+import { sourceOf, type Client } from '../../client/client.js';
 import { traced } from '../../core/app/trace.js';
 import type { Caller, ElicitAnswer, ElicitRequest } from '../../core/call/caller.js';
 import { toOutput } from '../../core/call/events.js';
+import { cancelledByAgent } from '../../protocol/errors.js';
 import { takingTurns } from '../../util/taking-turns.js';
+import { isServerUrl, refuseHeaders, withServer$, type ServerOptions } from '../mcp-server.js';
 import { meantName } from '../meant-name.js';
 import { recordToFile } from '../record-to-file.js';
 import { claimApp$, terminalProfile } from '../running-app.js';
@@ -14,7 +28,7 @@ import { StatusLine } from './status-line.js';
 
 const INTERRUPTED = 130;
 
-export interface CallOptions {
+export interface CallFlags extends ServerOptions {
   readonly frames?: boolean;
   readonly record?: string;
 }
@@ -23,8 +37,13 @@ export async function call(
   appName: string,
   actionName: string,
   args: string[],
-  { frames = false, record }: CallOptions,
+  flags: CallFlags,
 ): Promise<void> {
+  const { frames = false, record } = flags;
+  const isRemote = isServerUrl(appName);
+  if (!isRemote) refuseHeaders(flags);
+  else if (frames || record !== undefined)
+    throw new Error("--frames and --record are for a running app, and not for an MCP server's URL");
   const inputFor = await readArguments(args);
   const status = new StatusLine();
   const inTurn = takingTurns();
@@ -61,7 +80,26 @@ export async function call(
     status.line(frameLine(frame, isInbound, now - (startedAt ??= now)));
   };
 
-  const output$ = claimApp$(appName, { canAsk, onFrame: frames ? onFrame : undefined }).pipe(
+  const ofServer$ = (client: Client): Observable<unknown> =>
+    sourceOf(client).listing$.pipe(
+      take(1),
+      mergeMap((tools) => {
+        const name = meantName(
+          actionName,
+          tools.map((tool) => tool.name),
+          'action',
+        );
+        return client.call$(name, inputFor(tools.find((tool) => tool.name === name)!.inputSchema), {
+          onProgress: (update) => status.progress(update),
+          onLog: (entry) => status.log(entry),
+          onElicit: canAsk ? (request) => inTurn(prompt$(request)) : undefined,
+        });
+      }),
+      takeUntil(cancel$),
+      throwIfEmpty(cancelledByAgent),
+    );
+
+  const ofApp$ = claimApp$(appName, { canAsk, onFrame: frames ? onFrame : undefined }).pipe(
     mergeMap((app) => {
       const name = meantName(actionName, app.actions.current.keys(), 'action');
       const input = inputFor(app.actions.get(name)!.inputSchema);
@@ -75,6 +113,7 @@ export async function call(
     }),
     toOutput(),
   );
+  const output$ = isRemote ? withServer$(appName, flags, ofServer$) : ofApp$;
   const output = await firstValueFrom(output$).finally(() => status.finish());
   print(printableJson(output, process.stdout.isTTY ? 2 : undefined));
 }

@@ -9,6 +9,7 @@ import { confirm$, elicit$, elicitAs$ } from '../questions/elicitation.js';
 import { sample$, sampleAs$ } from '../questions/sampling.js';
 import type { RunSettings } from '../running/result.js';
 import type { ActionContext } from './action-context.js';
+import { cancel } from './call.js';
 import { toSendable } from './failures.js';
 import { isOpen, PLATFORM_REQUEST, type Cancellation, type OpenCall } from './open-call.js';
 import { saveCheckpoint$, type Task, type TaskSettings } from './task.js';
@@ -27,6 +28,10 @@ export const promiseListenerOf = (ctx: unknown): RunSettings['onPromise'] =>
 /** Whether the context is that of a stored task, whose caller has passed the guards already. */
 export const isAdmittedTask = (ctx: unknown): boolean =>
   (ctx as Partial<OfCall> | undefined)?.[CALL]?.().task?.isAdmitted === true;
+
+/** For an adapter whose handler has lost its owner: cancels the call as its agent could. */
+export const cancelCallOf = (ctx: unknown, error: TesseronError): void =>
+  cancel((ctx as OfCall)[CALL](), 'cancelled', error);
 
 export function createTask(call: OpenCall, settings: TaskSettings, saved: unknown): Task {
   const { id = call.report.invocationId, attempt = 1 } = call.task ?? {};

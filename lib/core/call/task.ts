@@ -90,3 +90,5 @@ export function saveCheckpoint$(
     switchMap((saved) => (task?.store$?.(json) ?? of(undefined)).pipe(map(() => saved))),
   );
 }
+
+export const NO_SUCH_TASK = 'No task has that id. It may have expired.';

@@ -19,10 +19,11 @@ import {
   type FrameId,
 } from '../../protocol/frames.js';
 import { isRecord, withoutUndefined } from '../../protocol/json-values.js';
+import { EXACT } from '../../tools/mcp-shapes.js';
 import { after } from '../../util/deadline.js';
 import { clientFacts, SESSION_REVISIONS, unaskable } from '../client-facts.js';
 import { invalidParams, McpCode, McpError, ResourceNotFound } from '../errors.js';
-import { textParam, type McpParams } from '../messages.js';
+import { META, textParam, type McpParams } from '../messages.js';
 import { capabilitiesOf, commonMethodFor, onceInUse } from '../methods/common.js';
 import { toRequester, type Era, type McpMethod, type Requester } from '../requester.js';
 import { findResource, scopesLackingFor } from '../state/listener.js';
@@ -110,7 +111,7 @@ const toQuestionError = ({ code, message }: TesseronError): TesseronError =>
 /** Sends a question as a request of the server's. Ending it unanswered tells the client so. */
 function ask(
   { request, asker, standing }: QuestionStep,
-  { connection, client }: Requester,
+  { connection, client, isExact, progressToken }: Requester,
   frames: Subscriber<Frame>,
 ): Subscription {
   let requestId: FrameId | undefined;
@@ -119,7 +120,10 @@ function ask(
   return connection.questions
     .request$((id) => {
       requestId = id;
-      frames.next(requestFrame(id, request.method, questionFor(client.revision, request)));
+      const marked = isExact && { _meta: { [EXACT.call]: progressToken } };
+      frames.next(
+        requestFrame(id, request.method, { ...questionFor(client.revision, request), ...marked }),
+      );
     })
     .pipe(
       take(1),
@@ -176,7 +180,12 @@ const toFrames =
 export const era2025: Era = {
   requesterOf(request, connection) {
     const { session, http, transportClosed$ } = connection;
-    const known = session?.client ?? UNKNOWN_CLIENT;
+    const greeted = session?.client ?? UNKNOWN_CLIENT;
+    // Each call of `mcpClient` has its own handlers, and so says what it can be asked.
+    const declared = request.meta[EXACT.wanted] === true && request.meta[META.capabilities];
+    const known = declared
+      ? { ...clientFacts(greeted.revision, {}, declared), agent: greeted.agent }
+      : greeted;
     const client = http?.takesEvents === false ? unaskable(known) : known;
     return toRequester(request, connection, {
       client,

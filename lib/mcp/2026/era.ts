@@ -15,6 +15,7 @@ import { ErrorCode } from '../../protocol/errors.js';
 import { resultFrame, type Frame } from '../../protocol/frames.js';
 import { isRecord, recordOf, withoutUndefined } from '../../protocol/json-values.js';
 import { holdWhile } from '../../rpc/hold-while.js';
+import { EXACT } from '../../tools/mcp-shapes.js';
 import { clientFacts, MODERN_REVISION, TASKS_EXTENSION } from '../client-facts.js';
 import { invalidParams, McpCode, McpError, quoted } from '../errors.js';
 import { META, recordParam, textParam } from '../messages.js';
@@ -129,6 +130,7 @@ const inRounds =
       owner,
       answers,
       principal: connection.principal,
+      isCancel: request.meta[EXACT.cancel] === true,
     });
   };
 
@@ -147,7 +149,11 @@ function toFrame(step: Exclude<Step, QuestionStep>, requester: Requester): Frame
     resultType: 'complete',
     ...(CACHEABLE.has(method) && { ttlMs: 0, cacheScope: 'private' }),
     ...step.result,
-    _meta: { ..._meta, [META.serverInfo]: requester.server.settings.info },
+    _meta: {
+      ..._meta,
+      ...(requester.isExact && { [EXACT.wanted]: true }),
+      [META.serverInfo]: requester.server.settings.info,
+    },
   });
 }
 

@@ -46,7 +46,7 @@ export interface SharedState extends Unsubscribable {
   /** Counts one use. Gives 0 if it is within the limit, and otherwise the milliseconds to wait. */
   count$(key: string, perMinute: number): Observable<number>;
 
-  /** Makes a job of a record. */
+  /** Makes a job of a record, unless that has one. */
   enqueue$(key: string): Observable<unknown>;
   /** Takes jobs until the Subscription ends. Those that are under way then go on. */
   work(run$: JobRunner): Subscription;

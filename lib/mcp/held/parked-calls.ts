@@ -12,6 +12,7 @@ import {
   takeWhile,
   timer,
 } from 'rxjs';
+import { cancelledByAgent } from '../../protocol/errors.js';
 import { canonicalJson } from '../../protocol/json-values.js';
 import { expiry } from '../../util/deadline.js';
 import { sha256Of } from '../../util/sha256.js';
@@ -35,6 +36,7 @@ interface Parked extends Shelved {
 /** A client's return to a parked call. */
 interface Return extends Answers {
   readonly owner: string;
+  readonly isCancel: boolean;
 }
 
 const bindingOf = (asked: string): string => sha256Of(canonicalJson(JSON.parse(asked)));
@@ -114,6 +116,10 @@ export class ParkedCalls extends Subscription {
           : 'This call is over: its requestState is unknown, spent or expired.',
       );
     parked.lifetime.unsubscribe();
+    if (back.isCancel) {
+      parked.call.unsubscribe();
+      throw cancelledByAgent();
+    }
     parked.call.setAway(false);
     parked.call.answer(back, parked.shown);
     return this.#round$(back.owner, parked);

@@ -1,9 +1,10 @@
-import { map, Subscription, switchMap, tap, type Observable } from 'rxjs';
+import { map, retry, Subscription, switchMap, tap, type Observable } from 'rxjs';
 import type { Principal } from '../../core/app/principal.js';
 import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import type { ProgressUpdate } from '../../protocol/host-shapes.js';
 import type { ErrorBody } from '../../protocol/shapes.js';
 import { expiry } from '../../util/deadline.js';
+import { OnceSubject } from '../../util/once-subject.js';
 import type { SharedState } from '../backplane/backplane.js';
 import { Records } from '../backplane/records.js';
 import type { Replicas } from '../backplane/replicas.js';
@@ -110,11 +111,27 @@ export class TaskRecords extends Subscription {
       }),
     );
     return this.records.set$(key, { order }, lifeOf(order)).pipe(
-      switchMap(() => this.shared.enqueue$(key)),
-      // A job that still gets through finds no record, so a task that was refused does not run.
-      tap({ error: () => [counted.unsubscribe(), this.records.discard(key)] }),
+      // With no job, a record that still gets through never runs.
+      tap({ error: () => counted.unsubscribe() }),
+      switchMap(() => this.#enqueue$(key)),
       map(() => key),
     );
+  }
+
+  /**
+   * It never fails. A job whose answer is late may still get through, so the task counts as taken,
+   * and its job is offered again until the backplane confirms it.
+   */
+  #enqueue$(key: string): Observable<unknown> {
+    const tried$ = new OnceSubject<void>();
+    const tell = (): void => tried$.next();
+    this.add(
+      this.shared
+        .enqueue$(key)
+        .pipe(tap({ next: tell, error: tell }), retry({ delay: 1000 }))
+        .subscribe(),
+    );
+    return tried$;
   }
 
   /** Asks whoever runs the task, now or later, to cancel it. */

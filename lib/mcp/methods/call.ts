@@ -2,7 +2,7 @@ import { defer, Observable } from 'rxjs';
 import type { AppHandle } from '../../core/app/app-handle.js';
 import type { Caller } from '../../core/call/caller.js';
 import type { CallEvent, Settlement } from '../../core/call/events.js';
-import { ErrorCode, MissingScopes, TesseronError } from '../../protocol/errors.js';
+import { ErrorCode, MissingScopes } from '../../protocol/errors.js';
 import type { ProgressUpdate } from '../../protocol/host-shapes.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import type { ErrorBody } from '../../protocol/shapes.js';
@@ -10,7 +10,7 @@ import type { Notes } from '../../tools/results/notes.js';
 import { wellFormedCopy } from '../../tools/well-formed.js';
 import { BackplaneAway } from '../backplane/backplane.js';
 import { isModern } from '../client-facts.js';
-import { errorBodyOf, missingCapability } from '../errors.js';
+import { errorBodyOf, errorOf, missingCapability } from '../errors.js';
 import type { Outcome } from '../held/task-records.js';
 import type { Initiator } from '../requester.js';
 import { logStep, resultStep, type Standing, type Step } from '../steps.js';
@@ -68,9 +68,6 @@ const updateOf = ({ percent, message, data }: ProgressUpdate): ProgressUpdate =>
     message,
     data: data === undefined ? undefined : wellFormedCopy(data),
   });
-
-export const errorOf = ({ code, message, data }: ErrorBody): TesseronError =>
-  new TesseronError(code, message, data);
 
 /** Throws MCP's own error if a 2026 call failed for want of something that its client lacks. */
 export function demandCapability({ server, client }: Initiator, error: ErrorBody): void {

@@ -23,7 +23,7 @@ export interface McpForm {
  * Some agents accept a form with no fields without asking anyone. This one has a field, and a
  * person still says yes with one key.
  */
-const CONFIRMATION = {
+export const CONFIRMATION = {
   type: 'object',
   properties: { confirmed: { type: 'boolean', title: 'Confirm', default: true } },
 };

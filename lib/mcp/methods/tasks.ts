@@ -27,7 +27,7 @@ import {
 } from 'rxjs';
 import { TASK, type LocalDescriptor } from '../../core/app/action.js';
 import type { AppHandle } from '../../core/app/app-handle.js';
-import { TASK_TIMEOUT_MS } from '../../core/call/task.js';
+import { NO_SUCH_TASK, TASK_TIMEOUT_MS } from '../../core/call/task.js';
 import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import { invalidInput } from '../../schema/issues.js';
@@ -39,14 +39,14 @@ import { after } from '../../util/deadline.js';
 import { divert } from '../../util/divert.js';
 import { ReplicaGone } from '../backplane/replicas.js';
 import { TASKS_EXTENSION } from '../client-facts.js';
-import { invalidParams, missingCapability } from '../errors.js';
+import { errorOf, invalidParams, missingCapability } from '../errors.js';
 import type { HeldEvent, OpenQuestions } from '../held/held-call.js';
 import { lifeOf, type Outcome, type TaskOrder, type TaskRecord } from '../held/task-records.js';
 import { recordParam, textParam, type McpParams } from '../messages.js';
 import type { McpMethod, Requester } from '../requester.js';
 import type { Server } from '../server.js';
 import { afterResult, resultStep, type InputRequest, type Standing, type Step } from '../steps.js';
-import { callSteps$, errorOf } from './call.js';
+import { callSteps$ } from './call.js';
 import { canBeAsked } from './questions.js';
 import { outcomeStep$, toolResult$ } from './tool-results.js';
 
@@ -68,8 +68,6 @@ export const AWAIT_TASK_TOOL: Tool = {
     required: ['taskId'],
   },
 };
-
-const NO_SUCH_TASK = 'No task has that id. It may have expired.';
 
 interface NewTask {
   readonly app: AppHandle;

@@ -1,6 +1,7 @@
 import { catchError, map, of, type MonoTypeOperatorFunction, type Observable } from 'rxjs';
 import { isAnswer, toTesseronError } from '../../protocol/errors.js';
 import type { ActionDescriptor } from '../../protocol/host-shapes.js';
+import { withoutUndefined } from '../../protocol/json-values.js';
 import { EXACT, type CallToolResult } from '../../tools/mcp-shapes.js';
 import { jsonBytes, MAX_RESULT_BYTES, tooLarge } from '../../tools/results/message-size.js';
 import {
@@ -9,11 +10,11 @@ import {
   toToolError,
   toToolResult,
 } from '../../tools/results/tool-result.js';
-import { errorBodyOf, McpError } from '../errors.js';
+import { errorBodyOf, errorOf, McpError } from '../errors.js';
 import type { Outcome } from '../held/task-records.js';
 import type { Requester } from '../requester.js';
 import { resultStep, type Step } from '../steps.js';
-import { demandCapability, errorOf, hasHttpStatus } from './call.js';
+import { demandCapability, hasHttpStatus } from './call.js';
 
 /** The app's own output or error, for `mcpClient`. No model reads it, so nothing is cut. */
 function toExactResult(outcome: Outcome): CallToolResult {
@@ -21,9 +22,16 @@ function toExactResult(outcome: Outcome): CallToolResult {
   if (bytes > MAX_RESULT_BYTES)
     return toExactResult({ error: errorBodyOf(toTesseronError(tooLarge('The result', bytes))) });
   const copy = JSON.parse(JSON.stringify(outcome)) as Outcome;
-  return 'error' in copy
-    ? { content: [], isError: true, _meta: { [EXACT.error]: copy.error } }
-    : { content: [], _meta: { [EXACT.output]: copy.output ?? null } };
+  if ('error' in copy) return { content: [], isError: true, _meta: { [EXACT.error]: copy.error } };
+  const { output = null, isToolResult, notes } = copy;
+  return {
+    content: [],
+    _meta: withoutUndefined({
+      [EXACT.output]: output,
+      [EXACT.isToolResult]: isToolResult,
+      [EXACT.notes]: notes,
+    }),
+  };
 }
 
 /** A call's outcome as this client is shown it. `action` is undefined for a built-in tool. */

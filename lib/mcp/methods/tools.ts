@@ -34,7 +34,7 @@ import { paced } from './reports.js';
 import { AWAIT_TASK_TOOL, awaitTask$, startTask$ } from './tasks.js';
 import { asToolErrors, outcomeStep$ } from './tool-results.js';
 
-export const listTools: McpMethod = (params, { server, apps }) => {
+export const listTools: McpMethod = (params, { server, apps, isExact }) => {
   const { gateway, warn } = server.settings;
   const entries = gateway?.hidesActions ? [] : server.tools.list(apps);
   const own = (tool: Tool): { tool: Tool; bytes: number } => ({ tool, bytes: jsonBytes(tool) });
@@ -42,8 +42,9 @@ export const listTools: McpMethod = (params, { server, apps }) => {
     [
       ...(gateway?.builtInTools ?? []).map(({ tool }) => own(tool)),
       ...entries,
-      ...(server.cutResults.isOn ? [own(PAGING_TOOL)] : []),
-      ...(entries.some(({ action }) => action[TASK]) ? [own(AWAIT_TASK_TOOL)] : []),
+      // `mcpClient` follows cut results and tasks by itself.
+      ...(server.cutResults.isOn && !isExact ? [own(PAGING_TOOL)] : []),
+      ...(!isExact && entries.some(({ action }) => action[TASK]) ? [own(AWAIT_TASK_TOOL)] : []),
     ].map(({ tool, bytes }) => [tool, bytes]),
   );
   // Few agents ask for a second page of tools, so the first is as long as a message allows.
@@ -62,7 +63,15 @@ export const callTool: McpMethod = (params, requester) => {
   const name = textParam(params, 'name');
   const input = recordParam(params, 'arguments');
   const listed$ = (): Observable<Step> | undefined => {
-    const entry = gateway?.hidesActions ? undefined : server.tools.find(apps, name);
+    // `mcpClient` knows an action by its own name, which may be too long for a tool.
+    const [own] = requester.isExact ? apps.current.values() : [];
+    const action = own?.actions.get(name);
+    const entry =
+      own && action
+        ? { app: own, action }
+        : gateway?.hidesActions
+          ? undefined
+          : server.tools.find(apps, name);
     return (
       entry &&
       callAction$({ app: entry.app, name: entry.action.name, input }, requester, entry.action)

@@ -147,7 +147,13 @@ export function answerNode(
 export class OpenResponses {
   readonly #open = new Map<ServerResponse, Promise<unknown>>();
 
-  add(res: ServerResponse, answered: Promise<void>): void {
+  constructor(private readonly endpoint: Endpoint) {}
+
+  answer(req: IncomingMessage, res: ServerResponse, framed?: Framed): void {
+    // A proxy could send its next request just as the server closes an idle connection.
+    if (this.endpoint.shutdown.stopping$.ended && req.httpVersionMajor === 1)
+      res.setHeader('connection', 'close');
+    const answered = answerNode(this.endpoint, req, res, framed);
     this.#open.set(
       res,
       answered.then(() => this.#open.delete(res)),

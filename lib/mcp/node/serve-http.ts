@@ -4,14 +4,18 @@ import { isObservable, Observable, take } from 'rxjs';
 import { internalsOf, type App } from '../../core/app/app.js';
 import { ensure } from '../../protocol/errors.js';
 import { contained } from '../../util/contain.js';
+import { after } from '../../util/deadline.js';
 import { isLoopback } from '../../util/local-access.js';
 import { reportUnknownOptions } from '../../util/unknown-options.js';
 import { Endpoint } from '../http/endpoint.js';
 import { MCP_OPTION_NAMES, toPath, type McpOptions } from '../http/options.js';
-import { answerNode, OpenResponses } from './node-adapter.js';
+import { OpenResponses } from './node-adapter.js';
 
 /** Longer than a proxy keeps an idle connection, so that it never reuses one that is closing. */
 const KEEP_ALIVE_MS = 75_000;
+
+/** A request that is just arriving at the close gets its 503, which a proxy may pass to another replica. */
+const LAST_REQUESTS_MS = 100;
 
 /** What `serveHttp()` takes. */
 export interface HttpOptions extends McpOptions {
@@ -42,11 +46,11 @@ export function serveHttp(app: App, options: HttpOptions = {}): Observable<{ url
     const { stop$ } = options;
     ensure(!stop$ || isObservable(stop$), 'stop$', 'it must be an Observable');
     const endpoint = new Endpoint(app, options, path);
-    const responses = new OpenResponses();
+    const responses = new OpenResponses(endpoint);
     // Not an import, so that this entry point also loads where there is no Node.
     const { createServer } = process.getBuiltinModule('node:http');
     const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (req, res) =>
-      responses.add(res, answerNode(endpoint, req, res)),
+      responses.answer(req, res),
     );
     subscriber.add(() => server.close().closeAllConnections());
     subscriber.add(endpoint.shutdown);
@@ -59,7 +63,8 @@ export function serveHttp(app: App, options: HttpOptions = {}): Observable<{ url
     const stop = async (): Promise<void> => {
       await endpoint.shutdown.stop();
       await responses.end();
-      server.close(() => subscriber.complete()).closeAllConnections();
+      server.close(() => subscriber.complete());
+      subscriber.add(after(LAST_REQUESTS_MS, () => server.closeAllConnections()));
     };
     return stop$?.pipe(take(1)).subscribe({ next: () => void stop(), error: onError });
   });

@@ -8,7 +8,7 @@ import { result$ } from '../../core/running/result.js';
 import { METADATA_PATH, metadataPathOf } from '../../mcp/http/authentication.js';
 import { Endpoint } from '../../mcp/http/endpoint.js';
 import { MCP_OPTION_NAMES, toPath, type McpOptions } from '../../mcp/http/options.js';
-import { answerNode, OpenResponses } from '../../mcp/node/node-adapter.js';
+import { OpenResponses } from '../../mcp/node/node-adapter.js';
 import { ensure, type OnError } from '../../protocol/errors.js';
 import type { Shutdown } from '../../util/shutdown.js';
 import { reportUnknownOptions } from '../../util/unknown-options.js';
@@ -66,7 +66,7 @@ export class McpRoute {
   readonly #endpoint: Endpoint;
   readonly #path: string;
   readonly #otherPaths: string[];
-  readonly #responses = new OpenResponses();
+  readonly #responses: OpenResponses;
   #endUnusedConnections?: () => void;
 
   constructor(
@@ -82,6 +82,7 @@ export class McpRoute {
       authenticate:
         typeof authenticate === 'function' ? refusingAsNest(authenticate, onError) : authenticate,
     });
+    this.#responses = new OpenResponses(this.#endpoint);
     this.#path = routePath('http.path', path);
     this.#otherPaths = [
       ...(resourceMetadata ? [METADATA_PATH, metadataPathOf(resourceMetadata.resource)] : []),
@@ -121,10 +122,6 @@ export class McpRoute {
     this.#endUnusedConnections?.();
   }
 
-  readonly #serve: Serve = (request, req, res) => {
-    // A connection that falls idle after the server's `close` would hold it up.
-    if (this.shutdown.stopping$.ended && req.httpVersionMajor === 1)
-      res.setHeader('connection', 'close');
-    this.#responses.add(res, answerNode(this.#endpoint, req, res, { platformRequest: request }));
-  };
+  readonly #serve: Serve = (platformRequest, req, res) =>
+    this.#responses.answer(req, res, { platformRequest });
 }

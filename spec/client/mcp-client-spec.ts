@@ -1,0 +1,284 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { InMemoryTransport } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { toNodeHandler } from '@modelcontextprotocol/node';
+import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+import { expect } from 'chai';
+import { BehaviorSubject, firstValueFrom, NEVER, noop, take, tap, toArray } from 'rxjs';
+import { action, localClient, resource } from 'tesseron-rx';
+import { mcpClient, mount as mountTools } from 'tesseron-rx/client';
+import { mcpHandler } from 'tesseron-rx/mcp';
+import { testAgent } from 'tesseron-rx/testing';
+import * as z from 'zod';
+import {
+  as,
+  authenticate,
+  connect,
+  counted,
+  exchange,
+  MODERN,
+  modern,
+  mount,
+  serve,
+} from '../mcp/support.js';
+import { appOf, appWith, failureOf, until } from '../support/apps.js';
+import { afterTest, owned } from '../support/cleanup.js';
+import { png } from '../tools/images.js';
+
+const PIXEL = png().toString('base64');
+
+function clientOf(target, options?): any {
+  const client = mcpClient(target, options);
+  afterTest(() => client.close());
+  return client;
+}
+
+const call = (client, name, input?, options?) =>
+  firstValueFrom<any>(client.call$(name, input, options));
+
+function sdkServer() {
+  const server = new McpServer({ name: 'other', version: '1' });
+  const text = (said) => ({ type: 'text' as const, text: said });
+  server.registerTool('add.one', { inputSchema: z.object({ n: z.number() }) }, ({ n }) => ({
+    content: [text('x')],
+    structuredContent: { sum: n + 1 },
+  }));
+  server.registerTool('say', {}, () => ({ content: [text('5')] }));
+  server.registerTool('draw', {}, () => ({
+    content: [text('Here'), { type: 'image', mimeType: 'image/png', data: PIXEL }],
+  }));
+  server.registerTool('fail', {}, () => ({ isError: true, content: [text('Sold out')] }));
+  server.registerResource(
+    'settings',
+    'app://settings',
+    { mimeType: 'application/json' },
+    ({ href }) => ({ contents: [{ uri: href, mimeType: 'application/json', text: '{"a":1}' }] }),
+  );
+  return server;
+}
+
+const SDK_SERVERS = {
+  async 'over HTTP, in 2026'() {
+    const handler = createMcpHandler(sdkServer);
+    afterTest(() => handler.close());
+    return mount(toNodeHandler(handler));
+  },
+  async 'on a transport, in 2025'() {
+    const [near, far] = InMemoryTransport.createLinkedPair();
+    await sdkServer().connect(far as any);
+    return near;
+  },
+};
+
+describe('mcpClient, against a server that is not ours', () => {
+  for (const [how, start] of Object.entries(SDK_SERVERS))
+    it(`gives the structure, a lone text or the parts of the SDK's McpServer ${how}`, async () => {
+      const client = clientOf(await start());
+      expect(await call(client, 'add.one', { n: 1 })).to.deep.equal({ sum: 2 });
+      expect(await call(client, 'say')).to.equal('5');
+      expect((await call(client, 'draw')).map(({ type }) => type)).to.deep.equal(['text', 'image']);
+      expect(await failureOf(call(client, 'fail'))).to.include({
+        code: -32005,
+        message: 'Sold out',
+      });
+      expect(await firstValueFrom(client.read$('settings'))).to.deep.equal({ a: 1 });
+    });
+
+  it('carries the progress and the questions of server-everything, on stdio', async () => {
+    const args = ['node_modules/@modelcontextprotocol/server-everything/dist/index.js'];
+    const client = clientOf(
+      new StdioClientTransport({ command: process.execPath, args, stderr: 'ignore' }),
+    );
+    expect(await call(client, 'echo', { message: 'hi' })).to.equal('Echo: hi');
+    const percents = [];
+    await call(
+      client,
+      'trigger-long-running-operation',
+      { duration: 0.02, steps: 2 },
+      { onProgress: ({ percent }) => percents.push(percent) },
+    );
+    expect(percents).to.deep.equal([50, 100]);
+    await until(client.tools$, (tools) => 'trigger-sampling-request' in tools);
+    expect(
+      await call(
+        client,
+        'trigger-sampling-request',
+        { prompt: 'Hi' },
+        { onSample: () => 'Hello there' },
+      ),
+    ).to.include('Hello there');
+  });
+});
+
+describe('mcpClient, when things go wrong', () => {
+  it('says whether the server is down, refuses the token, or drops the stream, and never sends a call twice', async () => {
+    let runs = 0;
+    const app = appWith((_, ctx) => (runs++, ctx.progress({}), NEVER));
+    const { url, subscription } = await serve(app, { authenticate });
+    expect(await failureOf(call(clientOf(url, { headers: as('nobody') }), 'run'))).to.include({
+      code: -32009,
+    });
+    const client = clientOf(url, { headers: as('ann') });
+    const dropped = await failureOf(
+      call(client, 'run', {}, { onProgress: () => subscription.unsubscribe() }),
+    );
+    const down = await failureOf(call(client, 'run'));
+    expect([dropped.code, down.code, runs]).to.deep.equal([-32010, -32010, 1]);
+    expect(dropped.message).to.include('dropped the stream');
+    expect(down.message).to.include('cannot be reached');
+  });
+
+  it("sends a call's own headers, and the arguments that a tool wants in headers", async () => {
+    const input = {
+      type: 'object',
+      properties: { region: { type: 'string', 'x-mcp-header': 'Region' } },
+    };
+    const { url } = await serve(
+      appWith(({ region }, ctx) => `${ctx.principal.id} in ${region}`, { input }),
+      { authenticate },
+    );
+    const client = clientOf(url, { authProvider: { token: async () => 'ann' } });
+    expect(await call(client, 'run', { region: 'größe' })).to.equal('ann in größe');
+    expect(
+      await call(client, 'run', { region: 'eu' }, { headers: { Authorization: 'Bearer bob' } }),
+    ).to.equal('bob in eu');
+    expect(await call(clientOf(url), 'run', { region: 'eu' }, { headers: as('cy') })).to.equal(
+      'cy in eu',
+    );
+  });
+
+  for (const era of ['2025', '2026'])
+    it(`watches on when a ${era} server is back, and reads again`, async () => {
+      const handlerOf = (value) =>
+        mcpHandler(appOf(resource({ name: 'live', source: new BehaviorSubject(value) })), {
+          drainMs: 0,
+        });
+      let handler = handlerOf('before');
+      afterTest(() => handler.close());
+      const url = await mount((req, res) =>
+        era === '2025' && req.headers['mcp-method']
+          ? res.writeHead(400).end()
+          : handler.node(req, res),
+      );
+      async function restart() {
+        await handler.close();
+        handler = handlerOf('after');
+      }
+      const values$ = clientOf(url)
+        .watch$('live')
+        .pipe(
+          tap((value) => value === 'before' && restart()),
+          take(2),
+          toArray(),
+        );
+      expect(await firstValueFrom(values$)).to.deep.equal(['before', 'after']);
+    });
+
+  it('keeps no process alive after close()', async () => {
+    const { url } = await serve(appOf(resource({ name: 'live', source: new BehaviorSubject(1) })));
+    const code = `import { mcpClient } from 'tesseron-rx/client';
+      const client = mcpClient('${url}');
+      client.watch$('live').subscribe({ next: () => client.close(), error() {} });`;
+    const child = spawn(process.execPath, ['--import=tsx', '--input-type=module', '-e', code], {
+      stdio: 'inherit',
+    });
+    afterTest(() => child.kill());
+    expect(await once(child, 'exit')).to.deep.equal([0, null]);
+  });
+
+  it('refuses what is no URL', () => {
+    for (const wrong of ['localhost:3000', '', undefined, 'ws://localhost'])
+      expect(() => mcpClient(wrong)).to.throw('http or https URL');
+  });
+});
+
+describe('mount', () => {
+  const offering = (app, name) => until(localClient(app).tools$, (tools) => name in tools);
+
+  it("passes on an upstream's images and errors as they are, under our middleware and scopes", async () => {
+    const app = appOf(action({ name: 'up_say', handler: () => 'ours' }));
+    const seen = [];
+    app.use(({ action }, next) => (seen.push(action.name), next()));
+    owned(
+      mountTools(app, clientOf(await SDK_SERVERS['over HTTP, in 2026']()), {
+        prefix: 'up_',
+        only: ['draw', 'fail', 'say', 'add.one'],
+        scopes: ['up'],
+      }),
+    );
+    await offering(app, 'up_fail');
+    const { url } = await serve(app, { authenticate });
+    const agent = await connect(MODERN, url, { token: 'ann:up' });
+    expect((await agent.call('up_draw')).content[1]).to.deep.equal({
+      type: 'image',
+      mimeType: 'image/png',
+      data: PIXEL,
+    });
+    expect(await agent.failure('up_fail')).to.equal('Sold out');
+    expect((await agent.call('up_add_one', { n: 1 })).structuredContent).to.deep.equal({ sum: 2 });
+    expect([await agent.text('up_say'), app.errors[0].message]).to.satisfy(
+      ([text, warning]) => text === 'ours' && warning.includes('already'),
+    );
+    expect(
+      (await exchange(url, modern('tools/call', { name: 'up_draw' }, as('bob')))).status,
+    ).to.equal(403);
+    expect(seen).to.deep.equal(['up_draw', 'up_fail', 'up_add_one', 'up_say']);
+  });
+
+  it("passes on progress, logs, questions and cancels, and never the caller's token", async () => {
+    const work$ = counted(NEVER);
+    async function handler({ waits }, ctx) {
+      ctx.progress({ percent: 30 });
+      ctx.log('Upstream');
+      return waits ? work$ : [ctx.principal.id, await ctx.confirm('?'), await ctx.sample('?')];
+    }
+    const upstream = await serve(appWith(handler), { authenticate });
+    const app = appOf();
+    owned(mountTools(app, clientOf(upstream.url, { headers: as('service') })));
+    await offering(app, 'run');
+    const client = clientOf((await serve(app, { authenticate })).url, {
+      headers: as('ann'),
+      onElicit: () => ({ action: 'accept' }),
+      onSample: () => 'said',
+    });
+    const heard = [];
+    const output = await call(
+      client,
+      'run',
+      {},
+      {
+        onProgress: ({ percent }) => heard.push(percent),
+        onLog: ({ message }) => heard.push(message),
+      },
+    );
+    expect([output, heard]).to.deep.equal([
+      ['service', true, 'said'],
+      [30, 'Upstream'],
+    ]);
+    const calling = client.call$('run', { waits: true }).subscribe();
+    await work$.has(1);
+    calling.unsubscribe();
+    await work$.has(0);
+  });
+
+  it('follows the list, fails only its own tools while the upstream is away, and ends when unsubscribed', async () => {
+    const [upstream, app] = [
+      appWith(() => 1),
+      appOf(action({ name: 'own', handler: () => 'fine' })),
+    ];
+    const { url, subscription } = await serve(upstream);
+    const mounted = owned(mountTools(app, clientOf(url)));
+    await offering(app, 'run');
+    upstream.register(action({ name: 'late', handler: noop }));
+    await offering(app, 'late');
+    subscription.unsubscribe();
+    const agent = testAgent(app);
+    expect([(await failureOf(agent.call('run'))).code, await agent.call('own')]).to.deep.equal([
+      -32010,
+      'fine',
+    ]);
+    mounted.unsubscribe();
+    expect(agent.actions.map(({ name }) => name)).to.deep.equal(['own']);
+  });
+});

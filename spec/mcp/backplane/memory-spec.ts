@@ -1,0 +1,4 @@
+import { memoryBackplane } from '../../../lib/mcp/backplane/memory.js';
+import { describeReplicas } from '../replicas-suite.js';
+
+describeReplicas('the backplane in memory', memoryBackplane);
