@@ -82,6 +82,8 @@ export class RedisJobs extends Subscription {
         lockDuration: LOCK_MS,
         skipLockRenewal: true,
         stalledInterval: 1000,
+        // In seconds: how long a job can go unnoticed if its wake-up went to a replica that is frozen.
+        drainDelay: 1,
         // The record counts a task's attempts.
         maxStalledCount: Number.MAX_SAFE_INTEGER,
       },
@@ -89,12 +91,11 @@ export class RedisJobs extends Subscription {
     // `Connections` reports an outage, once.
     worker.on('error', noop);
     worker.on('completed', () => this.#renewKeys());
-    // `close` would wait for ever for a Redis that is away.
-    this.add(() => {
-      worker.close(true).catch(noop);
-      hangUp(connection);
-    });
-    return new Subscription(() => void worker.pause(true).catch(noop));
+    // `close` lets the open jobs end. Nothing waits for it, since it hangs while Redis is away.
+    const taking = new Subscription(() => void worker.close().catch(noop));
+    this.add(taking);
+    this.add(() => hangUp(connection));
+    return taking;
   }
 
   get #queuePrefix(): string {

@@ -48,6 +48,15 @@ export function shopApp() {
       },
     }),
     action({
+      name: 'ask',
+      handler: async (_, ctx) => ({ agreed: await ctx.confirm('Delete everything?') }),
+    }),
+    action({
+      name: 'export',
+      task: { waitMs: 500 },
+      handler: () => timer(2000).pipe(map(() => ({ rows: 7 }))),
+    }),
+    action({
       name: 'wait',
       timeoutMs: 2 * SILENCE_MS,
       handler: () => timer(SILENCE_MS).pipe(map(() => 'waited')),

@@ -13,6 +13,13 @@ for (const program of PROGRAMS) {
       expect((await shop.run('whoami')).text).to.equal('{"user":"user-1"}');
     });
 
+    it('finishes a task that outlasts waitMs', async () => {
+      let { text } = await shop.run('export');
+      const taskId = /[\da-f]{8}-[\da-f-]{27}/.exec(text)[0];
+      while (text.includes(taskId)) ({ text } = await shop.run('tesseron__await_task', { taskId }));
+      expect(text).to.equal('{"rows":7}');
+    });
+
     itShowsResults(program, () => shop);
   });
 }

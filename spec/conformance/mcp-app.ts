@@ -1,6 +1,26 @@
 // The tools, prompts and resources that the official MCP suite asks for by name.
-import { concatMap, finalize, from, interval, map, take, tap, toArray } from 'rxjs';
-import { action, createApp, prompt, resource } from 'tesseron-rx';
+import {
+  concatMap,
+  finalize,
+  forkJoin,
+  from,
+  interval,
+  map,
+  take,
+  tap,
+  throwError,
+  timer,
+  toArray,
+} from 'rxjs';
+import {
+  action,
+  createApp,
+  ErrorCode,
+  prompt,
+  resource,
+  TesseronError,
+  toolResult,
+} from 'tesseron-rx';
 import * as z from 'zod';
 
 const PIXEL =
@@ -45,6 +65,8 @@ const logSteps = (_, ctx) =>
 
 const tool = (name, handler, input?) =>
   action({ name: `test_${name}`, description: `The suite's ${name}`, input, handler });
+const task = (name, handler) =>
+  action({ name, description: `The suite's ${name}`, task: true, handler });
 const template = (name, handler, settings = {}) =>
   prompt({ name: `test_${name}`, description: `The suite's ${name}`, handler, ...settings });
 const data = (path, settings) =>
@@ -103,6 +125,25 @@ app.register(
     ),
   ),
 
+  action({
+    name: 'greet',
+    input: z.object({ name: z.string() }),
+    handler: ({ name }) => `Hello, ${name}!`,
+  }),
+  task('slow_compute', ({ seconds = 0 }) => timer(seconds * 1000).pipe(map(() => 'Computed'))),
+  task('failing_job', () =>
+    timer(100).pipe(
+      map(() => toolResult({ content: [{ type: 'text', text: 'Failed' }], isError: true })),
+    ),
+  ),
+  task('protocol_error_job', () =>
+    throwError(() => new TesseronError(ErrorCode.InternalError, 'Broken')),
+  ),
+  task('confirm_delete', (_, ctx) =>
+    ctx.elicitAs$(z.object({ confirm: z.boolean().optional() }), 'Delete it?'),
+  ),
+  task('multi_input', (_, ctx) => forkJoin([askName(_, ctx), ctx.confirm$('Go on?')])),
+  task('test_tool_with_task', askName),
   template('simple_prompt', () => 'Say hello'),
   template('prompt_with_arguments', ({ arg1, arg2 }) => `Compare ${arg1} with ${arg2}`, {
     input: z.object({ arg1: z.string(), arg2: z.string() }),

@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -10,6 +9,7 @@ import { expect } from 'chai';
 import { filter, map, ReplaySubject, skip } from 'rxjs';
 import { until } from '../support/apps.js';
 import { docFiles } from '../support/doc-code.js';
+import { freePort } from '../support/redis.js';
 
 /** Shorter than nginx's own 60 s, which docs/nginx.conf leaves alone. */
 export const READ_TIMEOUT_MS = 8000;
@@ -28,10 +28,10 @@ function start(command, args, env, output) {
   return { child, lines, lines$, exited, signal };
 }
 
-export async function startReplica(name, port = 0) {
+export async function startReplica(name, port = 0, moreEnv = {}) {
   const docCode = pathToFileURL(docFiles.find((path) => /deploying.serve\.ts$/.test(path))).href;
   const args = ['--import=tsx', 'spec/deploy/replica.ts', name, docCode];
-  const env = { HOST: '127.0.0.1', PORT: port };
+  const env = { HOST: '127.0.0.1', PORT: port, ...moreEnv };
   const { child, lines, lines$, exited, signal } = start(process.execPath, args, env, 'stdout');
   child.stderr.pipe(process.stderr);
   const [, url] = ((await until(lines$)) as string).split(' ');
@@ -45,6 +45,7 @@ export async function startReplica(name, port = 0) {
     signal,
     hasExited: () => child.exitCode !== null || child.signalCode !== null,
     release: () => child.kill('SIGUSR2'),
+    events: () => lines.filter(isEvent).map((line) => JSON.parse(line)),
     /** The first such event from now on. */
     next: (type, actionName): Promise<any> =>
       until(
@@ -63,21 +64,17 @@ export async function startReplica(name, port = 0) {
   };
 }
 
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as any;
-  await once(server.close(), 'close');
-  return port;
-}
-
-/** Runs docs/nginx.conf, with nothing changed but its three addresses. */
-export async function startNginx([first, second]) {
+/** Runs docs/nginx.conf with other addresses. With two replicas, it routes as the file says to without Redis. */
+export async function startNginx([first, second, third = undefined]) {
   const address = `127.0.0.1:${await freePort()}`;
   const addresses = {
     'listen 8080;': `listen ${address};`,
     'server 127.0.0.1:3001 ': `server 127.0.0.1:${first.port} `,
     'server 127.0.0.1:3002 ': `server 127.0.0.1:${second.port} `,
+    'server 127.0.0.1:3003 max_fails=0;': third
+      ? `server 127.0.0.1:${third.port} max_fails=0;`
+      : '',
+    '# hash ': third ? '# hash ' : 'hash ',
   };
   let settings = readFileSync('docs/nginx.conf', 'utf8');
   for (const [documented, actual] of Object.entries(addresses)) {

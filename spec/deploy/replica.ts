@@ -1,5 +1,16 @@
 // One replica, served by the code in docs/deploying.md. It prints its calls' events.
-import { firstValueFrom, fromEvent, map, NEVER, take, timer } from 'rxjs';
+import {
+  concatMap,
+  defaultIfEmpty,
+  firstValueFrom,
+  fromEvent,
+  map,
+  NEVER,
+  range,
+  take,
+  tap,
+  timer,
+} from 'rxjs';
 import { action, createApp, resource } from 'tesseron-rx';
 import * as z from 'zod';
 
@@ -35,6 +46,36 @@ app.register(
     name: 'measure',
     input: z.object({ text: z.string() }),
     handler: ({ text }) => text.length,
+  }),
+  action({
+    name: 'pay',
+    concurrency: 'exhaust',
+    handler: (_, ctx) => {
+      const print = (type) =>
+        console.log(JSON.stringify({ type, id: ctx.invocationId, at: Date.now() }));
+      return timer(40).pipe(
+        tap({ subscribe: () => print('took turn'), finalize: () => print('left turn') }),
+      );
+    },
+  }),
+  action({
+    name: 'once',
+    task: { waitMs: 200 },
+    handler: () => timer(600).pipe(map(() => 'done')),
+  }),
+  action({
+    name: 'count',
+    task: { checkpoint: z.int(), attempts: 20, waitMs: 200 },
+    handler: (_, { task }) =>
+      range((task.saved ?? 0) + 1, 10 - (task.saved ?? 0)).pipe(
+        concatMap((n) => timer(150).pipe(concatMap(() => task.save$(n)))),
+        defaultIfEmpty(10),
+      ),
+  }),
+  resource({
+    name: 'clock',
+    uri: 'replica://clock',
+    source: timer(0, 200).pipe(map(() => Date.now())),
   }),
   resource({ name: 'releases', uri: 'replica://releases', source: released$, read: () => name }),
 );

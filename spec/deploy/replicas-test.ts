@@ -12,7 +12,7 @@ import {
 } from '../mcp/support.js';
 import { READ_TIMEOUT_MS, startNginx, startReplica } from './processes.js';
 
-describe('two replicas behind docs/nginx.conf', () => {
+describe('two replicas with no backplane, behind docs/nginx.conf with sticky routing', () => {
   let nginx, url, a, b;
   /** Two tokens of one principal, by the replica that each leads to. */
   const tokens: any = {};
@@ -35,11 +35,11 @@ describe('two replicas behind docs/nginx.conf', () => {
     return { answer };
   }
 
-  /** A signal is heard some time after it is sent. */
+  /** A signal is heard some time after it is sent. nginx would take the call to the other replica. */
   async function drain(replica) {
     replica.signal('SIGTERM');
     for (;;) {
-      const answer = await call('where', tokens[replica.name]);
+      const answer = await exchange(replica.url, request('where', tokens[replica.name]));
       if (answer.status !== 200) return answer;
     }
   }
@@ -128,7 +128,7 @@ describe('two replicas behind docs/nginx.conf', () => {
       const answer = accepting((await call('ask', tokens.a)).result);
       const { error } = await call('ask', tokens.b, answer);
       expect(error.code).to.equal(-32602);
-      expect(error.message).to.include('the call waits on another replica');
+      expect(error.message).to.include('another replica that shares no backplane');
       const printed = [a.next('settled', 'ask'), b.next('settled', 'where')];
       expect(textOf((await call('ask', tokens.a, answer)).result)).to.equal('a');
       await Promise.all([where(tokens.b), ...printed]);

@@ -1,5 +1,5 @@
-import { request as httpRequest } from 'node:http';
 import { once } from 'node:events';
+import { request as httpRequest } from 'node:http';
 import {
   Body,
   Catch,
@@ -13,11 +13,24 @@ import {
   UseGuards,
   UseInterceptors,
 } from '@nestjs/common';
-import { APP_GUARD, BaseExceptionFilter, REQUEST } from '@nestjs/core';
+import { APP_FILTER, APP_GUARD, BaseExceptionFilter, REQUEST } from '@nestjs/core';
+import { ThrottlerGuard, ThrottlerModule } from '@nestjs/throttler';
 import { expect } from 'chai';
-import { BehaviorSubject, NEVER, noop, ReplaySubject, Subject, take } from 'rxjs';
+import {
+  BehaviorSubject,
+  firstValueFrom,
+  NEVER,
+  noop,
+  ReplaySubject,
+  Subject,
+  switchMap,
+  take,
+  throwError,
+} from 'rxjs';
 import { resource } from 'tesseron-rx';
 import { AgentAction, AgentPrompt, AgentResource } from 'tesseron-rx/nest';
+import { testAgent } from 'tesseron-rx/testing';
+import { WITH_TASKS } from '../mcp/replicas.js';
 import {
   as,
   authenticate,
@@ -165,6 +178,121 @@ for (const [platform, Adapter] of Object.entries(PLATFORMS)) {
       await (await connect(MODERN, url, { token: 'bob' })).subscribe('order://1');
       await exchange(url, callOf('reveal', {}, as('ada')));
       expect(await until(tokens$)).to.equal('bob');
+    });
+
+    it('guards each call with its own request, behind a middleware that waits on a shared Subject', async () => {
+      const gate$ = new Subject<void>();
+      const waiting$ = counted(gate$.pipe(take(1)));
+      const { url, app } = await serve(
+        {
+          secret: [AgentAction(), UseGuards(adaOnly), () => 'for Ada'],
+          open: [AgentAction(), () => gate$.next()],
+        },
+        { authenticate },
+      );
+      app.use(({ action }, next) =>
+        action.name === 'secret' ? waiting$.pipe(switchMap(next)) : next(),
+      );
+      const bobs = exchange(url, callOf('secret', {}, as('bob')));
+      await waiting$.has(1);
+      await exchange(url, callOf('open', {}, as('ada')));
+      expect((await bobs).result.content[0].text).to.include('Forbidden');
+    });
+
+    it('runs the real throttler, which writes to the response', async () => {
+      const { url } = await start(Adapter, {
+        imports: [ThrottlerModule.forRoot([{ ttl: 60_000, limit: 2 }])],
+        providers: [Echo, { provide: APP_GUARD, useClass: ThrottlerGuard }],
+      });
+      const texts = [];
+      for (let n = 0; n < 3; n++)
+        texts.push((await exchange(url, callOf('echo'))).result.content[0].text);
+      expect(texts.slice(0, 2)).to.deep.equal(['0 characters', '0 characters']);
+      expect(texts[2]).to.include('Too Many Requests');
+    });
+
+    it("gives 401 for authenticate's UnauthorizedException, and not found for a resource's NotFoundException", async () => {
+      const refuse = (request) =>
+        authenticate(request) ?? Promise.reject(new UnauthorizedException());
+      const missing = () => Promise.reject(new NotFoundException());
+      const { url, origin } = await serve(
+        { order: [AgentResource({ uri: 'order://{id}' }), missing] },
+        { authenticate: refuse, health: '/ready' },
+      );
+      const read = (headers) =>
+        exchange(url, modern('resources/read', { uri: 'order://1' }, headers));
+      expect((await read({})).status).to.equal(401);
+      expect((await read(as('ada'))).error).to.deep.include({
+        code: -32602,
+        data: { uri: 'order://1' },
+      });
+      expect((await fetch(`${origin}/ready`)).status).to.equal(200);
+    });
+
+    it('runs the guards of a task once, before it is stored, and shows its title', async () => {
+      let checks = 0;
+      const guard = { canActivate: (context) => (checks++, adaOnly.canActivate(context)) };
+      const { url } = await serve(
+        {
+          run: [
+            AgentAction({ task: true, title: 'Run' }),
+            UseGuards(guard),
+            (_, ctx) => ctx.task.attempt,
+          ],
+        },
+        { authenticate },
+      );
+      const refused = await exchange(
+        url,
+        modern('tools/call', { name: 'run', _meta: WITH_TASKS }, as('bob')),
+      );
+      expect(refused.result).to.include({ isError: true, resultType: 'complete' });
+      expect((await exchange(url, callOf('run', {}, as('ada')))).result.content[0].text).to.equal(
+        '1',
+      );
+      expect([
+        checks,
+        (await exchange(url, modern('tools/list', {}, as('ada')))).result.tools[0].title,
+      ]).to.deep.equal([2, 'Run']);
+    });
+
+    it('logs a masked error once, from a call and from a watch', async () => {
+      const Filter = classOf(
+        { catch: [noop] },
+        { on: [Catch(NotFoundException), Injectable({ scope: Scope.REQUEST })] },
+      );
+      const methods = {
+        run: [AgentAction(), boom],
+        live: [AgentResource(), () => throwError(boom)],
+      };
+      const { url, errors, errorLines } = await start(Adapter, {
+        providers: [classOf(methods), { provide: APP_FILTER, useClass: Filter }],
+      });
+      await exchange(url, callOf('run'));
+      expect([errors.length, errorLines]).to.deep.equal([1, []]);
+      const agent = await connect(MODERN, url);
+      await agent.subscribe('tesseron://shop/live');
+      while (errors.length < 2) await new Promise(setImmediate);
+      expect([errors.length, errorLines]).to.deep.equal([2, []]);
+    });
+
+    it('keeps the turn of a cancelled async method until it has settled, behind an interceptor too', async () => {
+      const [gate$, starts] = [new Subject<void>(), []];
+      const interceptor = { intercept: (_, next) => next.handle() };
+      const deposit = async ({ n }) => (starts.push(n), n === 1 && (await firstValueFrom(gate$)));
+      const { app } = await serve({
+        run: [AgentAction({ concurrency: 'concat' }), UseInterceptors(interceptor), deposit],
+      });
+      const agent = testAgent(app);
+      const first = agent.call('run', { n: 1 });
+      while (starts.length === 0) await new Promise(setImmediate);
+      first.cancel();
+      const second = agent.call('run', { n: 2 });
+      await new Promise(setImmediate);
+      expect(starts).to.deep.equal([1]);
+      gate$.next();
+      await second;
+      expect(starts).to.deep.equal([1, 2]);
     });
 
     it("hands on the platform's own request, after the application's middleware", async () => {

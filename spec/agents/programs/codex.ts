@@ -71,3 +71,9 @@ export const codexWithCode = {
         for (const part of result.content) part.type === 'image' ? image(part) : text(part.text);`,
     }),
 };
+
+/** It accepts a form with no fields by itself, and declines any other. */
+export const codexThatNeverAsks = {
+  ...codexWithFunctions,
+  ...codex('model = "scripted"\napproval_policy = "never"\nsandbox_mode = "danger-full-access"'),
+};
