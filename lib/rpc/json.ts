@@ -14,18 +14,26 @@ export function parseFrame(message: string | Uint8Array | ArrayBuffer): unknown 
   }
 }
 
+const mayHaveParts = (value: unknown): boolean =>
+  typeof value === 'object' || typeof value === 'bigint';
+
 /** The path to an object that lies too deep, if there is one. A cycle always leads too deep. */
 function pathTooDeep(value: unknown, levelsLeft: number): unknown[] | undefined {
-  if (typeof value !== 'object' && typeof value !== 'bigint') return undefined;
   const json = jsonOf(value);
   if (typeof json === 'bigint') throw new TypeError('JSON cannot carry a BigInt');
   if (typeof json !== 'object' || json === null) return undefined;
   if (levelsLeft === 0) return [value];
-  for (const part of Array.isArray(json) ? json : Object.values(json)) {
-    const path = pathTooDeep(part, levelsLeft - 1);
-    if (path) return [value, ...path];
+
+  let path: unknown[] | undefined;
+  if (Array.isArray(json)) {
+    for (const item of json) if (mayHaveParts(item)) path ??= pathTooDeep(item, levelsLeft - 1);
+  } else {
+    for (const key in json) {
+      const field = (json as Record<string, unknown>)[key];
+      if (mayHaveParts(field)) path ??= pathTooDeep(field, levelsLeft - 1);
+    }
   }
-  return undefined;
+  return path && [value, ...path];
 }
 
 /** Why a frame cannot travel as JSON, if it cannot. */

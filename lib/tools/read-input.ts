@@ -15,6 +15,7 @@ import {
 import { CLIENT_FIELD, respelled } from '../schema/values/field-spelling.js';
 import { casesFor, likelyCases, type Fields } from '../schema/values/map-objects.js';
 import { readString, standsForNothing } from '../schema/values/read-string.js';
+import { memoize } from '../util/memoize.js';
 import { fieldNamesOf, namesField, publishedPath, type FieldNames } from './listing/field-names.js';
 
 interface Reading {
@@ -52,10 +53,15 @@ export function readField(
   return readValue(typed, expected, [...path], reading);
 }
 
-function startReading(inputSchema: JsonSchema): Reading {
+const preparedFor = memoize((inputSchema: JsonSchema) => {
   const schema = asDraft2020(inputSchema);
   const expect = expectationsIn(schema);
-  return { root: expect(schema), expect, names: fieldNamesOf(inputSchema), ignored: [] };
+  return { root: expect(schema), expect, names: fieldNamesOf(inputSchema) };
+});
+
+function startReading(inputSchema: JsonSchema): Reading {
+  const { root, expect, names } = preparedFor(inputSchema);
+  return { root, expect, names, ignored: [] };
 }
 
 function readValue(given: unknown, expected: Expectation, path: Path, reading: Reading): unknown {
@@ -76,8 +82,10 @@ function readObject(given: object, cases: Expectation, path: Path, reading: Read
   const likely = likelyCases(named, place, (tag, expected, name) =>
     typeof tag === 'string' ? readString(tag, expected, [...path, name]) : tag,
   );
-  const fields = new Map(Object.entries(named));
-  for (const [name, value] of fields) {
+  // A spread keeps a field named `__proto__` as a field, and so do the assignments to it below.
+  const fields = { ...named };
+  for (const name of Object.keys(fields)) {
+    const value = fields[name];
     const expected = expectedOfField(likely, name, reading.expect);
     const isClientField = path.length === 0 && name === CLIENT_FIELD;
     const owners = likely.filter((object) => declares(object, name));
@@ -85,12 +93,12 @@ function readObject(given: object, cases: Expectation, path: Path, reading: Read
       owners.length > 0
         ? standsForNothing(value, expected) && !owners.some((object) => requires(object, name))
         : isClientField;
-    if (isLeftOut) fields.delete(name);
+    if (isLeftOut) delete fields[name];
     else if (likely.every((object) => ignores(object, name)))
       reading.ignored.push(shown([...path, name], reading));
-    else fields.set(name, readValue(value, expected, [...path, name], reading));
+    else fields[name] = readValue(value, expected, [...path, name], reading);
   }
-  return Object.fromEntries(fields);
+  return fields;
 }
 
 function underOriginalNames(
@@ -99,6 +107,7 @@ function underOriginalNames(
   path: Path,
   { names }: Reading,
 ): Fields {
+  if (names.original.size === 0) return given as Fields;
   const fields = new Map<string, unknown>();
   for (const [key, value] of Object.entries(given)) {
     const original = names.original.get(key) ?? key;

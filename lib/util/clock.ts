@@ -5,9 +5,9 @@ import { asyncScheduler } from 'rxjs';
  * is set. Under a TestScheduler it is virtual time, whichever way in the test uses.
  */
 export function now(): number {
+  // A scheduler reads the wall clock, unless a TestScheduler has given it another.
   const before = Date.now();
   const scheduled = asyncScheduler.now();
-  // A scheduler reads the wall clock, unless a TestScheduler has given it another.
-  const isWallClock = before <= scheduled && scheduled <= Date.now();
+  const isWallClock = scheduled === before || (before < scheduled && scheduled <= Date.now());
   return isWallClock ? performance.timeOrigin + performance.now() : scheduled;
 }

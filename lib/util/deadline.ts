@@ -30,8 +30,11 @@ export class Countdown {
   #expire: (() => void) | undefined;
   #timer: Subscription | undefined;
 
-  constructor(readonly ms: number) {
-    this.#endsAt = now() + ms;
+  constructor(
+    readonly ms: number,
+    startedAt = now(),
+  ) {
+    this.#endsAt = startedAt + ms;
   }
 
   get hasPassed(): boolean {

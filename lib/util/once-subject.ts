@@ -9,7 +9,7 @@ type Listener<T> = Omit<Observer<T>, 'error'>;
  */
 export class OnceSubject<T> extends Observable<T> {
   readonly #listeners = new Set<Listener<T>>();
-  #values?: [T] | [];
+  #values: [T] | [] | undefined;
 
   constructor() {
     super((subscriber) => this.listen(subscriber));
@@ -53,21 +53,25 @@ export class OnceSubject<T> extends Observable<T> {
 /** The end of something, to look at and to listen for. */
 export type Ending = Pick<OnceSubject<unknown>, 'ended' | 'value' | 'listen'>;
 
-/** Has ended as soon as one of these has, even for a listener that is yet to be told. */
-export function firstOf(...endings: Ending[]): Ending {
-  return {
-    get ended() {
-      return endings.some(({ ended }) => ended);
-    },
-    get value() {
-      return endings.find(({ ended }) => ended)?.value;
-    },
-    listen(listener) {
-      const stops = endings.map((ending) => ending.listen(listener));
-      return () => stops.forEach((stop) => stop());
-    },
-  };
+class FirstEnding implements Ending {
+  constructor(private readonly endings: Ending[]) {}
+
+  get ended(): boolean {
+    return this.endings.some(({ ended }) => ended);
+  }
+
+  get value(): unknown {
+    return this.endings.find(({ ended }) => ended)?.value;
+  }
+
+  listen(listener: Listener<unknown>): () => void {
+    const stops = this.endings.map((ending) => ending.listen(listener));
+    return () => stops.forEach((stop) => stop());
+  }
 }
+
+/** Has ended as soon as one of these has, even for a listener that is yet to be told. */
+export const firstOf = (...endings: Ending[]): Ending => new FirstEnding(endings);
 
 export const ended$ = (ending: Ending): Observable<unknown> =>
   new Observable((subscriber) => ending.listen(subscriber));

@@ -8,12 +8,13 @@ import { compilerOptions } from '../support/type-errors.js';
 const EXPORTS = {
   'tesseron-rx': {
     values:
-      'ActionContext ErrorCode TesseronError action createApp progressCeiling resource session awaitDispatch prompt record',
+      'ActionContext ErrorCode TesseronError action createApp progressCeiling resource session awaitDispatch prompt record toolResult localClient',
     types: `Action ActionOptions Agent Annotations App AppOptions CancellationReason Capabilities Concurrency
       ConfirmOptions ElicitOptions Frame HandlerResult HostState InvocationEvent JsonSchema Limits LogLevel LogOptions
       Middleware MiddlewareCall ProgressUpdate QuestionOptions Resource ResourceOptions SampleOptions SessionOptions
       AwaitDispatchOptions Dialog DialogOptions DialogQuestion Principal Prompt PromptMessage
-      PromptOptions RecordOptions TraceEntry`,
+      PromptOptions RecordOptions TraceEntry
+      Task TaskContext TaskOptions ToolResult Icon Client CallOptions ClientOptions ClientTool LocalClientOptions`,
   },
   'tesseron-rx/node': { values: 'listen', types: 'Claim Endpoint ListenOptions ListenState' },
   'tesseron-rx/browser': { values: 'connect', types: 'ConnectOptions' },
@@ -21,12 +22,19 @@ const EXPORTS = {
   'tesseron-rx/testing': {
     values: `marbleSession assertFrames testAgent
       accept cancel claimed decline dismiss invoke read refuse sampled subscribe unsubscribe welcome
-      acknowledged actionsChanged elicitation error hello log progress resourcesChanged result sampling updated value`,
-    types: 'Addressed MarbleOptions TestAgent TestAgentOptions TestCall',
+      acknowledged actionsChanged elicitation error hello log progress resourcesChanged result sampling updated value marbleMcp mcp`,
+    types: 'Addressed MarbleOptions MarbleMcpOptions TestAgent TestAgentOptions TestCall',
   },
   'tesseron-rx/mcp': {
-    values: 'mcpHandler serveHttp serveStdio',
-    types: 'HttpOptions McpHandler McpLimits McpOptions ResourceMetadata StdioOptions',
+    values: 'mcpHandler mcpSession serveHttp serveStdio',
+    types:
+      'Backplane HttpOptions McpHandler McpLimits McpOptions McpSessionOptions ResourceMetadata StdioOptions',
+  },
+  'tesseron-rx/redis': { values: 'redisBackplane', types: 'RedisBackplaneOptions RedisClient' },
+  'tesseron-rx/client': { values: 'mcpClient mount', types: 'McpClientOptions MountOptions' },
+  'tesseron-rx/react': {
+    values: 'useAction useConnection useResource',
+    types: 'UseResourceOptions',
   },
   'tesseron-rx/nest': {
     values: 'AgentAction AgentPrompt AgentResource TESSERON_APP TesseronModule',
@@ -44,12 +52,17 @@ const EXPORTS = {
   'tesseron-rx/zod3': { values: 'fromZod3', types: '' },
 };
 
+const OF_MCP = String.raw`@opentelemetry/api$|image-meta$|@noble/hashes/`;
 const EXTRA_PACKAGES = {
   node: /^(node:|ws$)/,
   bridge: /^(node:|ws$)/,
   zod3: /^zod-to-json-schema$/,
-  mcp: /^(node:|@modelcontextprotocol\/server|@opentelemetry\/api$|image-meta$)/,
-  nest: /^(node:|ws$|@modelcontextprotocol\/server|@opentelemetry\/api$|image-meta$|@nestjs\/(common|core))/,
+  mcp: new RegExp(`^(${OF_MCP})`),
+  testing: new RegExp(`^(${OF_MCP})`),
+  nest: new RegExp(`^(node:|ws$|@nestjs/(common|core)|${OF_MCP})`),
+  redis: /^(node:module$|@noble\/hashes\/)/,
+  client: /^@modelcontextprotocol\/client$/,
+  react: /^react$/,
   angular: /^@angular\/core$/,
 };
 
@@ -115,7 +128,7 @@ describe('the entry point', () => {
     it(`${entry} loads only the packages that it needs`, async () => {
       const extras = EXTRA_PACKAGES[entry.split('/')[1]];
       const unexpected = (await packagesLoadedBy(entry)).filter(
-        (name) => !/^(rxjs$|zod\/|@cfworker\/json-schema$)/.test(name) && !extras?.test(name),
+        (name) => !/^(rxjs$|zod\/)/.test(name) && !extras?.test(name),
       );
       expect(unexpected).to.deep.equal([]);
     });

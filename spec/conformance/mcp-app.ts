@@ -127,6 +127,7 @@ app.register(
 
   action({
     name: 'greet',
+    description: 'Greet by name',
     input: z.object({ name: z.string() }),
     handler: ({ name }) => `Hello, ${name}!`,
   }),

@@ -16,7 +16,7 @@ import {
   tap,
   timer,
 } from 'rxjs';
-import { action, prompt, resource, toolResult } from 'tesseron-rx';
+import { action, ErrorCode, prompt, resource, toolResult } from 'tesseron-rx';
 import { mcpSession } from 'tesseron-rx/mcp';
 import { marbleMcp, mcp } from 'tesseron-rx/testing';
 import * as z from 'zod';
@@ -615,13 +615,24 @@ describe('MCP 2026, under marbles', () => {
       URI,
       'tesseron://test/still',
       'x://none',
-      `x://${'y'.repeat(3e6)}`,
+      `x://${'y'.repeat(9000)}`,
       URI,
     ];
     expectMcp(app, 'l', 'k', {
       l: mcp.request('subscriptions/listen', { notifications: { resourceSubscriptions } }),
       k: mcp.listening(URI),
     });
+  });
+
+  it('refuses a listen that would keep megabytes, in a URI or anywhere else', () => {
+    const huge = 'y'.repeat(3e6);
+    for (const notifications of [{ resourceSubscriptions: [`x://${huge}`] }, { other: huge }])
+      expectMcp(appOf(), 'l', 'e', {
+        l: mcp.request('subscriptions/listen', { notifications }),
+        e: mcp.error(ErrorCode.InvalidParams, {
+          message: sinon.match('This listen is too large') as any,
+        }),
+      });
   });
 
   it('checks the revision of every request, and has no ping', () => {

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { once } from 'node:events';
 import { request as httpRequest } from 'node:http';
 import {
@@ -202,7 +203,12 @@ for (const [platform, Adapter] of Object.entries(PLATFORMS)) {
     it('runs the real throttler, which writes to the response', async () => {
       const { url } = await start(Adapter, {
         imports: [ThrottlerModule.forRoot([{ ttl: 60_000, limit: 2 }])],
-        providers: [Echo, { provide: APP_GUARD, useClass: ThrottlerGuard }],
+        providers: [
+          Echo,
+          { provide: APP_GUARD, useClass: ThrottlerGuard },
+          // The throttler is CommonJS, so under tsx it gets a second copy of Nest, with its own Reflector.
+          createRequire(import.meta.url)('@nestjs/core').Reflector,
+        ],
       });
       const texts = [];
       for (let n = 0; n < 3; n++)
@@ -262,7 +268,7 @@ for (const [platform, Adapter] of Object.entries(PLATFORMS)) {
         { on: [Catch(NotFoundException), Injectable({ scope: Scope.REQUEST })] },
       );
       const methods = {
-        run: [AgentAction(), boom],
+        run: [AgentAction(), () => boom()],
         live: [AgentResource(), () => throwError(boom)],
       };
       const { url, errors, errorLines } = await start(Adapter, {

@@ -9,8 +9,17 @@ const clientInfo = { name: 'bench', version: '1.0.0' };
 const _meta = {
   'io.modelcontextprotocol/protocolVersion': MODERN,
   'io.modelcontextprotocol/clientInfo': clientInfo,
-  'io.modelcontextprotocol/clientCapabilities': {},
+  'io.modelcontextprotocol/clientCapabilities': { elicitation: {} },
 };
+
+/** Runs `task(n)` for n from 1 to `count`, 16 at a time. */
+export function inFlight(count, task) {
+  let n = 0;
+  const takeTasks = async () => {
+    while (n < count) await task(++n);
+  };
+  return Promise.all(Array.from({ length: 16 }, takeTasks));
+}
 
 export async function startServer(settings) {
   const profiling = process.execArgv.filter((flag) => flag.startsWith('--cpu-prof'));
@@ -33,8 +42,8 @@ function messageOf(response) {
 }
 
 /** A client of the `era` 2025 opens a session. `drop` cuts its connections, and says nothing. */
-export async function connect(url, era, token = 'bench') {
-  const agent = new Agent({ keepAlive: true });
+export async function connect(url, era, token = 'bench', clientName = 'bench') {
+  const agent = new Agent({ keepAlive: true, maxSockets: 256 });
   const { hostname, port, pathname: path } = new URL(url);
   const isModern = era === 2026;
   const headers = {
@@ -61,7 +70,7 @@ export async function connect(url, era, token = 'bench') {
     const opened = await post('initialize', {
       protocolVersion: LEGACY,
       capabilities: {},
-      clientInfo,
+      clientInfo: { ...clientInfo, name: clientName },
     });
     headers['mcp-session-id'] = opened.headers['mcp-session-id'];
     await messageOf(opened);
@@ -71,8 +80,12 @@ export async function connect(url, era, token = 'bench') {
   }
 
   return {
-    async call(name, input) {
-      const answer = await messageOf(await post('tools/call', { name, arguments: input }));
+    /** Gives the response, unread. */
+    post,
+    async call(name, input, round) {
+      const answer = await messageOf(
+        await post('tools/call', { name, arguments: input, ...round }),
+      );
       return answer.result?.structuredContent ?? answer;
     },
     /** Gives the stream on which the resource's updates come. */

@@ -1,19 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { connect, startServer } from './http-client.js';
+import { connect, inFlight, startServer } from './http-client.js';
 import { interleave, median, note, ratios, report, scaled, timed } from './rounds.js';
 import { check, inputFor } from './work.js';
 
-const IN_FLIGHT = 16;
 const SESSION_IDLE_MS = 3000;
-
-/** Runs `task(n)` for n from 1 to `count`, 16 at a time. */
-function inFlight(count, task) {
-  let n = 0;
-  const takeTasks = async () => {
-    while (n < count) await task(++n);
-  };
-  return Promise.all(Array.from({ length: IN_FLIGHT }, takeTasks));
-}
 
 /** Prints each contender's rate and cost, and gives the rates by round. */
 async function race(contenders, { era, tools }) {
@@ -42,28 +32,64 @@ async function race(contenders, { era, tools }) {
   });
 }
 
-const noteRatio = (what, ours, theirs) =>
-  note(`${what.padEnd(36)} ${median(ratios(ours, theirs)).toFixed(2)}×`);
-
 /** A 2026 client. The SDK builds an `McpServer` for each of its requests. */
 export async function httpThroughput() {
-  for (const { tools, atLeast } of [
-    { tools: 20, atLeast: 1.3 },
-    { tools: 200, atLeast: 3 },
+  for (const { tools, targets } of [
+    { tools: 20, targets: { McpServer: 3, 'node:http': 0.65 } },
+    { tools: 200, targets: { McpServer: 6 } },
   ]) {
-    const contenders = ['tesseron-rx', 'McpServer', 'tuned McpServer', 'node:http'];
-    const [ours, sdk, tuned, bare] = await race(contenders, { era: 2026, tools });
-    report(`${tools} tools / McpServer`, ratios(ours, sdk), '×', { atLeast });
-    noteRatio(`${tools} tools / tuned McpServer`, ours, tuned);
-    noteRatio(`${tools} tools / node:http`, ours, bare);
+    const peers = Object.keys(targets);
+    const [ours, unauthenticated, ...theirs] = await race(
+      ['tesseron-rx', 'no authenticate', ...peers],
+      { era: 2026, tools },
+    );
+    for (const [index, peer] of peers.entries()) {
+      report(`${tools} tools / ${peer}`, ratios(ours, theirs[index]), '×', {
+        atLeast: targets[peer],
+      });
+      report('  with no authenticate', ratios(unauthenticated, theirs[index]), '×');
+    }
   }
 }
 
 /** A 2025 client. The SDK builds one `McpServer` for its whole session. */
 export async function httpSessionThroughput() {
-  const contenders = ['tesseron-rx', 'McpServer in a session'];
-  const [ours, sdk] = await race(contenders, { era: 2025, tools: 20 });
-  noteRatio('20 tools / McpServer', ours, sdk);
+  const contenders = ['tesseron-rx', 'no authenticate', 'McpServer in a session'];
+  const [ours, unauthenticated, sdk] = await race(contenders, { era: 2025, tools: 20 });
+  report('20 tools / McpServer', ratios(ours, sdk), '×', { atLeast: 2.5 });
+  report('  with no authenticate', ratios(unauthenticated, sdk), '×');
+}
+
+/** Starts calls on a schedule, however late their answers are, and times each from when it was due. */
+async function percentile99(call, perSecond, calls) {
+  const [answers, start] = [[], performance.now()];
+  while (answers.length < calls) {
+    const dueAt = start + (answers.length * 1000) / perSecond;
+    if (dueAt > performance.now()) await delay(1);
+    else answers.push(call(answers.length).then(() => performance.now() - dueAt));
+  }
+  return (await Promise.all(answers)).sort((a, b) => a - b)[Math.floor(calls * 0.99)];
+}
+
+/** Both servers check a token and a zod input. A client holds 256 connections at most. */
+export async function httpLatency() {
+  for (const [era, sdk] of [
+    [2026, 'McpServer'],
+    [2025, 'McpServer in a session'],
+  ]) {
+    const perSecond = median((await race(['tesseron-rx'], { era, tools: 20 }))[0]) / 2;
+    const [runs, stops] = [{}, []];
+    for (const contender of ['tesseron-rx', sdk]) {
+      const server = await startServer({ contender, tools: 20, checksTokens: true });
+      const client = await connect(server.url, era);
+      const call = async (n) => check(await client.call('tool_7', inputFor(n)), n);
+      runs[contender] = () => percentile99(call, perSecond, scaled(2500));
+      stops.push(() => (client.drop(), server.stop()));
+    }
+    for (const [name, rounds] of Object.entries(await interleave(runs)))
+      report(`${era}, ${perSecond.toFixed(0)}/s, p99 of ${name.split(' ')[0]}`, rounds, ' ms');
+    await Promise.all(stops.map((stop) => stop()));
+  }
 }
 
 const updated = (stream) =>

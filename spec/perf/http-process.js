@@ -5,8 +5,10 @@ const { contender, ...settings } = JSON.parse(process.argv[2]);
 
 process.send(await servers[contender](settings));
 process.on('message', ({ collectsGarbage }) => {
-  if (collectsGarbage) globalThis.gc();
+  // Buffers are freed only by the collection after the one that finds them dead.
+  if (collectsGarbage) [1, 2].forEach(() => globalThis.gc());
+  const { heapUsed, external } = process.memoryUsage();
   const { user, system } = process.cpuUsage();
-  process.send({ cpuMicros: user + system, heapBytes: process.memoryUsage().heapUsed });
+  process.send({ cpuMicros: user + system, heapBytes: heapUsed + external });
 });
 process.once('disconnect', () => process.exit());

@@ -8,9 +8,10 @@ import {
   McpServer,
   WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server';
-import { defer, finalize, Subject } from 'rxjs';
+import { defer, finalize, firstValueFrom, map, shareReplay, Subject } from 'rxjs';
 import { action, createApp, resource } from 'tesseron-rx';
 import { serveHttp } from 'tesseron-rx/mcp';
+import { redisBackplane } from 'tesseron-rx/redis';
 import { input, work } from './work.js';
 
 const namesOf = (tools) => Array.from({ length: tools }, (_, index) => `tool_${index}`);
@@ -40,14 +41,41 @@ function sdkServer(tools) {
   return server;
 }
 
-/** The SDK at its fastest, fed as we feed it: the body is parsed, and the answer written whole. */
-const listenTuned = (handle) =>
-  listenForJson(async ({ url, method, headers }, res, parsedBody) => {
-    const request = new Request(`http://${headers.host}${url}`, { method, headers });
-    const response = await handle(request, { parsedBody });
-    res.statusCode = response.status;
-    res.setHeaders(response.headers).end(await response.text());
-  });
+const authenticate = ({ headers }) => ({ id: headers.get('authorization') });
+
+/** Serves the SDK's handler, behind the same check of a token as ours if `checksTokens` is set. */
+const listenAsSdk = (handle, checksTokens) =>
+  listen(
+    toNodeHandler({
+      fetch: (request) =>
+        checksTokens && !authenticate(request).id
+          ? new Response(null, { status: 401 })
+          : handle(request),
+    }),
+  );
+
+function serveOurs({ tools, redisUrl, ...options }) {
+  const app = createApp({ id: 'bench', name: 'Bench' });
+  app.register(
+    ...namesOf(tools).map((name) => action({ name, input, handler: work })),
+    action({
+      name: 'ask',
+      input,
+      handler: (value, ctx) => ctx.confirm$('Go on?').pipe(map(() => work(value))),
+    }),
+    action({ name: 'task', input, task: true, handler: work }),
+    action({ name: 'large', handler: () => 'x'.repeat(7_000_000) }),
+    ...watchable(),
+  );
+  const { limits, authenticate } = options;
+  const backplane = redisUrl && redisBackplane(redisUrl);
+  return firstValueFrom(
+    serveHttp(app, { port: 0, health: '/health', authenticate, limits, backplane }).pipe(
+      map(({ url }) => url),
+      shareReplay(1),
+    ),
+  );
+}
 
 /** `touch` makes the resource emit, and gives the number of its watchers. */
 function watchable() {
@@ -61,26 +89,16 @@ function watchable() {
 }
 
 export const servers = {
-  'tesseron-rx'({ tools, limits }) {
-    const app = createApp({ id: 'bench', name: 'Bench' });
-    app.register(...namesOf(tools).map((name) => action({ name, input, handler: work })));
-    app.register(...watchable());
-    const authenticate = ({ headers }) => ({ id: headers.get('authorization') });
-    return new Promise((resolve) =>
-      serveHttp(app, { port: 0, authenticate, limits }).subscribe(({ url }) => resolve(url)),
-    );
-  },
-
-  McpServer: ({ tools }) => listen(toNodeHandler(createMcpHandler(() => sdkServer(tools)))),
-
-  'tuned McpServer': ({ tools }) => listenTuned(createMcpHandler(() => sdkServer(tools)).fetch),
-
-  async 'McpServer in a session'({ tools }) {
+  'tesseron-rx': (settings) => serveOurs({ ...settings, authenticate }),
+  'no authenticate': serveOurs,
+  McpServer: ({ tools, checksTokens }) =>
+    listenAsSdk(createMcpHandler(() => sdkServer(tools)).fetch, checksTokens),
+  async 'McpServer in a session'({ tools, checksTokens }) {
     const transport = new WebStandardStreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,
     });
     await sdkServer(tools).connect(transport);
-    return listen(toNodeHandler({ fetch: (request) => transport.handleRequest(request) }));
+    return listenAsSdk((request) => transport.handleRequest(request), checksTokens);
   },
 
   /** No validation and no bookkeeping. */

@@ -24,8 +24,8 @@ export function jsonRpcServer() {
   return server;
 }
 
-/** No validation and no bookkeeping. It writes at the end of each tick, or when it holds `batchBytes`. */
-const echo = (batchBytes) => (webSockets) =>
+/** No validation and no bookkeeping. It writes at the end of each tick. */
+const echo = (webSockets) =>
   webSockets.on('connection', (webSocket, { socket }) => {
     const send = (frame) => {
       if (!socket.writableCorked) {
@@ -33,7 +33,6 @@ const echo = (batchBytes) => (webSockets) =>
         process.nextTick(() => socket.uncork());
       }
       webSocket.send(JSON.stringify(frame));
-      if (socket.writableLength >= batchBytes) socket.uncork();
     };
     webSocket.on('message', (data) => {
       const { id, params } = JSON.parse(data);
@@ -48,9 +47,7 @@ const echo = (batchBytes) => (webSockets) =>
 
 /** Each takes a `WebSocketServer`. */
 export const peers = {
-  floor: echo(Infinity),
-  // One write a tick makes the two processes take turns. With batches as small as ours they work at once, which is harder to match.
-  'tuned floor': echo(2048),
+  floor: echo,
 
   'json-rpc-2.0'(webSockets) {
     const server = jsonRpcServer();

@@ -22,6 +22,11 @@ export async function timed(run) {
   return performance.now() - start;
 }
 
+export function heapBytes() {
+  globalThis.gc();
+  return process.memoryUsage().heapUsed;
+}
+
 /** Runs each contender once a round, starting from a different one each time. Gives each one's results. */
 export async function interleave(contenders) {
   const names = Object.keys(contenders);
@@ -40,8 +45,8 @@ export const ratios = (tops, bottoms) => tops.map((top, round) => top / bottoms[
 
 export const note = (text) => console.log(`  ${text}`);
 
-/** Prints the median, its range, and how it stands to the target. */
-export function report(what, values, unit, { atLeast, atMost }) {
+/** Prints the median, its range, and how it stands to the target, if there is one. */
+export function report(what, values, unit, { atLeast, atMost } = {}) {
   const middle = median(values);
   const spread =
     values.length > 1
@@ -50,10 +55,10 @@ export function report(what, values, unit, { atLeast, atMost }) {
   const [target, isMet] = atLeast
     ? [`≥ ${atLeast}`, middle >= atLeast]
     : [`≤ ${atMost}`, middle <= atMost];
+  const verdict =
+    (atLeast ?? atMost) ? `target ${target.padEnd(7)} ${isMet ? 'met' : 'MISSED'}` : '';
   const figure = `${middle.toFixed(2)}${unit} ${spread}`;
-  note(
-    `${what.padEnd(36)} ${figure.padEnd(22)} target ${target.padEnd(7)} ${isMet ? 'met' : 'MISSED'}`,
-  );
+  note(`${what.padEnd(36)} ${figure.padEnd(22)} ${verdict}`);
 }
 
 /** Ten times the items may take ten times as long, with a margin for noise. */

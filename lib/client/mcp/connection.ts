@@ -229,8 +229,8 @@ export class McpConnection extends Subscription {
       // In 2026 over HTTP, to close the stream is to cancel.
       if (!isOver && !(this.isModern && this.hasHeaders))
         this.#sendApart(notificationFrame('notifications/cancelled', { requestId: id }), headers);
-      // A stream that has answered ends by itself, and its connection can then be used again.
       if (!isOver) abort.abort();
+      else if (own) this.#closeSoon(own);
       if (this.#isRetired) this.retire();
     });
 
@@ -261,6 +261,13 @@ export class McpConnection extends Subscription {
           this.retire();
         fail(failure);
       });
+  }
+
+  /** A stream that has answered mostly ends by itself, and its connection can then be used again. */
+  #closeSoon(transport: Transport): void {
+    const lingering = expiry(1000, () => lingering.unsubscribe());
+    lingering.add(() => void transport.close().catch(noop));
+    this.add(lingering);
   }
 
   #sendApart(frame: Frame, headers: HttpHeaders | undefined): void {

@@ -1,4 +1,4 @@
-import { catchError, defer, EMPTY, map, type Observable, type Subject } from 'rxjs';
+import { catchError, defer, EMPTY, type Observable, type Subject } from 'rxjs';
 import { ErrorCode, notSubscribable, TesseronError } from '../../protocol/errors.js';
 import type { ActionDescriptor, ResourceDescriptor } from '../../protocol/host-shapes.js';
 import { call$, type Callable } from '../call/call.js';
@@ -13,13 +13,13 @@ import {
   type Watched,
 } from '../resources/resource-values.js';
 import { describeResource, isTemplate, type Resource } from '../resources/resource.js';
-import { describeAction, type Action, type Middleware } from './action.js';
+import { describeAction, type Action } from './action.js';
 import type { AppHandle, PromptDescriptor, UriParams } from './app-handle.js';
 import type { Offer } from './app.js';
 import { Catalogue, CatalogueView } from './catalogue.js';
 import { suggestions$ } from './completion.js';
 import { refusalOf } from './principal.js';
-import { describePrompt, toMessages, type Prompt } from './prompt.js';
+import { describePrompt, type Prompt } from './prompt.js';
 import { Registry } from './registry.js';
 
 /** What an app offers, and the rules that its calls run under. */
@@ -53,8 +53,6 @@ const failingWith = (error: TesseronError): Callable => ({
     throw error;
   },
 });
-
-const asMessages: Middleware = (_, next) => next().pipe(map(toMessages));
 
 /** An app in this process, as one principal sees it. */
 export function createLocalHandle(parts: AppParts, settings: HandleSettings): AppHandle {
@@ -105,14 +103,7 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
   function findPrompt(name: string): Callable {
     const prompt = prompts.find(name, settings);
     if (!prompt) return failingWith(notFound('Prompt not found', name));
-    const use = [asMessages];
-    const action: Action = {
-      ...prompt,
-      kind: 'action',
-      strictOutput: false,
-      concurrency: 'merge',
-      use,
-    };
+    const action: Action = { ...prompt, kind: 'action', strictOutput: false, concurrency: 'merge' };
     return {
       isOfferedTo: offeredIn(prompts, name),
       perform: (call) => perform(call, permitted(action), { policies, middleware: [] }),

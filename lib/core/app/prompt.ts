@@ -1,10 +1,12 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { map } from 'rxjs';
 import { ensure, handlerError } from '../../protocol/errors.js';
 import { isRecord } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { withObjectRoot } from '../../schema/object-root.js';
 import type { ActionContext } from '../call/action-context.js';
 import type { HandlerResult } from '../running/result.js';
+import type { Middleware } from './action.js';
 import type { PromptDescriptor } from './app-handle.js';
 import type { Completions } from './completion.js';
 import {
@@ -47,6 +49,8 @@ export interface Prompt<Input = never> extends PromptSettings {
   readonly input?: StandardSchemaV1;
   readonly inputSchema?: JsonSchema;
   readonly handler: (input: Input, ctx: ActionContext) => PromptResult;
+  /** Turns what the handler gives into a list of messages. */
+  readonly use: readonly Middleware[];
 }
 
 /**
@@ -75,6 +79,7 @@ export function prompt<Input extends InputDefinition = undefined>(
     input: undefined,
     ...readInputDefinition(label, input),
     kind: 'prompt',
+    use: [(_, next) => next().pipe(map(toMessages))] satisfies Middleware[],
   });
 }
 
@@ -92,7 +97,7 @@ function isMessage(message: unknown): message is PromptMessage {
   return (role === 'user' || role === 'assistant') && (typeof content === 'string' || isResource);
 }
 
-export function toMessages(output: unknown): PromptMessage[] {
+function toMessages(output: unknown): PromptMessage[] {
   if (typeof output === 'string') return [{ role: 'user', content: output }];
   if (Array.isArray(output) && output.every(isMessage)) return output;
   throw handlerError(

@@ -18,7 +18,7 @@ export const asItCame = { ofAnswer: <T>(answer: T): T => answer };
 /** Writes one call's events, for a local and a remote call alike. Nothing follows `settled`. */
 export class CallReport {
   isSettled = false;
-  readonly #startedAt = now();
+  readonly startedAt = now();
   readonly #unanswered = { sample: 0, elicit: 0 };
   #undelivered?: CallEvent[];
   #progress$?: Subject<ProgressUpdate>;
@@ -31,10 +31,6 @@ export class CallReport {
     /** The highest percent of a task's earlier runs. */
     private readonly ceiling?: number,
   ) {}
-
-  get elapsedMs(): number {
-    return Math.floor(now() - this.#startedAt);
-  }
 
   get isAwaitingModel(): boolean {
     return this.#unanswered.sample > 0;
@@ -75,8 +71,11 @@ export class CallReport {
   }
 
   settled(settlement: Settlement & { thrown?: unknown }): void {
-    const { actionName, invocationId, elapsedMs: durationMs } = this;
-    this.#emit({ actionName, invocationId, type: 'settled', durationMs, ...settlement });
+    const { actionName, invocationId } = this;
+    const durationMs = Math.floor(now() - this.startedAt);
+    this.#emit(
+      Object.assign({ actionName, invocationId, type: 'settled' as const, durationMs }, settlement),
+    );
   }
 
   #awaitAnswer<Answer, T>(
@@ -115,7 +114,8 @@ export class CallReport {
       this.#undelivered.push(event);
       return;
     }
-    for (const next of (this.#undelivered = [event])) this.deliver(next);
+    this.#undelivered = [event];
+    for (const next of this.#undelivered) this.deliver(next);
     this.#undelivered = undefined;
   }
 

@@ -60,17 +60,19 @@ export function call$(
       task,
       opensUrls,
       report,
-      deadline: new Countdown(timeoutMs),
+      deadline: new Countdown(timeoutMs, report.startedAt),
       isOfferedTo,
       cancellation$,
       work,
       hasEmitted: false,
+      context: undefined,
     };
 
     // The runtime hears the subject first, so a handler cannot turn its cancellation into a
     // success. Its questions and its own subscribers come next, and the teardown last.
     cancellation$.listen({
       next({ reason, error }) {
+        if (call.context) call.context.cancelled = true;
         report.settled({ outcome: reason, error });
         call.abortController?.abort(error);
       },

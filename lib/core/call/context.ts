@@ -44,14 +44,7 @@ export function createTask(call: OpenCall, settings: TaskSettings, saved: unknow
   };
 }
 
-// Each getter serves all contexts, and is enumerable, so that a spread reads it.
-const CANCELLED: PropertyDescriptor = {
-  enumerable: true,
-  get(this: OfCall): boolean {
-    return this[CALL]().cancellation$.value !== undefined;
-  },
-};
-
+// One getter serves all contexts. It is enumerable, so that a spread reads it.
 const SIGNAL: PropertyDescriptor = {
   enumerable: true,
   get(this: OfCall): AbortSignal {
@@ -67,7 +60,7 @@ export function createContext(call: OpenCall): ActionContext {
   const { report, settings, caller } = call;
   const { agent, capabilities } = caller;
   const callOf = (): OpenCall => call;
-  const ctx: Omit<ActionContext, 'cancelled' | 'signal'> & OfCall & Record<symbol, unknown> = {
+  const ctx: Omit<ActionContext, 'signal'> & OfCall & Record<symbol, unknown> = {
     actionName: report.actionName,
     invocationId: report.invocationId,
     agent,
@@ -77,7 +70,8 @@ export function createContext(call: OpenCall): ActionContext {
     origin: settings.info.origin,
     route: call.route,
     principal: settings.principal,
-    cancellation$: contained(call.cancellation$.pipe(toReason), settings.onError),
+    cancellation$: contained(toReason(call.cancellation$), settings.onError),
+    cancelled: call.cancellation$.value !== undefined,
 
     progress: (update) => progress(call, update),
     trackProgress: (toUpdate) =>
@@ -106,7 +100,7 @@ export function createContext(call: OpenCall): ActionContext {
     [CALL]: callOf,
     [PLATFORM_REQUEST]: settings.platformRequest,
   };
-  Object.defineProperty(ctx, 'cancelled', CANCELLED);
+  call.context = ctx;
   return Object.defineProperty(ctx, 'signal', SIGNAL) as typeof ctx & ActionContext;
 }
 

@@ -43,6 +43,8 @@ export interface OpenCall {
   readonly cancellation$: OnceSubject<Cancellation>;
   /** Whatever the app's code has subscribed to. It ends last. */
   readonly work: Subscription;
+  /** The handler's context, once it has one. */
+  context?: { cancelled: boolean } | undefined;
   /** Made when the handler first asks for its signal, which costs as much as a whole call. */
   abortController?: AbortController;
   /** Set by a policy, which keeps the call's turn until its Promises have settled. */

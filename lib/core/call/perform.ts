@@ -29,16 +29,15 @@ export function perform(call: OpenCall, action: Action, app: AppRules): unknown 
   const hasPolicy = concurrency !== 'merge';
   const ctx = createContext(call);
   const given = readFields(action, call.input);
+
+  const chain: Middleware[] = [];
+  if (action.task) chain.push(asTask(call, action.task));
   // A task that has saved a checkpoint is past its confirmation.
-  const mustConfirm = action.annotations?.requiresConfirmation && call.task?.saved === undefined;
-  const chain = [
-    action.task && asTask(call, action.task),
-    mustConfirm && confirmingFirst(call, given),
-    hasPolicy && underPolicy(call, app.policies),
-    action.strictOutput && output && withStrictOutput(call, output),
-    ...app.middleware,
-    ...action.use,
-  ].filter((middleware) => !!middleware);
+  if (action.annotations?.requiresConfirmation && call.task?.saved === undefined)
+    chain.push(confirmingFirst(call, given));
+  if (hasPolicy) chain.push(underPolicy(call, app.policies));
+  if (action.strictOutput && output) chain.push(withStrictOutput(call, output));
+  chain.push(...app.middleware, ...action.use);
 
   /** A call that has ended runs no further step, whatever `retry` asks. */
   function run(input: unknown, depth: number): unknown {

@@ -16,6 +16,7 @@ import { resultFrame, type Frame } from '../../protocol/frames.js';
 import { isRecord, recordOf, withoutUndefined } from '../../protocol/json-values.js';
 import { holdWhile } from '../../rpc/hold-while.js';
 import { EXACT } from '../../tools/mcp-shapes.js';
+import { jsonBytes } from '../../tools/results/message-size.js';
 import { clientFacts, MODERN_REVISION, TASKS_EXTENSION } from '../client-facts.js';
 import { invalidParams, McpCode, McpError, quoted } from '../errors.js';
 import { META, recordParam, textParam } from '../messages.js';
@@ -43,6 +44,9 @@ const CACHEABLE = new Set([
   'resources/read',
 ]);
 
+const MOST_OTHER_BYTES = 32 * 1024;
+const NOT_CACHED = { ttlMs: 0, cacheScope: 'private' };
+
 const discover: McpMethod = (_, { server }) => {
   const { instructions, gateway } = server.settings;
   const capabilities = {
@@ -68,6 +72,13 @@ const listen: McpMethod = (
     throw new McpError(ErrorCode.InvalidRequest, 'To listen, accept text/event-stream', {
       status: 406,
     });
+  const wanted = [...new Set(uris as string[])].filter((uri) => uri.length <= LONGEST_URI);
+  // A listen keeps its request for as long as it lasts, and only its URIs count towards a limit.
+  if (jsonBytes(request.params) + jsonBytes(request.id) - jsonBytes(wanted) > MOST_OTHER_BYTES)
+    throw invalidParams(
+      `This listen is too large: a URI may have ${LONGEST_URI} characters, and the rest may take ${MOST_OTHER_BYTES} bytes`,
+    );
+
   const { gateway, warn } = server.settings;
   const lists = LISTS.filter(
     (list) => asked[`${list}ListChanged`] === true && !(gateway && list === 'prompts'),
@@ -79,14 +90,10 @@ const listen: McpMethod = (
     const lacking = found && scopesLackingFor(found);
     if (lacking) throw lacking;
     // The gateway's apps come and go, so a URI may name one that is yet to be claimed.
-    return (
-      found?.resource.subscribable ??
-      (!!gateway && uri.length <= LONGEST_URI && uri.startsWith('tesseron://'))
-    );
+    return found?.resource.subscribable ?? (!!gateway && uri.startsWith('tesseron://'));
   }
 
   const notices$ = new Observable<Step>((subscriber) => {
-    const wanted = [...new Set(uris as string[])];
     subscriber.add(server.subscriptions.take(owner, Math.max(1, wanted.length)));
     const watched = wanted.filter(canWatch);
     const notifications = {
@@ -144,17 +151,16 @@ export const CALLING_METHODS = ['tools/call', 'prompts/get'];
 function toFrame(step: Exclude<Step, QuestionStep>, requester: Requester): Frame | undefined {
   if (step.type !== 'result') return toNotification(step, requester);
   const { id, method } = requester.request;
-  const { _meta } = step.result as { _meta?: object };
-  return resultFrame(id, {
-    resultType: 'complete',
-    ...(CACHEABLE.has(method) && { ttlMs: 0, cacheScope: 'private' }),
-    ...step.result,
-    _meta: {
-      ..._meta,
-      ...(requester.isExact && { [EXACT.wanted]: true }),
-      [META.serverInfo]: requester.server.settings.info,
-    },
-  });
+  const result = Object.assign(
+    { resultType: 'complete' },
+    CACHEABLE.has(method) ? NOT_CACHED : undefined,
+    step.result,
+  ) as { _meta?: object };
+  const _meta: Record<string, unknown> = { ...result._meta };
+  if (requester.isExact) _meta[EXACT.wanted] = true;
+  _meta[META.serverInfo] = requester.server.settings.info;
+  result._meta = _meta;
+  return resultFrame(id, result);
 }
 
 /** The revision 2026-07-28: each request stands alone, and the server sends none of its own. */

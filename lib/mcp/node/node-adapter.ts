@@ -62,14 +62,13 @@ class NodeExchange implements Exchange {
   toRequest(): Request {
     const { req } = this;
     const scheme = 'encrypted' in req.socket ? 'https' : 'http';
-    const headers = Object.entries(req.headers)
-      .filter(([name]) => !name.startsWith(':'))
-      .map(([name, value]): [string, string] => [name, String(value)]);
     try {
-      return new Request(`${scheme}://${this.host}${this.#target}`, {
+      const request = new Request(`${scheme}://${this.host}${this.#target}`, {
         method: req.method,
-        headers,
       });
+      for (const name in req.headers)
+        if (!name.startsWith(':')) request.headers.append(name, String(req.headers[name]));
+      return request;
     } catch {
       throw refusal(400, 'The method, Host or path is not valid');
     }

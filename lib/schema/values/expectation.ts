@@ -17,12 +17,13 @@ export const expectationsIn = memoize((root: JsonSchema): Expect => {
 
   function expect(schema: unknown): Expectation {
     if (!isRecord(schema)) return schema === false ? [] : ANYTHING;
-    if (!known.has(schema)) {
-      // What a reference finds if it leads straight back here.
-      known.set(schema, ANYTHING);
-      known.set(schema, flatten(schema));
-    }
-    return known.get(schema)!;
+    let expected = known.get(schema);
+    if (expected) return expected;
+    // What a reference finds if it leads straight back here.
+    known.set(schema, ANYTHING);
+    expected = flatten(schema);
+    known.set(schema, expected);
+    return expected;
   }
 
   function flatten({ $ref, allOf, anyOf, oneOf, ...own }: JsonSchema): Expectation {
@@ -64,10 +65,11 @@ export function admits(schema: JsonSchema, value: unknown): boolean {
   if (choices && kind !== 'object' && kind !== 'array') return choices.includes(value);
   const { type } = schema;
   if (type === undefined) return !choices || choices.some((choice) => typeof choice === 'object');
-  const isType = (name: unknown): boolean =>
-    name === kind || (name === 'integer' && kind === 'number');
-  return Array.isArray(type) ? type.some(isType) : isType(type);
+  return Array.isArray(type) ? type.some((name) => isKind(name, kind)) : isKind(type, kind);
 }
+
+const isKind = (type: unknown, kind: string): boolean =>
+  type === kind || (type === 'integer' && kind === 'number');
 
 export const anyAdmits = (expected: Expectation, value: unknown): boolean =>
   expected.some((schema) => admits(schema, value));
@@ -90,10 +92,13 @@ export const ignores = (object: JsonSchema, name: string): boolean =>
   !requires(object, name) &&
   Object.keys(recordOf(object.properties)).length > 0;
 
-export const expectedOfField = (objects: Expectation, name: string, expect: Expect): Expectation =>
-  objects
-    .filter((object) => admits(object, {}) && !ignores(object, name))
-    .flatMap((object) => expect(fieldSchema(object, name)));
+export function expectedOfField(objects: Expectation, name: string, expect: Expect): Expectation {
+  const expected: JsonSchema[] = [];
+  for (const object of objects)
+    if (admits(object, {}) && !ignores(object, name))
+      expected.push(...expect(fieldSchema(object, name)));
+  return expected;
+}
 
 export const otherFields = (object: JsonSchema): unknown =>
   object.additionalProperties ?? object.unevaluatedProperties;

@@ -2,7 +2,7 @@ import { isRecord, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { memoize } from '../../util/memoize.js';
 import { invalidFields, invalidInput, type Path } from '../issues.js';
-import { declares, fieldSchema, ignores, requires } from './expectation.js';
+import { declares, fieldSchema, ignores, requires, type Expectation } from './expectation.js';
 import { likelyCases, mapObjects, type Fields, type Place } from './map-objects.js';
 
 /** Gemini CLI adds this to every schema for its own use, and then passes it on. */
@@ -19,9 +19,14 @@ const namesBySpelling = memoize(({ properties }: JsonSchema) => {
   return names;
 });
 
+function isDeclared(cases: Expectation, name: string): boolean {
+  for (const one of cases) if (declares(one, name)) return true;
+  return false;
+}
+
 /** One object, with each field that differs from the schema's only by case, `_` or `-` renamed. */
 export function respelled(object: Fields, { cases, path }: Place): Fields {
-  const isKnown = (key: string): boolean => cases.some((one) => declares(one, key));
+  const isKnown = (key: string): boolean => isDeclared(cases, key);
   if (Object.keys(object).every(isKnown)) return object;
 
   const fields = new Map(Object.entries(object));
