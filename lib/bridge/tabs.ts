@@ -133,20 +133,22 @@ export class Tabs extends Subscription {
       this.#elect();
     };
     absence.add(after(MISSING_AFTER_MS, markMissing));
-    absence.add(forgetAfter(PAGE_WAIT_MS, () => this.#isReplaceable(tab)));
+    absence.add(
+      forgetAfter(PAGE_WAIT_MS, () => this.#hasOpenTab((other) => areRivals(tab, other))),
+    );
     absence.add(forgetAfter(this.settings.tabTtlMs));
   }
 
-  /** Whether an agent that loses this tab, or looks for its code, would find an open one. */
-  #isReplaceable(tab: Tab): boolean {
-    return [...this.#bySession.values()].some(
-      (other) =>
-        other.page$.value && (tab.claim ? areRivals(tab, other) : other.appId === tab.appId),
-    );
+  #hasOpenTab(fits: (tab: Tab) => boolean): boolean {
+    return [...this.#bySession.values()].some((tab) => tab.page$.value && fits(tab));
   }
 
   #elect(): void {
-    if (!this.closed) elect([...this.#bySession.values()], this.#missing);
+    if (this.closed) return;
+    // A tab with neither a page nor an agent has nothing to keep, and would be picked in place of an open one.
+    for (const tab of this.#absences.keys())
+      if (!tab.claim && this.#hasOpenTab(({ appId }) => appId === tab.appId)) tab.unsubscribe();
+    elect([...this.#bySession.values()], this.#missing);
   }
 
   #makeRoom(): void {

@@ -100,6 +100,10 @@ program
     "print a mocha spec for this module's `app`. To write it, the command keeps that app's " +
       'calls and runs each once, so their side effects happen',
   )
+  .option(
+    '--setup <module>',
+    'print a Vitest or Jest spec, to save beside this module, whose `setUp()` starts an Angular or a Nest app. It runs nothing',
+  )
   .action(async (file: string, options: MarblesOptions) =>
     (await import('./marbles.js')).marbles(file, options),
   );

@@ -6,6 +6,7 @@ import { tell, warn } from './terminal.js';
 
 export interface MarblesOptions {
   readonly test?: string;
+  readonly setup?: string;
 }
 
 const DEFAULT_WIDTH = 80;
@@ -22,10 +23,14 @@ function* inChunks(lines: Iterable<string>): Generator<string> {
   yield chunk;
 }
 
-export async function marbles(file: string, { test }: MarblesOptions): Promise<void> {
+export async function marbles(file: string, { test, setup }: MarblesOptions): Promise<void> {
+  if (test !== undefined && setup !== undefined)
+    throw new Error('Give --test or --setup, not both');
   const recording = readRecording(file, warn);
   if (test !== undefined)
     return (await import('./replay/print-test.js')).printTest(recording, test);
+  if (setup !== undefined)
+    return (await import('./replay/print-test.js')).printTestWithSetUp(recording, setup);
   if (recording.steps.length === 0) return tell('The recording holds no calls or reads.');
   // Through a pipe such as `| less`, stderr is still the terminal.
   const width =

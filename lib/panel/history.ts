@@ -3,7 +3,8 @@ import { recordedEntry } from '../recording/to-recording.js';
 
 export const HISTORY_LIMITS = {
   calls: 200,
-  stepsOfACall: 100,
+  stepsOfACall: 10_000,
+  charsOfACall: 5_000_000,
   charsOfAValue: 100_000,
   charsInAll: 10_000_000,
 };
@@ -23,11 +24,14 @@ export interface Call {
   readonly steps: [Step, ...Step[]];
   /** How many steps made room for later ones. */
   droppedSteps: number;
+  chars: number;
   isOpen: boolean;
 }
 
 /** The newest calls, within `HISTORY_LIMITS`. */
 export class CallHistory {
+  /** How many calls have made room for later ones, or were cleared. */
+  droppedCalls = 0;
   #calls: Call[] = [];
   #chars = 0;
   #nextOrder = 0;
@@ -40,9 +44,14 @@ export class CallHistory {
     return this.#calls;
   }
 
-  /** What is kept, in the order in which it happened. */
+  /** What is kept, in the order in which it happened. A call that lacks steps says so in its first entry. */
   entries(): TraceEntry[] {
-    return inOrder(this.#calls).map(({ entry }) => entry);
+    const gaps = new Map(this.#calls.map(({ steps, droppedSteps }) => [steps[0], droppedSteps]));
+    return inOrder(this.#calls).map((step) =>
+      gaps.get(step)
+        ? { ...step.entry, incomplete: `the panel could not keep ${gaps.get(step)} of its steps` }
+        : step.entry,
+    );
   }
 
   add(entry: TraceEntry): void {
@@ -62,7 +71,8 @@ export class CallHistory {
       entry.type === 'read'
         ? { name: entry.resourceName, isOpen: false }
         : { name: entry.actionName, invocationId: entry.invocationId, isOpen: true };
-    this.#calls.push({ ...identity, steps: [this.#keep(entry)], droppedSteps: 0 });
+    const step = this.#keep(entry);
+    this.#calls.push({ ...identity, steps: [step], droppedSteps: 0, chars: step.chars });
   }
 
   #continue(entry: Exclude<TraceEntry, { type: 'read' }>): void {
@@ -75,7 +85,12 @@ export class CallHistory {
     );
     if (!call) return;
     call.isOpen = entry.type !== 'settled';
-    if (call.steps.push(this.#keep(entry)) > HISTORY_LIMITS.stepsOfACall) this.#thin(call);
+    const step = this.#keep(entry);
+    call.steps.push(step);
+    call.chars += step.chars;
+    const { stepsOfACall, charsOfACall } = HISTORY_LIMITS;
+    while (call.steps.length > 2 && (call.steps.length > stepsOfACall || call.chars > charsOfACall))
+      this.#thin(call);
   }
 
   #keep(live: TraceEntry): Step {
@@ -88,7 +103,9 @@ export class CallHistory {
   /** Drops the oldest progress or log, or failing that, whatever followed the start. */
   #thin(call: Call): void {
     const minor = call.steps.findIndex(({ entry }) => ['progress', 'log'].includes(entry.type));
-    this.#chars -= charsOf(call.steps.splice(Math.max(minor, 1), 1));
+    const [{ chars }] = call.steps.splice(Math.max(minor, 1), 1) as [Step];
+    this.#chars -= chars;
+    call.chars -= chars;
     call.droppedSteps++;
   }
 
@@ -101,11 +118,10 @@ export class CallHistory {
 
   #drop(call: Call): void {
     this.#calls.splice(this.#calls.indexOf(call), 1);
-    this.#chars -= charsOf(call.steps);
+    this.#chars -= call.chars;
+    this.droppedCalls++;
   }
 }
 
 export const inOrder = (calls: readonly Call[]): Step[] =>
   calls.flatMap(({ steps }) => steps).sort((a, b) => a.order - b.order);
-
-const charsOf = (steps: Step[]): number => steps.reduce((sum, { chars }) => sum + chars, 0);

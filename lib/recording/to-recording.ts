@@ -75,6 +75,8 @@ export interface RecordOptions {
 export function toRecording(
   onError: (error: unknown) => void,
   { redact }: RecordOptions = {},
+  /** How many calls are missing from the start of the recording. */
+  droppedCalls = 0,
 ): OperatorFunction<TraceEntry, string> {
   function toLine(entry: TraceEntry): string | undefined {
     const copy = recordedEntry(entry);
@@ -96,6 +98,6 @@ export function toRecording(
       }
     }),
     filter((line) => line !== undefined),
-    startWith(lineOf(RECORDING_HEADER)),
+    startWith(lineOf(droppedCalls > 0 ? { ...RECORDING_HEADER, droppedCalls } : RECORDING_HEADER)),
   );
 }

@@ -14,6 +14,8 @@ export interface MarbleOptions extends Pick<SessionOptions, 'limits' | 'principa
   /** Default: all four. */
   readonly capabilities?: Partial<Capabilities>;
   readonly agent?: Agent;
+  /** With `false`, the marbles answer every question, even if the app has a dialog that always asks. */
+  readonly dialogs?: boolean;
   /** Shows the hello, and leaves the `welcome()` to the marbles. */
   readonly handshake?: boolean;
 }
@@ -72,6 +74,7 @@ export function marbleSession(
       {
         limits,
         principal: options.principal,
+        dialogs: options.dialogs,
         promiseError: new Error(NO_PROMISES),
         inMemory: true,
       },

@@ -1,7 +1,12 @@
 import { finalize, map, Observable, Subject, tap } from 'rxjs';
 import type { AppHandle, UriParams } from '../core/app/app-handle.js';
-import { internalsOf, localHandle, type App, type AppInternals } from '../core/app/app.js';
-import type { Principal } from '../core/app/principal.js';
+import {
+  internalsOf,
+  localHandle,
+  type App,
+  type AppInternals,
+  type HandleOptions,
+} from '../core/app/app.js';
 import { traced } from '../core/app/trace.js';
 import type { CallEvent, TraceEntry } from '../core/call/events.js';
 import type { TaskRun } from '../core/call/task.js';
@@ -39,7 +44,7 @@ const linkOf = (inbound$: Subject<string>, outbound$: Subject<string>): Link => 
 export function connectInMemory(
   app: App,
   { agent, capabilities }: AgentProfile,
-  principal: Principal | undefined,
+  options: Pick<HandleOptions, 'principal' | 'dialogs'>,
 ): { handle: AppHandle; onError: OnError; close: () => void } {
   const { onError } = internalsOf(app);
   const nextId = invocationIds(internalsOf(app));
@@ -64,7 +69,7 @@ export function connectInMemory(
   });
 
   // Both ends are synchronous, so the handshake is over when the host has subscribed.
-  const local = traced(localHandle(app, { principal }), trace$);
+  const local = traced(localHandle(app, options), trace$);
   // Nor does a task's checkpoint, which is handed to the host's side in the same way.
   const tasks = new Map<string | undefined, TaskRun | undefined>();
   const hosted: AppHandle = {

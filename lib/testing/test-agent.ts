@@ -31,6 +31,8 @@ export interface TestAgentOptions extends Answerers {
   readonly agent?: Agent;
   /** Who the agent acts for. */
   readonly principal?: Principal;
+  /** With `false`, `onElicit` gets every question, even if the app has a dialog that always asks. */
+  readonly dialogs?: boolean;
 }
 
 /**
@@ -77,14 +79,14 @@ export interface TestAgent {
  * ```
  */
 export function testAgent(app: App, options: TestAgentOptions = {}): TestAgent {
-  const { agent = TEST_AGENT, principal, onSample, onElicit } = options;
+  const { agent = TEST_AGENT, principal, dialogs, onSample, onElicit } = options;
   const capabilities = {
     ...ALL_CAPABILITIES,
     sampling: !!onSample,
     elicitation: !!onElicit,
     ...options.capabilities,
   };
-  const connection = connectInMemory(app, { agent, capabilities }, principal);
+  const connection = connectInMemory(app, { agent, capabilities }, { principal, dialogs });
   const { handle } = connection;
 
   const caller: Caller = { agent, capabilities, ...answeredBy(options, connection) };

@@ -1,12 +1,13 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify, stripVTControlCharacters } from 'node:util';
 import { expect } from 'chai';
 import { preview } from 'vite';
 import { failureOf } from '../support/apps.js';
+import { CLI } from '../support/built-cli.js';
 import { launchChromium } from '../support/chromium.js';
 import { afterTest, scratchDir } from '../support/cleanup.js';
 import { startAgent } from '../support/mcp-clients.js';
@@ -102,7 +103,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
       { onprogress: ({ progress }) => percents.push(progress) },
     );
     expect(percents).to.deep.equal([50, 100]);
-    await agent.output('todo__toggleTodo', { id: 2 });
+    await agent.output('todo__toggleTodo', { id: 'Water the plants' });
     expect(await agent.failure('todo__addTodo', { text: ' book the TRAIN' })).to.include(
       'is already on the list',
     );
@@ -118,14 +119,151 @@ describe('the Angular sample, driven by a real MCP client', () => {
     );
     await page.mouse.move(0, 0);
     await inList(page, 'Buy snacks');
-    await page.getByRole('region', { name: 'Details' }).getByText('/30 imported').first().waitFor();
+    await page.getByRole('region', { name: 'Details' }).getByText('/30 done').first().waitFor();
     await shoot('sample');
     cancel.abort();
     await Promise.all([importing, page.locator('.call[data-kind=cancelled]').waitFor()]);
-    expect((await todosOn(page)).length).to.be.within(7, 32);
+    const [, done] = /(\d+)\/30/.exec(
+      await page.getByText('The last import was cancelled').textContent(),
+    );
     expect(await agent.output('todo__addTodo', { text: 'Lock up' })).to.include({
       text: 'Lock up',
     });
+    await inList(page, 'Lock up');
+    expect(await todosOn(page), 'what was reported, and no more').to.have.length(Number(done) + 4);
+  });
+
+  const addByHand = async (tab, text) => {
+    await tab.getByLabel('New todo').fill(text);
+    await tab.keyboard.press('Enter');
+  };
+
+  it('imports past a duplicate, shows its progress in the page, and lets the user stop it', async () => {
+    expect(await agent.output('todo__importTodos', { items: ['A', 'a', 'B'] })).to.deep.equal({
+      added: 2,
+      refused: ['"a" is already on the list'],
+      stoppedByUser: false,
+    });
+    const importing = agent.output('todo__importTodos', {
+      items: Array.from({ length: 100 }, (_, n) => `No. ${n}`),
+    });
+    await page.locator('todo-import').getByText('/100 done').waitFor();
+    await page.getByRole('button', { name: 'Stop' }).click();
+    const { added, stoppedByUser } = await importing;
+    await page.getByLabel('Import').waitFor({ state: 'hidden' });
+    expect([stoppedByUser, (await todosOn(page)).length]).to.deep.equal([true, added + 2]);
+  });
+
+  it('loses no todo that is added in another tab during an import, or just before a reload', async () => {
+    const second = await page.context().newPage();
+    await second.goto(url);
+    const items = Array.from({ length: 12 }, (_, n) => `Imported ${n}`);
+    const byHand = [];
+    let output;
+    void agent.output('todo__importTodos', { items }).then((result) => (output = result));
+    while (!output) await addByHand(second, byHand[byHand.push(`By hand ${byHand.length}`) - 1]);
+    await addByHand(second, 'Last');
+    await second.reload();
+    for (const tab of [page, second]) {
+      await Promise.all([inList(tab, 'Last'), inList(tab, 'Imported 11')]);
+      expect(await todosOn(tab)).to.have.members([...items, ...byHand, 'Last']);
+    }
+  });
+
+  it('keeps a todo that is unticked while the dialog asks, and takes no stray key for an answer', async () => {
+    await agent.output('todo__importTodos', { items: ['A', 'B'] });
+    for (const id of ['a', 'b']) await agent.output('todo__toggleTodo', { id });
+    await page.getByLabel('New todo').focus();
+    const clearing = agent.output('todo__clearCompleted');
+    await page.getByText('Delete 2 finished todos?').waitFor();
+    await agent.output('todo__toggleTodo', { id: 'a' });
+    await page.getByRole('button', { name: 'No' }).click({ trial: true });
+    await page.keyboard.type('buy some milk\n');
+    await answer(page, 'Yes');
+    expect(await clearing).to.deep.equal({ removed: 1 });
+    await page.getByLabel('Delete B').waitFor({ state: 'hidden' });
+    expect(await todosOn(page)).to.deep.equal(['A']);
+  });
+
+  it('says what is wrong with a todo, for only as long as that is true', async () => {
+    const alert = (text, state = 'visible') =>
+      page.getByRole('alert').getByText(text).waitFor({ state });
+    await addByHand(page, '  ');
+    await alert('Type what needs doing');
+    await addByHand(page, 'x'.repeat(201));
+    await alert('may have 200 characters');
+    await addByHand(page, 'Milk');
+    await addByHand(page, 'milk');
+    await alert('on the list already');
+    expect(await page.getByLabel('New todo').inputValue()).to.equal('milk');
+
+    await page.getByRole('button', { name: 'Back up' }).click();
+    await page.getByText('Backed up.').waitFor();
+    await page.getByLabel('Delete Milk').click();
+    await alert('on the list already', 'hidden');
+    await page.getByText('Backed up.').waitFor({ state: 'hidden' });
+  });
+
+  it('shows the list at an unknown URL', async () => {
+    await page.goto(`${url}nowhere`);
+    await page.getByText('Nothing to do yet').waitFor();
+  });
+
+  it("gives the focus back to the panel when the page's dialog closes", async () => {
+    await agent.output('todo__addTodo', { text: 'A' });
+    await agent.output('todo__toggleTodo', { id: 'a' });
+    await page.getByTitle(/^Inspect/).click();
+    await page.getByRole('tab', { name: 'Actions' }).click();
+    await page.getByRole('option', { name: 'clearCompleted' }).click();
+    await page.getByRole('button', { name: 'Run' }).click();
+    await answer(page, 'No');
+    await page.locator('.inspector:focus-within').waitFor();
+  });
+
+  it('saves a recording that becomes a passing spec, which fails once a handler is changed', async () => {
+    await page.getByTitle(/^Inspect/).click();
+    await agent.output('todo__importTodos', {
+      items: Array.from({ length: 100 }, (_, n) => `No. ${n}`),
+    });
+    await agent.output('todo__toggleTodo', { id: 'No. 7' });
+    await Promise.all([agent.output('todo__clearCompleted'), answer(page, 'Yes')]);
+    await agent.failure('todo__addTodo', { text: 'no. 8' });
+    await agent.output('todo__draftTodo', { text: 'Milk' });
+    await agent.client.readResource({ uri: 'tesseron://todo/todos' });
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      page.getByRole('button', { name: 'Save recording' }).click(),
+    ]);
+
+    // A copy as deep in the project as the sample, so that its paths resolve.
+    const cwd = mkdtempSync(resolve('.cache', 'angular-'));
+    afterTest(() => rmSync(cwd, { recursive: true }));
+    cpSync('samples/angular', cwd, {
+      recursive: true,
+      filter: (path) => !/node_modules|\.angular/.test(path),
+    });
+    symlinkSync(resolve('samples/angular/node_modules'), join(cwd, 'node_modules'));
+    const node = (...args) =>
+      promisify(execFile)(process.execPath, args, { cwd, env: { ...process.env, NO_COLOR: '1' } });
+    const ngTest = () => node('node_modules/@angular/cli/bin/ng.js', 'test', '--watch=false');
+
+    const written = await node(
+      ...CLI,
+      'marbles',
+      await download.path(),
+      '--setup',
+      'src/set-up.ts',
+    );
+    expect(written.stderr).to.equal('');
+    writeFileSync(join(cwd, 'src/recorded.spec.ts'), written.stdout);
+    expect((await ngTest()).stdout).to.match(/Tests +1 passed \(1\)/);
+
+    const handlers = join(cwd, 'src/todo-import.ts');
+    writeFileSync(
+      handlers,
+      readFileSync(handlers, 'utf8').replace('added: 1,', 'added: 2,').replace('= 150', '= 1'),
+    );
+    expect((await failureOf(ngTest())).stderr).to.include('1. importTodos: expected');
   });
 
   it('fills in the form, and leaves adding to the user', async () => {
@@ -147,8 +285,13 @@ describe('the Angular sample, driven by a real MCP client', () => {
   it("uploads with progress, and passes on the server's refusal", async () => {
     expect(await agent.failure('todo__backUp')).to.include('HTTP 422: There is nothing to back up');
 
-    const todos = Array.from({ length: 500 }, (_, id) => ({ id, text: 'A todo '.repeat(28) }));
-    await page.evaluate((todos) => (localStorage.todos = JSON.stringify({ todos })), todos);
+    await page.evaluate(() => {
+      for (let id = 0; id < 500; id++)
+        localStorage[`todo:${id}`] = JSON.stringify({
+          todo: { id: `${id}`, text: 'A todo '.repeat(28) },
+          position: id,
+        });
+    });
     await page.reload();
     await connected(page);
     const devTools = await page.context().newCDPSession(page);
@@ -312,7 +455,7 @@ describe("the Angular sample's production build, driven through WebMCP", () => {
     const sockets = [];
     page.on('websocket', (socket) => sockets.push(socket.url()));
     await page.reload();
-    const todo = { id: 1, text: 'Milk', done: false };
+    const todo = { id: 'milk', text: 'Milk', done: false };
     expect(await call('addTodo', { text: 'Milk' })).to.deep.equal(todo);
     await inList(page, 'Milk');
     expect([await call('read_resource', { name: 'todos' }), sockets]).to.deep.equal([[todo], []]);
@@ -327,7 +470,7 @@ describe("the Angular sample's production build, driven through WebMCP", () => {
 
   it("asks in the page's dialog", async () => {
     await call('addTodo', { text: 'Milk' });
-    await call('toggleTodo', { id: 1 });
+    await call('toggleTodo', { id: 'milk' });
     const clearing = call('clearCompleted');
     await answer(page, 'Yes');
     expect(await clearing).to.deep.equal({ removed: 1 });

@@ -16,6 +16,37 @@ function tabApp(name, answer$ = new Subject()) {
   );
 }
 
+describe('a closed tab that no agent holds', () => {
+  const codesOf = (bridge) => bridge.manifests().map(({ hostMintedClaim }) => hostMintedClaim.code);
+  const open = async (bridge) => {
+    pretendPage();
+    const page = loadPage(tabApp('any'), { url: bridge.url });
+    return { ...page, claimCode: await page.code() };
+  };
+
+  it('is forgotten at once beside an open tab, so that the terminal cannot pick it', async () => {
+    const bridge = await startBridge();
+    const [first, second] = [await open(bridge), await open(bridge)];
+    fakeClock();
+    second.unload();
+    while (bridge.manifests().length > 1) await new Promise(setImmediate);
+    expect(codesOf(bridge)).to.deep.equal([first.claimCode]);
+  });
+
+  it('is forgotten once its agent has left, or another tab opens', async () => {
+    const bridge = await startBridge();
+    const closed = await open(bridge);
+    const gateway = await bridge.claim(closed.claimCode);
+    closed.unload();
+    const next = await open(bridge);
+    expect(bridge.manifests()).to.have.length(2);
+    fakeClock();
+    gateway.close();
+    while (bridge.manifests().length > 1) await new Promise(setImmediate);
+    expect(codesOf(bridge)).to.deep.equal([next.claimCode]);
+  });
+});
+
 describe('two claimed tabs of one app', () => {
   let bridge;
   beforeEach(async () => (bridge = await startBridge()));

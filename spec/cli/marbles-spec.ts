@@ -160,6 +160,12 @@ describe('marbles', () => {
       [entry('now', 'a', 'log')],
       'line 2: this is not an entry: at must be',
     ],
+    [
+      'indented JSON',
+      JSON.stringify(JSON.parse(HEADER), null, 2),
+      'line 1: this JSON spans several lines',
+    ],
+    ['a broken array', `[${HEADER},`, 'starts as a JSON array, but is not valid JSON'],
     ['an unknown type', [started, entry(0, 'a', 'dance')], 'line 3: this is not an entry: type'],
   ] as const)
     it(`names the line of ${what}`, () => expect(() => picture(content)).to.throw(cause));

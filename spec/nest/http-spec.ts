@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module';
 import { once } from 'node:events';
 import { request as httpRequest } from 'node:http';
 import {
@@ -15,7 +14,6 @@ import {
   UseInterceptors,
 } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, BaseExceptionFilter, REQUEST } from '@nestjs/core';
-import { ThrottlerGuard, ThrottlerModule } from '@nestjs/throttler';
 import { expect } from 'chai';
 import {
   BehaviorSubject,
@@ -47,7 +45,7 @@ import {
 } from '../mcp/support.js';
 import { boom, failureOf, until } from '../support/apps.js';
 import { afterTest } from '../support/cleanup.js';
-import { classOf, parameter, PLATFORMS, requestOf, start } from './support.js';
+import { classOf, parameter, PLATFORMS, requestOf, start, requireThrottler } from './support.js';
 
 const callOf = (name, input = {}, headers = {}) =>
   modern('tools/call', { name, arguments: input }, headers);
@@ -201,14 +199,10 @@ for (const [platform, Adapter] of Object.entries(PLATFORMS)) {
     });
 
     it('runs the real throttler, which writes to the response', async () => {
+      const { ThrottlerGuard, ThrottlerModule } = await requireThrottler();
       const { url } = await start(Adapter, {
         imports: [ThrottlerModule.forRoot([{ ttl: 60_000, limit: 2 }])],
-        providers: [
-          Echo,
-          { provide: APP_GUARD, useClass: ThrottlerGuard },
-          // The throttler is CommonJS, so under tsx it gets a second copy of Nest, with its own Reflector.
-          createRequire(import.meta.url)('@nestjs/core').Reflector,
-        ],
+        providers: [Echo, { provide: APP_GUARD, useClass: ThrottlerGuard }],
       });
       const texts = [];
       for (let n = 0; n < 3; n++)

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { Catch, Inject, Injectable, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { ExpressAdapter } from '@nestjs/platform-express';
@@ -91,4 +92,12 @@ export async function startMethod(list, metadata = {}) {
   const Orders = classOf({ run: list });
   const started = await start(undefined, { providers: [Orders], ...metadata });
   return { ...started, Orders, agent: testAgent(started.app) };
+}
+
+/** The throttler is CommonJS. Under tsx it would load a second copy of Nest, so it is given ours. */
+export async function requireThrottler() {
+  const require = createRequire(import.meta.url);
+  for (const name of ['@nestjs/common', '@nestjs/core'])
+    require.cache[require.resolve(name)] ??= { exports: await import(name), loaded: true } as any;
+  return require('@nestjs/throttler');
 }

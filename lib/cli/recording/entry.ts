@@ -22,6 +22,8 @@ export const entryShape = z.discriminatedUnion('type', [
     actionName: text,
     input: anyValue,
     agent: detail(agent),
+    /** Why the recording lacks some of the call's entries. */
+    incomplete: detail(text),
   }),
   z.object({
     ...ofCall,
@@ -48,6 +50,7 @@ export const entryShape = z.discriminatedUnion('type', [
         question: detail(text),
         schema: anyValue,
         maxTokens: detail(z.number()),
+        url: detail(text),
       }),
     ),
   }),
@@ -57,10 +60,18 @@ export const entryShape = z.discriminatedUnion('type', [
     type: z.literal('settled'),
     outcome: z.enum(['succeeded', 'failed', 'cancelled', 'timeout', 'closed']),
     output: anyValue,
+    isToolResult: detail(z.boolean()),
     error,
     thrown: error,
   }),
-  z.object({ ...common, type: z.literal('read'), resourceName: text, value: anyValue, error }),
+  z.object({
+    ...common,
+    type: z.literal('read'),
+    resourceName: text,
+    template: detail(z.object({ uri: text, params: z.record(text, text) })),
+    value: anyValue,
+    error,
+  }),
 ]);
 
 export type Entry = z.infer<typeof entryShape>;

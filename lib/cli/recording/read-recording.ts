@@ -1,10 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { isRecord } from '../../protocol/json-values.js';
-import { messageOf } from '../../protocol/message-of.js';
+import { isRecord, recordOf } from '../../protocol/json-values.js';
 import { describeMismatch } from '../../protocol/shapes.js';
 import { RECORDING_HEADER } from '../../recording/to-recording.js';
-import { parseFrame as parseJson } from '../../rpc/json.js';
 import { entryShape, type Entry } from './entry.js';
+import { isHeader, itemsIn } from './recording-file.js';
 
 /** A call, or a read. */
 export interface Exchange {
@@ -30,46 +28,6 @@ export interface Recording {
 export const isUnfinished = ({ entries }: Exchange): boolean =>
   entries.at(-1)!.type !== 'settled' && entries.at(-1)!.type !== 'read';
 
-const NEWLINE = 0x0a;
-
-const isBlank = (bytes: Buffer): boolean => !bytes.includes('{') && bytes.toString().trim() === '';
-
-/** The lines that are not blank, with their numbers. They stay bytes, so no file is too long. */
-function* linesOf(file: Buffer): Generator<[bytes: Buffer, line: number, end: number]> {
-  for (let start = 0, line = 1; start < file.length; line++) {
-    const newline = file.indexOf(NEWLINE, start);
-    const end = newline < 0 ? file.length : newline;
-    const bytes = file.subarray(start, end);
-    if (!isBlank(bytes)) yield [bytes, line, end];
-    start = end + 1;
-  }
-}
-
-/** Whether a text starts as an entry does, and leaves a brace open. */
-function isCutOff(text: string): boolean {
-  const outsideStrings = text.replace(/\\./g, '').replace(/"[^"]*"?/g, '');
-  const count = (brace: string): number => outsideStrings.split(brace).length;
-  return /^\s*\{("|\s*$)/.test(text) && count('{') > count('}');
-}
-
-function readBytes(path: string): Buffer {
-  try {
-    return readFileSync(path);
-  } catch (cause) {
-    throw new Error(`Cannot read ${path}: ${messageOf(cause)}`, { cause });
-  }
-}
-
-/** Recordings may be joined, and each numbers its calls anew. */
-const isHeader = (json: unknown): boolean =>
-  isRecord(json) && 'format' in json && !('type' in json);
-
-/** Whether a recording ends with this line: at the end of the file, or where the next begins. */
-function endsRecording(rest: Buffer): boolean {
-  const [next] = linesOf(rest);
-  return !next || isHeader(parseJson(next[0]));
-}
-
 export function headerProblem(json: unknown): string | undefined {
   const { format, version } = RECORDING_HEADER;
   if (!isRecord(json) || json.format !== format)
@@ -80,26 +38,41 @@ export function headerProblem(json: unknown): string | undefined {
     : `the version of a recording must be ${version}`;
 }
 
+/** The paths of the details that an entry has in the file, but with a value that is of no use. */
+function droppedDetails(json: unknown, read: unknown): string[] {
+  if (json === read || !isRecord(json) || !isRecord(read)) return [];
+  return Object.keys(read).flatMap((name) =>
+    read[name] === undefined && (json[name] ?? undefined) !== undefined
+      ? name
+      : droppedDetails(json[name], read[name]).map((inner) => `${name}.${inner}`),
+  );
+}
+
 /** Reads a recording, or throws an error that names the line. */
 export function readRecording(path: string, warn: (message: string) => void): Recording {
-  const file = readBytes(path);
   const recording: Recording = { steps: [], exchanges: [] };
   let openCalls: Map<string, Exchange> | undefined;
 
-  for (const [bytes, line, end] of linesOf(file)) {
-    const where = `${path}, line ${line}`;
-    const json = parseJson(bytes);
+  for (const { json, line, where } of itemsIn(path, warn)) {
     if (!openCalls || isHeader(json)) {
       const problem = headerProblem(json);
       if (problem) throw new Error(`${where}: ${problem}`);
+      const { droppedCalls } = recordOf(json);
+      if (typeof droppedCalls === 'number')
+        warn(
+          `${where}: ${droppedCalls} earlier calls were not kept, and the others may depend on what those did`,
+        );
       openCalls = new Map();
-    } else if (json !== undefined) {
-      const { data, error } = entryShape.safeParse(json);
-      if (error) throw new Error(`${where}: this is not an entry: ${describeMismatch(error)}`);
-      addEntry(recording, openCalls, data, line);
-    } else if (isCutOff(bytes.toString()) && endsRecording(file.subarray(end)))
-      warn(`${where}: the last line is cut off, and was left out`);
-    else throw new Error(`${where}: this is not JSON in UTF-8`);
+      continue;
+    }
+    if (json === undefined) throw new Error(`${where}: this is not JSON in UTF-8`);
+    const { data, error } = entryShape.safeParse(json);
+    if (error) throw new Error(`${where}: this is not an entry: ${describeMismatch(error)}`);
+    for (const name of droppedDetails(json, data))
+      warn(`${where}: ${name} is not valid, and was left out`);
+    if (data.type === 'started' && data.incomplete)
+      warn(`${where}: this call is not whole: ${data.incomplete}`);
+    addEntry(recording, openCalls, data, line);
   }
   if (!openCalls) throw new Error(`${path}, line 1: the file is empty, so it is not a recording`);
   return recording;

@@ -1,28 +1,47 @@
 import { ErrorCode } from '../../protocol/errors.js';
 import type { Entry, EntryOf } from '../recording/entry.js';
-import type { TimedStep } from './timed-steps.js';
-import { callCode, Code, errorCodeName, holdsUnknown, literal } from './literal.js';
+import { callCode, errorCodeName, holdsUnknown, literal } from './literal.js';
 import { arrayOf, withDifference } from './test-parts.js';
+import type { TimedStep } from './timed-steps.js';
 
-/** Expects a value. A part that the recording lacks is compared with itself. */
-const equality = (actual: string, expected: unknown): string =>
-  `assert.deepEqual(${actual}, ${literal(expected, (path) => (path ? `(${actual})${path}` : actual))});`;
+/** How a test runner's specs check and wait. Each takes code, and gives a statement. */
+export interface Dialect {
+  readonly equal: (actual: string, expected: string) => string;
+  readonly rejects: (promise: string, fields: string) => string;
+  readonly pause: (ms: number) => string;
+}
+
+export const MOCHA: Dialect = {
+  equal: (actual, expected) => `assert.deepEqual(${actual}, ${expected});`,
+  rejects: (promise, fields) => `await assert.rejects(${promise}, ${fields});`,
+  pause: (ms) => `await setTimeout(${ms});`,
+};
+
+export const VITEST_OR_JEST: Dialect = {
+  equal: (actual, expected) => `expect(${actual}).toEqual(${expected});`,
+  rejects: (promise, fields) => `await expect(${promise}).rejects.toMatchObject(${fields});`,
+  pause: (ms) => `await firstValueFrom(timer(${ms}));`,
+};
 
 /** Awaits a call's or a read's Promise, and expects its outcome. */
-export function outcomeCheck(promise: string, step: TimedStep): string {
+export function outcomeCheck(
+  { equal, rejects }: Dialect,
+  promise: string,
+  step: TimedStep,
+): string {
   const entry = step.entry as EntryOf<'settled' | 'read'>;
   const output = entry.type === 'read' ? entry.value : entry.output;
-  if (!entry.error) return withDifference(equality(`await ${promise}`, output), step);
+  const actual = `await ${promise}`;
+  // A part that the recording lacks is compared with itself.
+  const ownPart = (path: string): string => (path ? `(${actual})${path}` : actual);
+  if (!entry.error) return withDifference(equal(actual, literal(output, ownPart)), step);
   const { code, message, data } = entry.error;
   const known = (part: unknown): unknown => (holdsUnknown(part) ? undefined : part);
   const expected =
     entry.type === 'settled' && entry.outcome === 'closed'
       ? { code: errorCodeName(ErrorCode.TransportClosed) }
       : { code: errorCodeName(code), message: known(message), data: known(data) };
-  return withDifference(
-    `${callCode('await assert.rejects', [new Code(promise), expected])};`,
-    step,
-  );
+  return withDifference(rejects(promise, literal(expected)), step);
 }
 
 function reportOf(entry: Entry): unknown {
@@ -32,14 +51,18 @@ function reportOf(entry: Entry): unknown {
 }
 
 /** Expects a list of progress reports, logs or questions. */
-export function listCheck(actual: string, steps: readonly TimedStep[] = []): string {
+export function listCheck(
+  { equal }: Dialect,
+  actual: string,
+  steps: readonly TimedStep[] = [],
+): string {
   const items = steps.map((step, index) =>
     withDifference(
       `${literal(reportOf(step.entry), (path) => `${actual}[${index}]?${dotted(path)}`)},`,
       step,
     ),
   );
-  return `assert.deepEqual(${actual}, ${arrayOf(items)});`;
+  return equal(actual, arrayOf(items));
 }
 
 const dotted = (path: string): string => (path.startsWith('.') ? path : `.${path}`);

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { EntryOf } from '../recording/entry.js';
 import type { Exchange } from '../recording/read-recording.js';
-import { answerCode, listCheck, outcomeCheck } from './agent-checks.js';
-import type { TimedStep } from './timed-steps.js';
+import { answerCode, listCheck, outcomeCheck, type Dialect } from './agent-checks.js';
 import { callCode } from './literal.js';
-import { promptOf } from './scenarios.js';
-import { arrayOf, grouped, withDifference, numbered, type TestPlan } from './test-parts.js';
+import { addressOf, promptOf } from './scenarios.js';
+import { arrayOf, grouped, numbered, withDifference, type TestPlan } from './test-parts.js';
+import type { TimedStep } from './timed-steps.js';
 
 /** A shorter pause is only the time that the recorded agent needed. */
 const SHORTEST_PAUSE_MS = 2;
@@ -14,7 +14,10 @@ const questionKey = ({ entry, exchange }: TimedStep): string =>
   `${exchange.line} ${(entry as EntryOf<'question' | 'answer'>).questionId}`;
 
 /** The body of a test that runs in real time, with a `testAgent` for each connection. */
-export function agentTest({ steps, connections, callers }: TestPlan): string {
+export function agentTest(
+  { steps, connections, callers, ignoresReports }: TestPlan,
+  dialect: Dialect,
+): string {
   const agents = numbered('agent', [...new Set(connections.values())]);
   const agentOf = (exchange: Exchange): string => agents.get(connections.get(exchange)!)!;
   const promises = numbered('call', [...connections.keys()]);
@@ -52,7 +55,7 @@ export function agentTest({ steps, connections, callers }: TestPlan): string {
     if (entry.type === 'answer')
       return `${lateAnswers.get(step)}.${entry.error ? 'error' : 'next'}(${answerCode(entry)});`;
     if (entry.type === 'read')
-      return `const ${promise} = ${callCode(`${agent}.read`, [exchange.name])};`;
+      return `const ${promise} = ${callCode(`${agent}.read`, [addressOf(entry)])};`;
     if (entry.type !== 'started') {
       const isCancellable = move?.kind === 'cancel' && promptOf(exchange) === undefined;
       return isCancellable ? `${promise}.cancel();` : `${agent}.close();`;
@@ -83,19 +86,19 @@ export function agentTest({ steps, connections, callers }: TestPlan): string {
       lines.push(...waits.values());
       waits.clear();
       if (!move.wasAwaited && move.delayMs >= SHORTEST_PAUSE_MS)
-        lines.push(`await setTimeout(${move.delayMs});`);
+        lines.push(dialect.pause(move.delayMs));
       lines.push(withDifference(moveCode(step), step));
     } else if (!move && (entry.type === 'settled' || entry.type === 'read')) {
-      lines.push(outcomeCheck(promise, step));
-      if (entry.type === 'read' || promptOf(exchange) !== undefined) continue;
+      lines.push(outcomeCheck(dialect, promise, step));
+      if (ignoresReports || entry.type === 'read' || promptOf(exchange) !== undefined) continue;
       for (const own of [`${promise}.progress`, `${promise}.logs`]) {
-        lines.push(listCheck(own, lists.get(own)));
+        lines.push(listCheck(dialect, own, lists.get(own)));
         waits.delete(own);
       }
     }
   }
   const questionChecks = [...agents.values()].map((agent) =>
-    listCheck(`${agent}.asked`, lists.get(`${agent}.asked`)),
+    listCheck(dialect, `${agent}.asked`, lists.get(`${agent}.asked`)),
   );
   return [...lines, ...questionChecks].join('\n');
 }

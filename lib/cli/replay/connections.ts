@@ -10,6 +10,7 @@ export interface CallerOptions {
   readonly agent?: Agent;
   readonly principal?: Principal;
   readonly capabilities?: Partial<Capabilities>;
+  readonly dialogs?: false | undefined;
 }
 
 export interface Connection {
@@ -30,6 +31,8 @@ function callerOf({ entries }: Exchange): CallerOptions {
     agent: isDeepStrictEqual(first.agent, TEST_AGENT) ? undefined : first.agent,
     principal: first.principal,
     capabilities: { sampling: wasAsked('sample'), elicitation: wasAsked('elicit') },
+    // The test gives the recorded answer, even if a dialog of the app's gave it at the time.
+    dialogs: wasAsked('elicit') ? false : undefined,
   };
 }
 

@@ -6,7 +6,7 @@ import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import type { AgentProfile } from '../../protocol/shapes.js';
 import type { EntryOf } from '../recording/entry.js';
 import type { Exchange } from '../recording/read-recording.js';
-import { promptOf, type ReplayStep } from './scenarios.js';
+import { addressOf, promptOf, type ReplayStep } from './scenarios.js';
 
 export interface ConnectedAgent extends AgentProfile {
   readonly handle: AppHandle;
@@ -30,7 +30,7 @@ export class ExchangePlayer {
 
   play({ entry, move }: ReplayStep): void {
     if (entry.type === 'started') this.#call(entry);
-    else if (entry.type === 'read') this.#read(entry.resourceName);
+    else if (entry.type === 'read') this.#read(entry);
     else if (entry.type === 'answer') this.#answer(entry);
     else if (move?.kind === 'cancel') this.#cancel$.next();
     else this.connected.close();
@@ -44,14 +44,20 @@ export class ExchangePlayer {
     const elicit$ = ask$ as () => Observable<ElicitAnswer>;
     const caller: Caller = { agent, capabilities, sample$: ask$, elicit$ };
     const prompt = promptOf(this.exchange);
-    const request = { name: prompt ?? actionName, input, cancel$: this.#cancel$ };
+    const request = {
+      name: prompt ?? actionName,
+      input,
+      opensUrls: capabilities.elicitation,
+      cancel$: this.#cancel$,
+    };
     handle[prompt === undefined ? 'call$' : 'prompt$'](request, caller).subscribe((event) => {
       if (event.type !== 'consent') this.observe(event);
     });
   }
 
-  #read(resourceName: string): void {
-    this.connected.handle.read$(resourceName).subscribe({
+  #read(entry: EntryOf<'read'>): void {
+    const { resourceName } = entry;
+    this.connected.handle.read$(addressOf(entry)).subscribe({
       next: (value) => this.observe({ type: 'read', resourceName, value }),
       error: (error: unknown) => this.observe({ type: 'read', resourceName, error }),
     });

@@ -1,10 +1,12 @@
+import type { Entry } from '../recording/entry.js';
 import type { Exchange } from '../recording/read-recording.js';
-import type { TimedStep } from './timed-steps.js';
 import { diagrams, letters, type Marble } from './diagram.js';
 import { frameCode } from './frame-code.js';
 import { indented } from './literal.js';
-import { promptOf } from './scenarios.js';
-import { grouped, withDifference, numbered, type TestPlan } from './test-parts.js';
+import type { ScenarioRun } from './run-scenario.js';
+import { promptOf, type Scenario } from './scenarios.js';
+import { grouped, numbered, withDifference, type TestPlan } from './test-parts.js';
+import type { TimedStep } from './timed-steps.js';
 
 const WIDEST_EXPECTATION = 94;
 
@@ -17,17 +19,27 @@ function answersInOrder({ entries }: Exchange): boolean {
   });
 }
 
-export const fitsMarbles = ({ run, connections }: TestPlan): boolean =>
+/** The frame builders have no template, no URL to confirm and no `toolResult`. */
+const hasFrame = (entry: Entry): boolean =>
+  !(entry.type === 'read' && entry.template) &&
+  !(entry.type === 'question' && entry.request?.url) &&
+  !(entry.type === 'settled' && entry.isToolResult);
+
+export const fitsMarbles = ({ exchanges, ignoresReports }: Scenario, run: ScenarioRun): boolean =>
   run.isVirtual &&
-  [...connections.keys()].every(
-    (exchange) => promptOf(exchange) === undefined && answersInOrder(exchange),
+  !ignoresReports &&
+  exchanges.every(
+    (exchange) =>
+      promptOf(exchange) === undefined &&
+      answersInOrder(exchange) &&
+      exchange.entries.every(hasFrame),
   );
 
 const isClosing = ({ entry }: TimedStep): boolean =>
   entry.type === 'settled' && entry.outcome === 'closed';
 
 /** The body of a test that runs in virtual time. */
-export function marbleTest({ steps, connections, run, callers }: TestPlan): string {
+export function marbleTest({ steps, connections, callers }: TestPlan, run: ScenarioRun): string {
   const sessions = grouped(steps, ({ exchange }) => connections.get(exchange)!);
   const ids = new Map<Exchange, string | undefined>();
   for (const { exchanges } of sessions.keys())

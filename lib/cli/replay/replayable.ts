@@ -10,20 +10,26 @@ import {
   type Step,
 } from '../recording/read-recording.js';
 
-function obstacleTo({ name, entries: [first] }: Exchange, app: App): string | undefined {
+function obstacleTo(
+  { name, entries: [first] }: Exchange,
+  app: App | undefined,
+): string | undefined {
   if (first?.type === 'started') return undefined;
   if (first?.type !== 'read') return 'it began before the recording';
-  const isTemplate = localHandle(app, { principal: first.principal }).templates.get(name);
-  return isTemplate && "a recording does not hold a template's parameters";
+  const isTemplate = app && localHandle(app, { principal: first.principal }).templates.get(name);
+  return isTemplate && !first.template
+    ? "the recording lacks the template's parameters"
+    : undefined;
 }
 
 const REMOVED = notRecorded('removed');
 
-/** A test masks no errors, so it sees what was thrown. */
+const isMasked = (error?: RecordedError): boolean =>
+  error?.message?.startsWith('Internal error. Its id is ') === true;
+
+/** A test sees what was thrown. Nest masks that too, under an id that differs in each run. */
 const unmasked = (error: RecordedError, thrown?: RecordedError): RecordedError =>
-  error.message?.startsWith('Internal error. Its id is ')
-    ? { ...error, message: thrown?.message }
-    : error;
+  isMasked(error) ? { ...error, message: isMasked(thrown) ? undefined : thrown?.message } : error;
 
 /** An entry as a test would see it, whichever way in it was recorded on. */
 function overTheWire(entry: Entry): Entry {
@@ -31,10 +37,10 @@ function overTheWire(entry: Entry): Entry {
     case 'log':
       return { ...entry, level: entry.level ?? 'info', message: entry.message ?? REMOVED };
     case 'question': {
-      const { schema, prompt = REMOVED, question = REMOVED, maxTokens } = entry.request ?? {};
+      const { schema, prompt = REMOVED, question = REMOVED, maxTokens, url } = entry.request ?? {};
       if (entry.kind === 'sample') return { ...entry, request: { prompt, schema, maxTokens } };
       const form = isRecord(schema) ? asCheckboxes(schema).schema : REMOVED;
-      return { ...entry, request: { question, schema: form } };
+      return { ...entry, request: { question, schema: form, url } };
     }
     case 'settled':
       if (entry.outcome !== 'succeeded')
@@ -48,22 +54,29 @@ function overTheWire(entry: Entry): Entry {
   }
 }
 
-/** One app's steps, as far as a test can replay them. A call that has no outcome is closed. */
+/**
+ * One app's steps, as far as a test can replay them. A call that has no outcome is closed. With no
+ * `app`, the recording must be of one app.
+ */
 export function replayableSteps(
   { steps, exchanges }: Recording,
-  app: App,
+  app: App | undefined,
   warn: (exchange: Exchange, message: string) => void,
 ): Step[] {
+  const ids = [...new Set(exchanges.map(({ appId }) => appId))];
+  if (!app && ids.length > 1)
+    throw new Error(`--setup takes the recording of one app, and this one has ${ids.join(', ')}`);
+  const id = app?.id ?? ids[0];
   const kept = new Set<Exchange>();
-  for (const exchange of exchanges.filter(({ appId }) => appId === app.id)) {
+  for (const exchange of exchanges.filter(({ appId }) => appId === id)) {
     const obstacle = obstacleTo(exchange, app);
     if (obstacle) warn(exchange, `it is left out, since ${obstacle}`);
     else kept.add(exchange);
   }
-  if (kept.size === 0) {
-    const ids = [...new Set(exchanges.map(({ appId }) => appId))].join(', ') || 'none';
-    throw new Error(`The recording holds no whole call of the app "${app.id}". Its apps: ${ids}`);
-  }
+  if (kept.size === 0)
+    throw new Error(
+      `The recording holds no whole call${app ? ` of the app "${id}". Its apps: ${ids.join(', ') || 'none'}` : ''}`,
+    );
   return steps.flatMap(({ entry, exchange }) => {
     if (!kept.has(exchange)) return [];
     const step = { exchange, entry: overTheWire(entry) };

@@ -42,7 +42,7 @@ const SLACK_MS = 100;
 /** Plays the agent's side of a scenario against the app, once. */
 export async function runScenario(
   app: App,
-  { exchanges, steps }: Scenario,
+  { exchanges, steps, ignoresReports }: Scenario,
   connections: ReadonlyMap<Exchange, Connection>,
 ): Promise<ScenarioRun> {
   const clock = new ReplayClock();
@@ -58,20 +58,22 @@ export async function runScenario(
 
   function observe(exchange: Exchange, detail: TraceDetail): void {
     if (detail.type === 'started' || detail.type === 'answer' || clock.closed) return;
+    if (ignoresReports && (detail.type === 'progress' || detail.type === 'log')) return;
     const entry = entryShape.parse(recordedEntry({ at: 0, appId: app.id, ...detail }));
     const moment = { ms: clock.stamp(), order: order++ };
     const step = awaited.get(exchange)![entry.type]?.pop();
-    if (!step) return void extras.get(exchange)!.push(entry);
+    if (!step) {
+      extras.get(exchange)!.push(entry);
+      return;
+    }
     observed.set(step, { ...moment, entry });
     if (entry.type === 'question' || entry.type === 'settled')
       reached.set(exchange, places.get(step)!);
   }
 
-  function connect({
-    options: { agent = TEST_AGENT, principal, ...options },
-  }: Connection): ConnectedAgent {
+  function connect({ options: { agent = TEST_AGENT, ...options } }: Connection): ConnectedAgent {
     const capabilities = { ...ALL_CAPABILITIES, ...options.capabilities };
-    const { handle, close } = connectInMemory(app, { agent, capabilities }, principal);
+    const { handle, close } = connectInMemory(app, { agent, capabilities }, options);
     const listChanged$ = merge(handle.actions.changed$, handle.resources.changed$);
     clock.add(listChanged$.subscribe(() => (changesLists = true)));
     clock.add(close);

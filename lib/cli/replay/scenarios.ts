@@ -1,5 +1,5 @@
 import { cancelledByAgent } from '../../protocol/errors.js';
-import type { Entry } from '../recording/entry.js';
+import type { Entry, EntryOf } from '../recording/entry.js';
 import type { Exchange, Step } from '../recording/read-recording.js';
 
 /** What the agent did. A `cancel`, a `close` and a `read` are known only by their outcomes. */
@@ -22,10 +22,55 @@ export interface ReplayStep extends Step {
 export interface Scenario {
   readonly exchanges: Exchange[];
   readonly steps: ReplayStep[];
+  /** Its test checks no progress and no logs. */
+  readonly ignoresReports?: boolean;
 }
 
 export const promptOf = ({ name, entries: [first] }: Exchange): string | undefined =>
   first?.type === 'started' ? /^prompt:(.*)$/s.exec(name)?.[1] : undefined;
+
+/** What a test gives to `read`: a resource's name, or the URI that a template was read at. */
+export function addressOf({ resourceName, template }: EntryOf<'read'>): string {
+  if (!template) return resourceName;
+  const { uri, params } = template;
+  return uri.replace(/\{([+?]?)(.*?)\}/g, (_, kind: string, names: string) => {
+    if (kind !== '?') {
+      const value = encodeURIComponent(params[names] ?? '');
+      return kind === '+' ? value.replaceAll('%2F', '/') : value;
+    }
+    const query = new URLSearchParams(
+      Object.entries(params).filter(([name]) => names.split(',').includes(name)),
+    );
+    return query.size > 0 ? `?${query.toString()}` : '';
+  });
+}
+
+/** Why the recording cannot be a test of this scenario, if it cannot. */
+export function gapIn({ steps }: Scenario): string | undefined {
+  for (const { entry } of steps) {
+    if (entry.type === 'started' && entry.incomplete) return entry.incomplete;
+    if (isCutInput(entry)) return 'the recording lacks the end of what the agent sent';
+  }
+  return undefined;
+}
+
+const isCutInput = (entry: Entry): boolean =>
+  /\[not recorded: \d+ more /.test(
+    JSON.stringify([
+      entry.type === 'started' && entry.input,
+      entry.type === 'answer' && entry.answer,
+    ]),
+  );
+
+/** A scenario with a gap, without its reports. Later tests may need its effect on the app. */
+export const forItsEffect = ({ exchanges, steps }: Scenario): Scenario | undefined =>
+  steps.some(({ entry }) => isCutInput(entry))
+    ? undefined
+    : {
+        exchanges,
+        steps: steps.filter(({ entry }) => entry.type !== 'progress' && entry.type !== 'log'),
+        ignoresReports: true,
+      };
 
 function moveKindOf(entry: Entry): MoveKind | undefined {
   if (entry.type === 'started') return 'invoke';

@@ -19,17 +19,26 @@ function connect(options = {}, answers = []) {
   return Object.assign(agent, { asked });
 }`,
 
+  step: `/** Names the recorded call in the message of a failure. */
+async function step(title, play) {
+  try {
+    await play();
+  } catch (error) {
+    const hint = /(not found|not readable): /.test(error.message) ? ' (does setUp create what offers it?)' : '';
+    throw Object.assign(error, { message: \`\${title}\${hint}: \${error.message}\` });
+  }
+}`,
   until: `/** Waits until the condition holds, or the call ends. */
 async function until(call, condition) {
   let isOpen = true;
   Promise.allSettled([call]).then(() => (isOpen = false));
-  while (isOpen && !condition()) await setImmediate();
+  while (isOpen && !condition()) await firstValueFrom(timer(0));
 }`,
 };
 
 const IMPORTS: Record<string, string> = {
-  'node:timers/promises': 'setImmediate setTimeout',
-  rxjs: 'filter merge NEVER ReplaySubject throwError',
+  'node:timers/promises': 'setTimeout',
+  rxjs: 'filter firstValueFrom merge NEVER ReplaySubject throwError timer',
   'rxjs/testing': 'TestScheduler',
   'tesseron-rx': 'ErrorCode TesseronError',
   'tesseron-rx/testing':
@@ -51,14 +60,16 @@ function importOf(names: string[], from: string): string {
 
 interface SpecParts {
   readonly title: string;
-  /** The specifier of the module that exports `app`. */
-  readonly module: string;
+  /** The comment at the top. */
+  readonly heading: string;
+  /** The import of the user's own module. */
+  readonly ownImport: string;
   readonly constants: readonly string[];
   readonly tests: readonly string[];
 }
 
 /** A whole spec, with the imports and helpers that its tests use. */
-export function specFile({ title, module, constants, tests }: SpecParts): string {
+export function specFile({ title, heading, ownImport, constants, tests }: SpecParts): string {
   const usedByTests = namesIn(tests.join('\n'));
   const helpers = Object.keys(HELPERS).flatMap((name) =>
     usedByTests.has(name) ? HELPERS[name]! : [],
@@ -71,10 +82,10 @@ export function specFile({ title, module, constants, tests }: SpecParts): string
   const closing = 'afterEach(() => agents.splice(0).forEach((agent) => agent.close()));';
   const body = [...(used.has('connect') ? [closing] : []), ...tests].join('\n\n');
   const head = [
-    "// Written from a recording. The tests share the app's state, so keep them in order.",
+    heading,
     ...(used.has('assert') ? ["import assert from 'node:assert/strict';"] : []),
     ...imports,
-    `import { app } from ${literal(module)};`,
+    ownImport,
   ].join('\n');
   const suite = `describe(${literal(title)}, () => {\n${indented([body])}\n});`;
   return `${[head, ...constants, ...helpers, suite].join('\n\n')}\n`;

@@ -1,16 +1,15 @@
-import { fitted } from '../text-width.js';
 import type { Exchange } from '../recording/read-recording.js';
+import { fitted } from '../text-width.js';
 import type { CallerConstants } from './caller-constants.js';
 import type { Connection } from './connections.js';
-import type { TimedStep } from './timed-steps.js';
 import { indented } from './literal.js';
-import type { ScenarioRun } from './run-scenario.js';
+import type { TimedStep } from './timed-steps.js';
 
 /** What a test is written from. */
 export interface TestPlan {
   readonly steps: readonly TimedStep[];
   readonly connections: ReadonlyMap<Exchange, Connection>;
-  readonly run: ScenarioRun;
+  readonly ignoresReports?: boolean | undefined;
   readonly callers: CallerConstants;
 }
 

@@ -65,6 +65,15 @@ function moveDifference({ entry }: ReplayStep): string | undefined {
   return holdsUnknown(sent) ? 'the recording lacks a part of this, so fill it in' : undefined;
 }
 
+/** The steps in their recorded order, for a spec that is written without a run. */
+export const recordedStepsOf = ({ steps }: Scenario): TimedStep[] =>
+  steps.map((step, order) => ({
+    ...step,
+    ms: step.entry.at,
+    order,
+    difference: moveDifference(step),
+  }));
+
 /** The recorded steps in the order of the run. Within one call they keep the recorded order. */
 export function timedStepsOf(
   { steps }: Scenario,

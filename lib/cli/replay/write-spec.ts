@@ -1,6 +1,7 @@
 import type { App } from '../../core/app/app.js';
 import { markOf } from '../drawing/marks.js';
-import type { Exchange, Recording } from '../recording/read-recording.js';
+import type { Exchange, Recording, Step } from '../recording/read-recording.js';
+import { MOCHA, VITEST_OR_JEST } from './agent-checks.js';
 import { agentTest } from './agent-test.js';
 import { CallerConstants } from './caller-constants.js';
 import { connectionsOf } from './connections.js';
@@ -8,10 +9,10 @@ import { indented, literal } from './literal.js';
 import { fitsMarbles, marbleTest } from './marble-test.js';
 import { replayableSteps } from './replayable.js';
 import { runScenario } from './run-scenario.js';
-import { scenariosOf, type Scenario } from './scenarios.js';
+import { forItsEffect, gapIn, scenariosOf, type Scenario } from './scenarios.js';
 import { specFile } from './spec-file.js';
-import { differenceOf, type TestPlan } from './test-parts.js';
-import { timedStepsOf } from './timed-steps.js';
+import { differenceOf } from './test-parts.js';
+import { recordedStepsOf, timedStepsOf, type TimedStep } from './timed-steps.js';
 
 const MOST_NAMED = 3;
 /** Half of the time that mocha gives a test. */
@@ -28,38 +29,101 @@ function titleOf({ exchanges }: Scenario): string {
   return `${named.join(' beside ')}${others > 0 ? `, and ${others} more` : ''}`;
 }
 
-function testOf(title: string, plan: TestPlan): string {
-  if (fitsMarbles(plan)) return `it(${title}, () => {\n${indented([marbleTest(plan)])}\n});`;
-  const { durationMs } = plan.run;
-  const seconds = Math.ceil((2 * durationMs) / 1000) + 2;
-  const timeout = durationMs > QUICK_MS ? `.timeout(${seconds}_000)` : '';
-  return `it(${title}, async () => {\n${indented([agentTest(plan)])}\n})${timeout};`;
+type Warn = (message: string) => void;
+
+const warnOf =
+  (warn: Warn) =>
+  ({ name, line }: Exchange, message: string): void =>
+    warn(`${name}, from line ${line}: ${message}`);
+
+function warnOfDifferences(steps: TimedStep[], warn: Warn): void {
+  for (const step of steps.filter(({ difference }) => difference))
+    warnOf(warn)(step.exchange, `${differenceOf(step)}. Its line is marked DIFFERS.`);
 }
 
+/** What becomes of each scenario: a test that is skipped, one that is played, or both. */
+function partsOf(
+  steps: Step[],
+): { title: string; skipped?: string; played: Scenario | undefined }[] {
+  return scenariosOf(steps).map((scenario, index) => {
+    const [title, gap] = [`${index + 1}. ${titleOf(scenario)}`, gapIn(scenario)];
+    if (!gap) return { title, played: scenario };
+    return {
+      title: `${title}, for its effect on the app`,
+      skipped: `it.skip(${literal(`${title}: ${gap}`)}, () => {});`,
+      played: forItsEffect(scenario),
+    };
+  });
+}
+
+/** Twice the time that the calls took, and then some. */
+const timeoutFor = (durationMs: number, spareSeconds: number): string =>
+  `${Math.ceil((2 * durationMs) / 1000) + spareSeconds}_000`;
+
 /**
- * Writes the spec that replays a recording. Each scenario is run against the app, once, which
- * gives its steps their times and shows where they differ. Those steps then become one test.
+ * Writes a Mocha spec for a module that exports an app. Each scenario is run against the app once,
+ * which gives its steps their times and shows where they differ. Those steps then become one test.
  */
 export async function writeSpec(
   recording: Recording,
   app: App,
   module: string,
-  warn: (message: string) => void,
+  warn: Warn,
 ): Promise<string> {
-  const warnOf = ({ name, line }: Exchange, message: string): void =>
-    warn(`${name}, from line ${line}: ${message}`);
   const callers = new CallerConstants();
-
   const tests: string[] = [];
-  for (const scenario of scenariosOf(replayableSteps(recording, app, warnOf))) {
-    const connections = connectionsOf(scenario);
-    const run = await runScenario(app, scenario, connections);
-    const steps = timedStepsOf(scenario, run);
-    for (const step of steps.filter(({ difference }) => difference))
-      warnOf(step.exchange, `${differenceOf(step)}. Its line is marked DIFFERS.`);
-    const title = literal(`${tests.length + 1}. ${titleOf(scenario)}`);
-    tests.push(testOf(title, { steps, connections, run, callers }));
+
+  for (const { title, skipped, played } of partsOf(replayableSteps(recording, app, warnOf(warn)))) {
+    if (skipped) tests.push(skipped);
+    if (!played) continue;
+    const connections = connectionsOf(played);
+    const run = await runScenario(app, played, connections);
+    const plan = { ...played, steps: timedStepsOf(played, run), connections, callers };
+    warnOfDifferences(plan.steps, warn);
+
+    const timeout = run.durationMs > QUICK_MS ? `.timeout(${timeoutFor(run.durationMs, 2)})` : '';
+    tests.push(
+      fitsMarbles(played, run)
+        ? `it(${literal(title)}, () => {\n${indented([marbleTest(plan, run)])}\n});`
+        : `it(${literal(title)}, async () => {\n${indented([agentTest(plan, MOCHA)])}\n})${timeout};`,
+    );
   }
-  const constants = callers.declarations();
-  return specFile({ title: `${app.name}, as recorded`, module, constants, tests });
+  return specFile({
+    title: `${app.name}, as recorded`,
+    heading: "// Written from a recording. The tests share the app's state, so keep them in order.",
+    ownImport: `import { app } from ${literal(module)};`,
+    constants: callers.declarations(),
+    tests,
+  });
+}
+
+/**
+ * Writes a Vitest or Jest spec for a module that exports `setUp`, and runs nothing. Angular's TestBed
+ * starts afresh for each test, and the calls depend on each other, so they all stand in one test.
+ */
+export function writeSpecWithSetUp(recording: Recording, module: string, warn: Warn): string {
+  const callers = new CallerConstants();
+  const parts = partsOf(replayableSteps(recording, undefined, warnOf(warn)));
+  let durationMs = 0;
+
+  const blocks = parts.flatMap(({ title, played }) => {
+    if (!played) return [];
+    const steps = recordedStepsOf(played);
+    const plan = { ...played, steps, connections: connectionsOf(played), callers };
+    warnOfDifferences(steps, warn);
+    durationMs += Math.max(0, steps.at(-1)!.ms - steps[0]!.ms);
+    return `await step(${literal(title)}, async () => {\n${indented([agentTest(plan, VITEST_OR_JEST)])}\n});`;
+  });
+  const body = ['({ app, close } = await setUp());', ...blocks].join('\n\n');
+  return specFile({
+    title: `${recording.exchanges[0]!.appId}, as recorded`,
+    heading: '// Written from a recording, for Vitest or Jest. It has no types.\n// @ts-nocheck',
+    ownImport: `import { setUp } from ${literal(module)};`,
+    constants: ['let app, close;', ...callers.declarations()],
+    tests: [
+      'afterEach(() => close?.());',
+      `it('gives what was recorded', async () => {\n${indented([body])}\n}, ${timeoutFor(durationMs, 30)});`,
+      ...parts.flatMap(({ skipped }) => skipped ?? []),
+    ],
+  });
 }

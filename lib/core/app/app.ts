@@ -60,6 +60,8 @@ export interface HandleOptions {
   readonly platformRequest?: unknown;
   /** Shows only a `TesseronError`'s message. Any other goes to `onError`, under an id. */
   readonly maskErrors?: boolean;
+  /** With `false`, every question goes to the caller, whatever dialogs the app has. */
+  readonly dialogs?: boolean | undefined;
   /** How deep a value may be. */
   readonly nesting?: number;
   /** Set in virtual time, where a Promise would never settle: the error to fail with instead. */
@@ -152,8 +154,17 @@ export function createApp(options: AppOptions): App {
   function handleFor(handleOptions: HandleOptions): AppHandle {
     const { principal, platformRequest, promiseError } = handleOptions;
     const { maskErrors = false, nesting = DEFAULT_LIMITS.nesting } = handleOptions;
-    const viewer = { principal, platformRequest, promiseError, maskErrors, nesting };
-    const settings = { info, onError, dialogs, ...viewer };
+    const asked = handleOptions.dialogs === false ? new Dialogs() : dialogs;
+    const settings = {
+      info,
+      onError,
+      dialogs: asked,
+      principal,
+      platformRequest,
+      promiseError,
+      maskErrors,
+      nesting,
+    };
     return traced(createLocalHandle(parts, settings), trace$);
   }
 

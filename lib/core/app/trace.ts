@@ -3,7 +3,7 @@ import { cancelledByAgent } from '../../protocol/errors.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import { now } from '../../util/clock.js';
 import type { CallEvent, TraceDetail, TraceEntry } from '../call/events.js';
-import type { AppHandle } from './app-handle.js';
+import type { AppHandle, UriParams } from './app-handle.js';
 
 /**
  * The same handle, which tells `sink` of its calls and reads. What begins while nobody listens is
@@ -50,6 +50,13 @@ export function traced(handle: AppHandle, sink: Subject<TraceEntry>): AppHandle 
     });
   }
 
+  function tellRead(resourceName: string, params: UriParams | undefined, outcome: object): void {
+    const template = sink.observed && params && handle.templates.get(resourceName);
+    if (template)
+      tell({ type: 'read', resourceName, template: { uri: template.uri, params }, ...outcome });
+    else if (sink.observed) tell({ type: 'read', resourceName, ...outcome });
+  }
+
   return {
     ...handle,
     call$: (request, caller) => tracedCall$(handle.call$(request, caller), request.name),
@@ -58,8 +65,8 @@ export function traced(handle: AppHandle, sink: Subject<TraceEntry>): AppHandle 
     read$: (resourceName, params) =>
       handle.read$(resourceName, params).pipe(
         tap({
-          next: (value) => sink.observed && tell({ type: 'read', resourceName, value }),
-          error: (error: unknown) => sink.observed && tell({ type: 'read', resourceName, error }),
+          next: (value) => tellRead(resourceName, params, { value }),
+          error: (error: unknown) => tellRead(resourceName, params, { error }),
         }),
       ),
   };

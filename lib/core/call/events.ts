@@ -52,8 +52,16 @@ type TracedEvent = (StepEvent & { thrown?: unknown }) | QuestionEvent;
 /** What `call$` emits. */
 export type CallEvent = TracedEvent | ConsentEvent;
 
-export type TraceDetail =
-  TracedEvent | { type: 'read'; resourceName: string; value?: unknown; error?: unknown };
+export type TraceDetail = TracedEvent | ReadDetail;
+
+interface ReadDetail {
+  type: 'read';
+  resourceName: string;
+  /** For a template: its URI, and the values of its variables. */
+  template?: { uri: string | undefined; params: Readonly<Record<string, string>> };
+  value?: unknown;
+  error?: unknown;
+}
 
 /** One thing that happened to an app. `at` is in milliseconds, by a clock that never jumps. */
 export type TraceEntry = {

@@ -21,7 +21,7 @@ export const CONTENT = /* css */ `
 .detail { overflow: hidden auto; overscroll-behavior: contain; border-left: 1px solid var(--rule); }
 .detail > * { padding: 12px 14px; }
 .stack { display: grid; grid-template-columns: 100%; gap: 10px; }
-.stack:empty { display: none; }
+.stack:empty, .steps:empty { display: none; }
 .line { display: flex; flex-wrap: wrap; align-items: center; gap: 6px 8px; }
 .detail h3 {
   min-width: 0; font: var(--mono); font-size: 14px; font-weight: 700; overflow-wrap: anywhere;
@@ -32,7 +32,6 @@ export const CONTENT = /* css */ `
   background: color-mix(in srgb, currentColor 11%, transparent);
 }
 pre { padding: 6px 9px; background: var(--shade); border-radius: 6px; }
-pre.unwrapped { white-space: pre; overflow-x: auto; }
 summary { width: fit-content; color: var(--muted); cursor: pointer; }
 summary:focus-visible { outline-offset: 2px; }
 details[open] > summary { margin-bottom: 4px; }
@@ -56,7 +55,7 @@ input:focus-visible { outline-offset: 2px; }
 .buttons { position: sticky; bottom: 0; margin: -6px 0; padding: 6px 0; background: var(--paper); }
 .buttons .problem { width: 100%; }
 .problem { color: var(--red); }
-.asking { padding: 10px 12px; border: 1px solid var(--violet); border-radius: 8px; }
+.asking { scroll-margin: 8px; padding: 10px 12px; border: 1px solid var(--violet); border-radius: 8px; }
 
 @media (max-width: 640px) {
   .split { grid-template: fit-content(36%) minmax(0, 1fr) / 100%; }

@@ -47,6 +47,7 @@ button {
 button:hover { background: var(--shade); }
 button.primary { color: var(--paper); background: var(--blue); border-color: var(--blue); }
 button.primary:focus-visible { outline-offset: 2px; }
+button[aria-disabled='true'] { opacity: 0.6; cursor: default; }
 button.quiet { background: none; border-color: transparent; color: var(--muted); }
 button.quiet:hover { color: var(--ink); border-color: var(--rule); }
 

@@ -39,6 +39,7 @@ export const MARBLES = /* css */ `
 }
 
 .steps { list-style: none; }
+.outcome:has(~ .steps:not(:empty)) { border-bottom: 1px solid var(--rule); }
 .steps li {
   position: relative; display: grid; grid-template-columns: minmax(0, 1fr) auto;
   gap: 3px 8px; padding: 0 0 9px 25px;

@@ -1,3 +1,4 @@
+import type { TraceEntry } from '../../core/call/events.js';
 import { memoize } from '../../util/memoize.js';
 import { button, h, setChildren } from '../dom.js';
 import type { Call, Step } from '../history.js';
@@ -7,7 +8,10 @@ import { marble } from './call-row.js';
 import { questionView } from './question-view.js';
 import { foldedText, valueView } from './value-view.js';
 
-/** Everything about one call. The function brings it up to date, and leaves what is being typed. */
+/** A call may have thousands of steps. All are saved, and the last of them shown. */
+const MOST_SHOWN = 100;
+
+/** Everything about one call, with its outcome first. The function brings it up to date, and leaves what is being typed. */
 export function callDetail(call: Call, agent: PanelAgent): () => HTMLElement {
   const { name, invocationId, steps } = call;
   const title = h('h3', {}, name);
@@ -15,34 +19,47 @@ export function callDetail(call: Call, agent: PanelAgent): () => HTMLElement {
   const cancel = button('Cancel', () => agent.cancel(invocationId));
   const heading = h('div', { class: 'line' });
   const questions = h('div', { class: 'stack', 'aria-live': 'polite' });
-  const dropped = h('p', { class: 'muted' });
+  const outcome = h('ol', { class: 'steps outcome' });
+  const hidden = h('p', { class: 'muted' });
   const list = h('ol', { class: 'steps' });
   // It takes the focus so that keys can scroll it.
-  const element = h('div', { class: 'stack', tabindex: 0 }, heading, questions, dropped, list);
+  const element = h(
+    'div',
+    { class: 'stack', tabindex: 0 },
+    heading,
+    questions,
+    outcome,
+    hidden,
+    list,
+  );
   const questionOf = memoize(questionView);
-  const itemOf = memoize((step: Step) => stepItem(step, steps[0].entry.at));
+  const itemOf = memoize((step: Step) => stepItem(step.entry, steps[0].entry.at));
 
   return () => {
+    const before = call.isOpen ? steps : steps.slice(0, -1);
+    const shown = before.length > MOST_SHOWN ? [steps[0], ...before.slice(1 - MOST_SHOWN)] : before;
+    const hiddenCount = call.droppedSteps + before.length - shown.length;
     status.textContent = status.dataset.kind = statusOf(call).kind;
-    if (call.droppedSteps > 0) dropped.textContent = `${call.droppedSteps} earlier steps not kept`;
+    hidden.textContent = hiddenCount > 0 ? `${hiddenCount} earlier steps are not shown` : '';
     setChildren(heading, [title, status, agent.isRunning(invocationId) && cancel]);
     setChildren(questions, agent.questionsOf(invocationId).map(questionOf));
-    setChildren(list, steps.map(itemOf));
+    setChildren(outcome, [!call.isOpen && itemOf(steps.at(-1)!)]);
+    setChildren(list, shown.map(itemOf));
     return element;
   };
 }
 
-function stepItem(step: Step, startedAt: number): HTMLElement {
-  const { title, text, value, schema, stack } = describeStep(step.entry);
-  const sinceStart = step.entry.at - startedAt;
+export function stepItem(entry: TraceEntry, startedAt: number): HTMLElement {
+  const { title, text, value, schema, stack } = describeStep(entry);
+  const sinceStart = entry.at - startedAt;
   return h(
     'li',
     {},
-    marble(step),
+    marble({ entry }),
     h('p', {}, h('b', {}, title), text && ` ${text}`),
     h('time', {}, sinceStart >= 0.5 && `+${durationText(sinceStart)}`),
     value !== undefined && valueView(value),
     schema !== undefined && foldedText('Schema', jsonText(schema)),
-    stack && foldedText('Stack', stack, 'unwrapped'),
+    stack && foldedText('Stack', stack),
   );
 }

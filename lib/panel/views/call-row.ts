@@ -7,7 +7,7 @@ type Places = ReadonlyMap<Step, number>;
 /** In hundredths of a lane: a little less than the smallest marble. */
 const SPOT_WIDTH = 3;
 
-export const marble = ({ entry }: Step): HTMLElement =>
+export const marble = ({ entry }: Pick<Step, 'entry'>): HTMLElement =>
   h('span', { class: 'marble', 'data-kind': marbleKind(entry), 'aria-hidden': 'true' });
 
 /** A call's row in the list. The function brings it up to date; its marbles, if given places. */

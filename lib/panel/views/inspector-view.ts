@@ -1,36 +1,23 @@
-import {
-  catchError,
-  EMPTY,
-  from,
-  fromEvent,
-  map,
-  merge,
-  mergeMap,
-  Subject,
-  tap,
-  toArray,
-  type Observable,
-} from 'rxjs';
-import type { AppHandle, UriParams } from '../../core/app/app-handle.js';
-import type { TraceEntry } from '../../core/call/events.js';
+import { from, fromEvent, map, merge, mergeMap, tap, toArray, type Observable } from 'rxjs';
+import type { AppHandle } from '../../core/app/app-handle.js';
 import type { OnError } from '../../protocol/errors.js';
 import { toRecording } from '../../recording/to-recording.js';
 import { button, h, type View } from '../dom.js';
-import type { Call, CallHistory } from '../history.js';
+import type { CallHistory } from '../history.js';
 import type { PanelAgent } from '../panel-agent.js';
 import { actionsView } from './actions-view.js';
 import { callsView } from './calls-view.js';
 import { resourcesView } from './resources-view.js';
 import { tabsView } from './tabs-view.js';
 
-/** Downloads the entries as a recording. */
+/** Downloads the history as a recording. */
 function saveRecording$(
   appId: string,
-  entries: TraceEntry[],
+  history: CallHistory,
   onError: OnError,
 ): Observable<unknown> {
-  return from(entries).pipe(
-    toRecording(onError),
+  return from(history.entries()).pipe(
+    toRecording(onError, {}, history.droppedCalls),
     map((line) => `${line}\n`),
     toArray(),
     tap((lines) => {
@@ -58,23 +45,19 @@ export interface Inspector extends View {
 /** The open panel. */
 export function inspectorView(parts: InspectorParts): Inspector {
   const { handle, history, changed$, agent, onError, close } = parts;
-  const reads$ = new Subject<[name: string, params: UriParams | undefined]>();
   const calls = callsView(history, changed$, agent);
   const views = tabsView({
     Calls: calls,
-    Actions: actionsView(handle, (name, input) => {
-      const id = agent.run(name, input);
-      showCall(history.calls.findLast(({ invocationId }) => invocationId === id));
-    }),
-    Resources: resourcesView(handle, (name, params) => {
-      reads$.next([name, params]);
-      showCall(undefined);
-    }),
+    Actions: actionsView(handle, run),
+    Resources: resourcesView(handle),
   });
 
-  function showCall(call: Call | undefined): void {
-    calls.select(call);
+  function run(name: string, input: unknown): void {
+    // The call may open a dialog at once, which later gives the focus back to where it was.
     views.choose('Calls');
+    views.focus();
+    const id = agent.run(name, input);
+    calls.select(history.calls.findLast(({ invocationId }) => invocationId === id));
     calls.focus();
   }
 
@@ -98,16 +81,10 @@ export function inspectorView(parts: InspectorParts): Inspector {
   // It takes the focus of a click on its text, so that Escape still closes it.
   const element = h('div', { ...attributes, tabindex: -1 }, header, views.element);
 
+  element.addEventListener('keydown', views.onKey);
+
   const saves$ = fromEvent(save, 'click').pipe(
-    mergeMap(() => saveRecording$(handle.info.id, history.entries(), onError)),
+    mergeMap(() => saveRecording$(handle.info.id, history, onError)),
   );
-  // The trace tells of a read's value or its error.
-  const ownReads$ = reads$.pipe(
-    mergeMap((request) => handle.read$(...request).pipe(catchError(() => EMPTY))),
-  );
-  return {
-    element,
-    updates$: merge(views.updates$, saves$, ownReads$),
-    focus: () => views.focus(),
-  };
+  return { element, updates$: merge(views.updates$, saves$), focus: () => views.focus() };
 }

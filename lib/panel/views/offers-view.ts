@@ -1,4 +1,4 @@
-import { merge } from 'rxjs';
+import { merge, type Observable } from 'rxjs';
 import type { Listing } from '../../core/app/listing.js';
 import { memoize } from '../../util/memoize.js';
 import { h, type Child, type View } from '../dom.js';
@@ -15,13 +15,16 @@ export interface OffersParts<T> {
   /** A falsy tag is left out. */
   readonly tagsOf: (offer: T) => (string | false | undefined)[];
   readonly bodyOf: (offer: T) => Child[];
+  /** Keeps that body up to date while it is shown. */
+  readonly follow$?: (offer: T) => Observable<unknown>;
 }
 
 /** What the app offers of one kind, as it comes and goes. */
 export function offersView<T extends Offer>(parts: OffersParts<T>): View {
-  const { label, listings, tagsOf, bodyOf } = parts;
+  const { label, listings, tagsOf, bodyOf, follow$ } = parts;
   return splitView<T>({
     label,
+    follow$,
     emptyText: `The app offers no ${label.toLowerCase()} now.`,
     changed$: merge(...listings.map(({ changed$ }) => changed$)),
     items: () => listings.flatMap(({ current }) => [...current.values()]),

@@ -1,9 +1,20 @@
-import { auditTime, defer, fromEvent, merge, tap, type Observable } from 'rxjs';
+import {
+  auditTime,
+  defer,
+  EMPTY,
+  fromEvent,
+  merge,
+  Subject,
+  switchMap,
+  tap,
+  type Observable,
+} from 'rxjs';
+import { follow$ } from '../../core/app/listing.js';
 import { memoize } from '../../util/memoize.js';
 import { h, setChildren, uniqueId, type View } from '../dom.js';
 
 /** A burst of changes is drawn once, and no timer runs between bursts. */
-const REDRAW_MS = 80;
+export const REDRAW_MS = 80;
 
 /** Rows further than this from the top of what is in view need not be drawn in full. */
 const NEARBY_ROWS = 32;
@@ -26,6 +37,8 @@ export interface SplitViewParts<Item> {
   readonly items: () => readonly Item[];
   readonly rowOf: (item: Item, isNearby: boolean) => HTMLElement;
   readonly detailOf: (item: Item) => HTMLElement;
+  /** Keeps an item's detail up to date, and is subscribed while that is shown. */
+  readonly follow$?: ((item: Item) => Observable<unknown>) | undefined;
   /** What has become of the item that the user chose, if it is still to be shown. */
   readonly successorOf: (chosen: Item) => Item | undefined;
 }
@@ -48,6 +61,7 @@ export function splitView<Item extends object>(parts: SplitViewParts<Item>): Spl
   let items: readonly Item[] = [];
   let chosen: Item | undefined;
   let shown: Item | undefined;
+  const drawn$ = new Subject<void>();
 
   const focus = (): void => (shown ? list : empty).focus();
 
@@ -68,6 +82,7 @@ export function splitView<Item extends object>(parts: SplitViewParts<Item>): Spl
     if (shown) list.setAttribute('aria-activedescendant', optionOf(shown).id);
     // A button that has done its work is gone, and the focus would fall back to the page.
     if (hadFocus && !element.matches(':focus-within')) focus();
+    drawn$.next();
   }
 
   function select(item: Item | undefined): void {
@@ -88,7 +103,12 @@ export function splitView<Item extends object>(parts: SplitViewParts<Item>): Spl
 
   const updates$ = defer(() => {
     select(chosen);
-    return merge(parts.changed$, fromEvent(list, 'scroll')).pipe(auditTime(REDRAW_MS), tap(draw));
+    return merge(
+      merge(parts.changed$, fromEvent(list, 'scroll')).pipe(auditTime(REDRAW_MS), tap(draw)),
+      follow$(drawn$, () => shown).pipe(
+        switchMap((item) => (item && parts.follow$?.(item)) ?? EMPTY),
+      ),
+    );
   });
   return { element, updates$, select, focus };
 }

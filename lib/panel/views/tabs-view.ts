@@ -6,6 +6,8 @@ export interface TabsView<Name> extends View {
   readonly bar: HTMLElement;
   choose(name: Name): void;
   focus(): void;
+  /** Changes the tab on Left and Right. */
+  readonly onKey: (event: KeyboardEvent) => void;
 }
 
 /** Shows one view at a time, and only that one follows the app. */
@@ -19,14 +21,25 @@ export function tabsView<Name extends string>(views: Record<Name, View>): TabsVi
   const element = h('div', { class: 'tabs' });
   const focus = (): void => buttons[names.indexOf(chosen$.value)]!.focus();
 
-  bar.addEventListener('keydown', (event) => {
+  function onKey(event: KeyboardEvent): void {
+    const target = event.target as HTMLElement;
+    // In a field these keys move the caret, and with a modifier they are the browser's.
+    if (
+      target.matches('textarea, select') ||
+      event.altKey ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.shiftKey
+    )
+      return;
     const index = names.indexOf(chosen$.value);
-    const next = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: -1 }[event.key];
+    const ends = bar.contains(target) && { Home: 0, End: -1 };
+    const next = { ArrowLeft: index - 1, ArrowRight: index + 1, ...ends }[event.key];
     if (next === undefined) return;
     event.preventDefault();
     chosen$.next(names.at(next % names.length)!);
     focus();
-  });
+  }
 
   const updates$ = chosen$.pipe(
     switchMap((chosen) => {
@@ -38,5 +51,5 @@ export function tabsView<Name extends string>(views: Record<Name, View>): TabsVi
       return views[chosen].updates$;
     }),
   );
-  return { bar, element, updates$, focus, choose: (name) => chosen$.next(name) };
+  return { bar, element, updates$, focus, onKey, choose: (name) => chosen$.next(name) };
 }

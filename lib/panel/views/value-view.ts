@@ -4,8 +4,8 @@ import { jsonText } from '../wording.js';
 /** Longer text is folded, and costs the page no layout until someone opens it. */
 const SHOWN_AT_ONCE = { lines: 14, chars: 1200 };
 
-export const foldedText = (label: string, text: string, look?: string): HTMLElement =>
-  h('details', {}, h('summary', {}, label), h('pre', { class: look }, text));
+export const foldedText = (label: string, text: string): HTMLElement =>
+  h('details', {}, h('summary', {}, label), h('pre', {}, text));
 
 /** Plain JSON, for reading. */
 export function valueView(value: unknown): HTMLElement {

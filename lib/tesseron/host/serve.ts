@@ -40,7 +40,7 @@ import { sessionCaller } from './session-caller.js';
 
 export interface ServeOptions extends Pick<
   HandleOptions,
-  'principal' | 'promiseError' | 'maskErrors'
+  'principal' | 'promiseError' | 'maskErrors' | 'dialogs'
 > {
   readonly limits: Limits;
   readonly store?: CredentialStore;
@@ -52,8 +52,8 @@ export interface ServeOptions extends Pick<
 
 /** Runs the host's end of one connection. Emits its states, and completes when it closes. */
 export function serve$(app: App, link: Link, options: ServeOptions): Observable<HostState> {
-  const { limits, principal, promiseError, maskErrors, adapt = identity } = options;
-  const handle = localHandle(app, { principal, promiseError, maskErrors, nesting: limits.nesting });
+  const { limits, adapt = identity } = options;
+  const handle = localHandle(app, { ...options, nesting: limits.nesting });
   return serveHandle$(adapt(handle), link, options, internalsOf(app).onError);
 }
 

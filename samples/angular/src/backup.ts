@@ -1,5 +1,5 @@
 import { HttpClient, HttpEventType, type HttpEvent } from '@angular/common/http';
-import { Component, inject, signal } from '@angular/core';
+import { Component, computed, inject, signal } from '@angular/core';
 import { Store } from '@ngrx/store';
 import { noop, tap, type Observable } from 'rxjs';
 import { action } from 'tesseron-rx';
@@ -20,7 +20,13 @@ import { selectTodos } from './store';
 export class Backup {
   private readonly http = inject(HttpClient);
   private readonly todos = inject(Store).selectSignal(selectTodos);
-  protected readonly note = signal('Your todos are kept in this browser.');
+  /** How the last upload ended, and which list it was of. */
+  private readonly last = signal({ note: '', list: '' });
+  protected readonly note = computed(() =>
+    this.last().list === JSON.stringify(this.todos())
+      ? this.last().note
+      : 'Your todos are kept in this browser.',
+  );
   /** From 0 to 1, while an upload runs. */
   protected readonly sent = signal<number | undefined>(undefined);
 
@@ -39,19 +45,19 @@ export class Backup {
   }
 
   private upload$(): Observable<HttpEvent<object>> {
-    return this.http
-      .put('/api/backup', this.todos(), { observe: 'events', reportProgress: true })
-      .pipe(
-        tap({
-          subscribe: () => this.sent.set(0),
-          next: (event) => {
-            if (event.type === HttpEventType.UploadProgress)
-              this.sent.set(event.loaded / event.total!);
-          },
-          complete: () => this.note.set('Backed up.'),
-          error: () => this.note.set('The backup failed.'),
-          finalize: () => this.sent.set(undefined),
-        }),
-      );
+    const todos = this.todos();
+    const end = (note: string): void => this.last.set({ note, list: JSON.stringify(todos) });
+    return this.http.put('/api/backup', todos, { observe: 'events', reportProgress: true }).pipe(
+      tap({
+        subscribe: () => this.sent.set(0),
+        next: (event) => {
+          if (event.type === HttpEventType.UploadProgress)
+            this.sent.set(event.loaded / event.total!);
+        },
+        complete: () => end('Backed up.'),
+        error: () => end('The backup failed.'),
+        finalize: () => this.sent.set(undefined),
+      }),
+    );
   }
 }

@@ -2,11 +2,12 @@ import { Component } from '@angular/core';
 import { RouterLink, RouterLinkActive, RouterOutlet } from '@angular/router';
 import { AgentStatus } from './agent-status';
 import { ConfirmDialog } from './confirm-dialog';
+import { TodoImport } from './todo-import';
 import { exposeTodos } from './todo-offers';
 
 @Component({
   selector: 'todo-shell',
-  imports: [AgentStatus, ConfirmDialog, RouterLink, RouterLinkActive, RouterOutlet],
+  imports: [AgentStatus, ConfirmDialog, RouterLink, RouterLinkActive, RouterOutlet, TodoImport],
   template: `
     <header>
       <h1>Todo</h1>
@@ -19,6 +20,7 @@ import { exposeTodos } from './todo-offers';
       <todo-agent-status />
     </header>
     <main class="card"><router-outlet /></main>
+    <todo-import />
     <todo-confirm-dialog />
   `,
 })

@@ -1,111 +1,66 @@
 // An ordinary NgRx store. It knows nothing of agents, but a reply repeats its request's id.
 import { inject } from '@angular/core';
 import { Actions, createEffect, ofType } from '@ngrx/effects';
-import { createActionGroup, createFeature, createReducer, on, props, Store } from '@ngrx/store';
-import { concatMap, filter, fromEvent, map, tap, timer } from 'rxjs';
-
-export const PRIORITIES = ['low', 'normal', 'high'] as const;
-
-export interface Draft {
-  readonly text: string;
-  readonly priority?: (typeof PRIORITIES)[number];
-  /** As in 2031-12-24. */
-  readonly due?: string;
-}
-
-export interface Todo extends Draft {
-  readonly id: number;
-  readonly done: boolean;
-}
-
-interface State {
-  readonly todos: readonly Todo[];
-  readonly lastId: number;
-}
-
-const STORAGE_KEY = 'todos';
-
-/** How long the imagined backend takes to answer. */
-export const LATENCY_MS = 150;
-
-function storedState(): State {
-  try {
-    const state = JSON.parse(localStorage.getItem(STORAGE_KEY)!) as State;
-    return { todos: [...state.todos], lastId: state.lastId };
-  } catch {
-    return { todos: [], lastId: 0 };
-  }
-}
-
-export const isListed = (todos: readonly Todo[], text: string): boolean =>
-  todos.some((todo) => !todo.done && todo.text.toLowerCase() === text.trim().toLowerCase());
+import { createActionGroup, createFeature, createReducer, on, props } from '@ngrx/store';
+import { fromEvent, map, merge } from 'rxjs';
+import { deleteTodo, idOf, isListed, loadTodos, saveTodo, type Draft, type Todo } from './storage';
 
 export const TodoActions = createActionGroup({
   source: 'Todos',
   events: {
-    add: props<{ draft: Draft; requestId?: string }>(),
-    added: props<{ todo: Todo; requestId?: string }>(),
-    addFailed: props<{ error: string; requestId?: string }>(),
-    toggle: props<{ id: number }>(),
-    remove: props<{ ids: number[] }>(),
-    changedElsewhere: props<{ state: State }>(),
+    add: props<{ draft: Draft; requestId: string }>(),
+    added: props<{ todo: Todo; todos: Todo[]; requestId: string }>(),
+    addFailed: props<{ error: string; requestId: string }>(),
+    setDone: props<{ id: string; done: boolean }>(),
+    remove: props<{ ids: string[] }>(),
+    loaded: props<{ todos: Todo[] }>(),
   },
 });
 
 export const todosFeature = createFeature({
   name: 'list',
   reducer: createReducer(
-    storedState(),
-    on(TodoActions.added, ({ todos }, { todo }) => ({ todos: [...todos, todo], lastId: todo.id })),
-    on(TodoActions.toggle, (state, { id }) => ({
-      ...state,
-      todos: state.todos.map((todo) => (todo.id === id ? { ...todo, done: !todo.done } : todo)),
-    })),
-    on(TodoActions.remove, (state, { ids }) => ({
-      ...state,
-      todos: state.todos.filter(({ id }) => !ids.includes(id)),
-    })),
-    on(TodoActions.changedElsewhere, (_, { state }) => state),
+    { todos: loadTodos() },
+    on(TodoActions.added, TodoActions.loaded, (_, { todos }) => ({ todos })),
   ),
 });
 
-export const { selectTodos, selectListState } = todosFeature;
+export const { selectTodos } = todosFeature;
 
-const add = createEffect(
-  () => {
-    const state = inject(Store).selectSignal(selectListState);
-    const save = (draft: Draft, requestId?: string) =>
-      isListed(state().todos, draft.text)
-        ? TodoActions.addFailed({ error: `"${draft.text}" is already on the list`, requestId })
-        : TodoActions.added({ todo: { id: state().lastId + 1, ...draft, done: false }, requestId });
-    return inject(Actions).pipe(
-      ofType(TodoActions.add),
-      concatMap(({ draft, requestId }) =>
-        timer(LATENCY_MS).pipe(map(() => save(draft, requestId))),
-      ),
-    );
-  },
-  { functional: true },
-);
+/** It saves at once, so neither a reload nor a cancel can come between the request and its reply. */
+function save({ draft, requestId }: ReturnType<typeof TodoActions.add>) {
+  const failed = (error: string) => TodoActions.addFailed({ error, requestId });
+  if (isListed(loadTodos(), draft.text)) return failed(`"${draft.text}" is already on the list`);
+  const todo = { id: idOf(draft.text), ...draft, done: false };
+  try {
+    saveTodo(todo);
+    return TodoActions.added({ todo, todos: loadTodos(), requestId });
+  } catch {
+    return failed(`The browser has no room for "${draft.text}"`);
+  }
+}
 
-const persist = createEffect(
-  () => {
-    const state = inject(Store).selectSignal(selectListState);
-    return inject(Actions).pipe(
-      ofType(TodoActions.added, TodoActions.toggle, TodoActions.remove),
-      tap(() => localStorage.setItem(STORAGE_KEY, JSON.stringify(state()))),
-    );
-  },
-  { functional: true, dispatch: false },
-);
+function setDone({ id, done }: ReturnType<typeof TodoActions.setDone>): void {
+  const todo = loadTodos().find((other) => other.id === id);
+  if (todo) saveTodo({ ...todo, done });
+}
 
-const followOtherTabs = createEffect(
+const add = createEffect(() => inject(Actions).pipe(ofType(TodoActions.add), map(save)), {
+  functional: true,
+});
+
+/** After a change in this tab or in another, the list is what the storage holds. */
+const change = createEffect(
   () =>
-    fromEvent<StorageEvent>(window, 'storage').pipe(
-      filter(({ key }) => key === STORAGE_KEY),
-      map(() => TodoActions.changedElsewhere({ state: storedState() })),
-    ),
+    merge(
+      inject(Actions).pipe(ofType(TodoActions.setDone), map(setDone)),
+      inject(Actions).pipe(
+        ofType(TodoActions.remove),
+        map(({ ids }) => ids.forEach(deleteTodo)),
+      ),
+      fromEvent(window, 'storage'),
+    ).pipe(map(() => TodoActions.loaded({ todos: loadTodos() }))),
   { functional: true },
 );
 
-export const todoEffects = { add, persist, followOtherTabs };
+export const todoEffects = { add, change };

@@ -14,7 +14,7 @@ import { TodoForm } from './todo-form';
       @for (todo of todos(); track todo.id) {
         <li [class.done]="todo.done">
           <label>
-            <input type="checkbox" [checked]="todo.done" (change)="toggle(todo.id)" />
+            <input type="checkbox" [checked]="todo.done" (change)="setDone(todo.id, !todo.done)" />
             <span>{{ todo.text }}</span>
           </label>
           @if (todo.priority && todo.priority !== 'normal') {
@@ -38,11 +38,11 @@ export class TodoList {
   private readonly store = inject(Store);
   protected readonly todos = this.store.selectSignal(selectTodos);
 
-  protected toggle(id: number): void {
-    this.store.dispatch(TodoActions.toggle({ id }));
+  protected setDone(id: string, done: boolean): void {
+    this.store.dispatch(TodoActions.setDone({ id, done }));
   }
 
-  protected remove(id: number): void {
+  protected remove(id: string): void {
     this.store.dispatch(TodoActions.remove({ ids: [id] }));
   }
 }
