@@ -328,7 +328,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
     ]) {
       const clearing = agent.output('todo__clearCompleted');
       await answer(page, button);
-      expect(await clearing).to.deep.equal({ removed });
+      expect(await clearing).to.include({ removed });
     }
     await page.getByText('Nothing to do yet').waitFor();
   });

@@ -138,6 +138,36 @@ describe('marbles', () => {
     }
   });
 
+  it('reads a file with CR line ends, in a code fence, or saved as one JSON array', () => {
+    const items = stored
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    const array = JSON.stringify(items, null, 2);
+    for (const content of [
+      stored.replaceAll('\n', '\r'),
+      `\`\`\`jsonl\n${stored}\`\`\`\n`,
+      JSON.stringify(items),
+      `\uFEFF~~~ json\r\n${array.replaceAll('\n', '\r\n')}\r\n~~~`,
+    ])
+      expect(picture(content)).to.equal(picture(stored));
+  });
+
+  it('says which details it cannot use, and which calls are missing or not whole', () => {
+    picture([
+      HEADER.replace('}', ',"droppedCalls":3}'),
+      entry(0, 'a', 'started', { incomplete: 'no room' }),
+      entry(1, 'a', 'progress', { percent: 'n/a', message: null }),
+      entry(2, 'a', 'settled', { outcome: 'failed', error: { code: 'E', message: 'No' } }),
+    ]);
+    expect(warnings.map((warning) => warning.replace(/.*jsonl, /, ''))).to.eql([
+      'line 2: 3 earlier calls were not kept, and the others may depend on what those did',
+      'line 3: this call is not whole: no room',
+      'line 4: percent is not valid, and was left out',
+      'line 5: error.code is not valid, and was left out',
+    ]);
+  });
+
   it('reads recordings that were joined', () => {
     expect(lanes(stored + stored).length - 2).to.equal(2 * (lanes(stored).length - 2));
   });

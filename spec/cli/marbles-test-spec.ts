@@ -16,6 +16,10 @@ import { visit } from './recorded/visit.js';
 import { createTodoApp } from '../../samples/todo/app.js';
 import { terminal } from './terminal.js';
 
+import { connect, MODERN } from '../mcp/support.js';
+import { PLATFORMS, start } from '../nest/support.js';
+import { shopModule } from './recorded/nest-shop.js';
+
 const SHOP = resolve('spec/cli/recorded/shop.ts');
 const MOCHA = fileURLToPath(import.meta.resolve('mocha/bin/mocha.js'));
 
@@ -207,6 +211,49 @@ describe('marbles --test', function () {
       polls.unsubscribe();
     });
     expect(await expectToPass(4)).not.to.include('marbleSession');
+  });
+
+  it('skips a call that is not whole, with the reason, and keeps its effect for the next test', async () => {
+    const redact = (entry) =>
+      entry.type === 'started' && entry.actionName === 'add'
+        ? { ...entry, incomplete: 'no room' }
+        : entry;
+    await recordShop(
+      async (app) => {
+        await testAgent(app).call('add', { item: 'tea' });
+        await testAgent(app).read('items');
+      },
+      { redact },
+    );
+    expect(await expectToPass(2, /this call is not whole: no room/)).to.include(
+      "it.skip('1. add: no room'",
+    );
+  });
+
+  it("replays a real MCP client's calls of a Nest module, against what its setUp starts", async () => {
+    const { nest, url, app } = await start(PLATFORMS.Express, { root: shopModule() });
+    const lines = [];
+    record(app).subscribe((line) => lines.push(line));
+    const agent = await connect(MODERN, url, { token: 'ada' });
+    agent.onElicit = () => ({ action: 'accept', content: {} });
+    await agent.call('refund', { ID: '7' });
+    await agent.call('crash');
+    await agent.call('receipt');
+    await agent.client.readResource({ uri: 'orders://a%20b/x/y?view=full' });
+    await nest.close();
+    writeFileSync(file, lines.join('\n'));
+
+    const module = join(folder, 'set-up.ts');
+    writeFileSync(
+      module,
+      `export { setUp } from ${JSON.stringify(resolve('spec/cli/recorded/nest-shop.ts'))};`,
+    );
+    const { stdout, stderr } = await run('marbles', file, '--setup', module);
+    expect(stderr).to.equal('');
+    expect(stdout).to.include("read('orders://a%20b/x/y?view=full')");
+    const spec = `import { expect } from 'expect';\n${stdout}`;
+    expect(await mocha(spec)).to.eql({ passed: ['gives what was recorded'], failed: [] });
+    expect((await mocha(spec, { CHANGED: '1' })).failed.join()).to.include('1. refund: ');
   });
 
   it('has letters for a call with many different reports', async () => {

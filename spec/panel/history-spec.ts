@@ -76,20 +76,34 @@ describe("the panel's history", () => {
   });
 
   it("drops a long call's oldest progress, and keeps its start, questions and end", () => {
-    const reports = times(1000, (n) => progress('a', n));
-    const [call] = historyOf([started('a'), question('a'), ...reports, settled('a')]).calls;
+    const reports = times(11_000, (n) => progress('a', n));
+    const history = historyOf([started('a'), question('a'), ...reports, settled('a')]);
+    const [call] = history.calls;
     expect(typesOf(call)).to.deep.equal([
       'started',
       'question',
       ...times(limits.stepsOfACall - 3, () => 'progress'),
       'settled',
     ]);
-    expect(call.steps.at(-2).entry.at).to.equal(999);
-    expect(call.droppedSteps).to.equal(1003 - limits.stepsOfACall);
+    expect(call.steps.at(-2).entry.at).to.equal(10_999);
+    expect(history.entries()[0]).to.include({
+      incomplete: 'the panel could not keep 1003 of its steps',
+    });
+  });
+
+  it('keeps a call of a hundred reports whole, and bounds one whose reports are large', () => {
+    const entries = [started('a'), ...times(100, (n) => progress('a', n)), settled('a')];
+    expect(historyOf(entries).entries()).to.deep.equal(entries);
+    const large = times(200, (n) => ({ ...progress('a', n), data: 'x'.repeat(50_000) }));
+    expect(historyOf([started('a'), ...large]).calls[0].chars).to.be.at.most(limits.charsOfACall);
+  });
+
+  it('counts the calls that it no longer has', () => {
+    expect(historyOf(finished(limits.calls + 7)).droppedCalls).to.equal(7);
   });
 
   it('bounds a call that only asks questions', () => {
-    const [call] = historyOf([started('a'), ...times(500, (n) => question('a', `${n}`))]).calls;
+    const [call] = historyOf([started('a'), ...times(10_050, (n) => question('a', `${n}`))]).calls;
     expect(call.steps).to.have.length(limits.stepsOfACall);
     expect(call.steps[0].entry.type).to.equal('started');
   });

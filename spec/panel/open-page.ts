@@ -32,7 +32,7 @@ export function pageOpener() {
       response.end(body);
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
-    browser = await launchChromium();
+    browser = await launchChromium(['--enable-features=WebMCP']);
   });
 
   after(async () => {

@@ -1,6 +1,7 @@
 import * as rxjs from 'rxjs';
 import * as tesseron from 'tesseron-rx';
 import { mountPanel } from 'tesseron-rx/panel';
+import { publish } from 'tesseron-rx/webmcp';
 import * as z from 'zod';
 import { localHandle } from '../../lib/core/app/app.js';
 import { ALL_CAPABILITIES as capabilities } from '../../lib/protocol/shapes.js';
@@ -34,5 +35,7 @@ const call = (name, input = {}) =>
 const claim = (more = {}) => state$.next({ status: 'claimed', agent, capabilities, ...more });
 
 Object.assign(globalThis, {
-  shop: { ...tesseron, rxjs, mountPanel, app, state$, panel, caller, call, claim, faults },
+  // tsx wraps the named functions that a spec sends to the page in this.
+  __name: rxjs.identity,
+  shop: { ...tesseron, publish, rxjs, mountPanel, app, state$, panel, caller, call, claim, faults },
 });

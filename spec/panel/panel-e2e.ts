@@ -30,10 +30,18 @@ async function run(page, name) {
   await press(page, 'Run');
 }
 
-async function outputOf(page) {
-  await detail(page).locator('.tag[data-kind=succeeded]').waitFor();
-  return JSON.parse(await detail(page).locator('li:last-child pre').textContent());
+async function isInView(page, locator) {
+  const [part, view] = [await locator.boundingBox(), await detail(page).boundingBox()];
+  return part.y >= view.y && part.y + part.height <= view.y + view.height;
 }
+
+async function outputOf(page) {
+  await detail(page).locator('.outcome [data-kind=succeeded]').waitFor();
+  return JSON.parse(await detail(page).locator('.outcome pre').textContent());
+}
+
+/** A question takes no answer in its first moment. */
+const armed = (page) => page.getByRole('button', { name: 'Accept', disabled: false }).waitFor();
 
 async function type(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
@@ -118,7 +126,7 @@ describe('the panel', () => {
       expect(await detail(page).innerText()).to.match(/at .*chargeCard/);
       await rows(page).last().click();
       expect(await detail(page).innerText()).to.match(
-        /by Claude Code.*"batches": 2.*Import 2 batches\?.*"accept".*50% Batch 1.*Succeeded/s,
+        /Succeeded.*by Claude Code.*"batches": 2.*Import 2 batches\?.*"accept".*50% Batch 1/s,
       );
     });
 
@@ -152,6 +160,77 @@ describe('the panel', () => {
       await page.getByLabel('URI').fill(' orders://7 ');
       await press(page, 'Read');
       expect(await outputOf(page)).to.deep.equal({ id: '7' });
+    });
+
+    it('shows a read while it is pending, and a live value as it changes', async () => {
+      const page = await openPanel();
+      await page.evaluate(() => {
+        shop.slow$ = new shop.rxjs.Subject();
+        shop.live$ = new shop.rxjs.BehaviorSubject(1);
+        shop.app.register(
+          shop.resource({ name: 'slow', read: () => shop.slow$ }),
+          shop.resource({ name: 'live', source: shop.live$ }),
+        );
+        return shop.call('checkOut');
+      });
+      await choose(page, 'Resources', 'slow');
+      await press(page, 'Read');
+      await shown(page, 'Reading…');
+      expect(await detail(page).innerText()).not.to.include('declined');
+      await page.evaluate('shop.slow$.next("late")');
+      expect(await outputOf(page)).to.equal('late');
+
+      await page.getByRole('option', { name: 'live' }).click();
+      expect(await outputOf(page)).to.equal(1);
+      await page.evaluate('shop.live$.next(4711)');
+      await shown(page, '4711');
+      await toggle(page);
+      expect(await page.evaluate('shop.live$.observed')).to.be.false;
+    });
+
+    it("puts a long call's outcome first, and wraps its stack", async () => {
+      const page = await openPanel();
+      await page.evaluate(() => {
+        const handler = (_, ctx) => {
+          for (let percent = 1; percent <= 30; percent++) ctx.progress({ percent });
+          throw new Error(`Broken ${'at length '.repeat(12)}`);
+        };
+        shop.app.register(shop.action({ name: 'long', handler }));
+        return shop.call('long');
+      });
+      await shown(page, 'Broken');
+      expect(await isInView(page, detail(page).getByText('Stack'))).to.be.true;
+      await detail(page).getByText('Stack').click();
+      expect(
+        await detail(page)
+          .locator('.outcome pre')
+          .evaluate((pre) => pre.scrollWidth <= pre.clientWidth),
+      ).to.be.true;
+    });
+
+    it("shows a WebMCP agent's call", async () => {
+      const page = await openPanel();
+      await page.evaluate(async () => {
+        await new Promise((published) => shop.publish(shop.app).subscribe(published));
+        const { modelContext } = document as any;
+        const tool = (await modelContext.getTools()).find(({ name }) => name === 'search');
+        const input = { query: 'mug' };
+        await modelContext.executeTool(
+          tool,
+          typeof tool.inputSchema === 'string' ? JSON.stringify(input) : input,
+        );
+      });
+      expect(await outputOf(page)).to.deep.equal([{ sku: 'mug', matches: 'mug' }]);
+    });
+
+    it('changes the tab on Left and Right from anywhere but a field', async () => {
+      const page = await openPanel();
+      const selected = () => page.getByRole('tab', { selected: true }).textContent();
+      await choose(page, 'Actions', 'search');
+      await page.getByLabel('query').press('ArrowRight');
+      expect(await selected()).to.equal('Actions');
+      await page.getByRole('listbox').press('ArrowRight');
+      expect(await selected()).to.equal('Resources');
     });
 
     it('saves what it holds as a recording, and clears it', async () => {
@@ -208,7 +287,7 @@ describe('the panel', () => {
       await page.getByLabel('reason').selectOption('late');
       await page.getByLabel('amount').fill('9');
       await page.evaluate('shop.call("checkOut")');
-      await rows(page).getByText('checkOut').waitFor();
+      await Promise.all([rows(page).getByText('checkOut').waitFor(), armed(page)]);
       await type(page, '9', 'Enter');
       await shown(page, /does not fit: amount: .*50/);
       await type(page, 'Backspace', 'Enter');
@@ -223,6 +302,56 @@ describe('the panel', () => {
         expect(await outputOf(page)).to.equal(null);
         await shown(page, `"action": "${action}"`);
       });
+
+    async function runAskingTwice(page, fields) {
+      await page.evaluate((fields) => {
+        const jsonSchema = {
+          type: 'object',
+          properties: Object.fromEntries(fields.map((name) => [name, { type: 'string' }])),
+        };
+        const handler = async (_, ctx) => [
+          !!(await ctx.elicit('First?', { jsonSchema })),
+          await ctx.confirm('Second?'),
+        ];
+        shop.app.register(shop.action({ name: 'twice', handler }));
+      }, fields);
+      await run(page, 'twice');
+      await armed(page);
+    }
+
+    it('takes neither the rest of a double click nor a held key for the next answer', async () => {
+      const page = await openPanel();
+      await runAskingTwice(page, []);
+      await press(page, 'Accept');
+      await shown(page, 'Second?');
+      const accept = page
+        .getByRole('group', { name: 'Question' })
+        .filter({ hasText: 'Second?' })
+        .getByText('Accept');
+      await accept.click({ force: true });
+      await armed(page);
+      await accept.evaluate((button) =>
+        button.dispatchEvent(
+          new MouseEvent('click', { detail: 2, bubbles: true, cancelable: true }),
+        ),
+      );
+      await page.getByRole('listbox').focus();
+      await page.keyboard.down('Enter');
+      await accept.focus();
+      await page.keyboard.down('Enter');
+      await page.keyboard.up('Enter');
+      await press(page, 'Decline');
+      expect(await outputOf(page)).to.deep.equal([true, false]);
+    });
+
+    it('brings a follow-up question into view on a small phone', async () => {
+      const page = await openPanel({ ...PHONE, viewport: { width: 320, height: 568 } });
+      await runAskingTwice(page, [...'abcdefg']);
+      await press(page, 'Accept');
+      const question = page.getByRole('group', { name: 'Question' }).filter({ hasText: 'Second?' });
+      await question.waitFor();
+      expect(await isInView(page, question)).to.be.true;
+    });
 
     it('replies as the model, or refuses', async () => {
       const page = await openPanel();
@@ -266,7 +395,7 @@ describe('the panel', () => {
     await type(page, 'Enter', 'ArrowLeft', 'ArrowLeft');
     await type(page, 'Tab', 'Tab', 'Tab', 'Tab', 'End', 'Home', 'ArrowDown', 'ArrowDown');
     await type(page, 'Tab', 'Delete', '2', 'Enter');
-    await page.getByRole('button', { name: 'Accept' }).waitFor();
+    await armed(page);
     await type(page, 'Tab', 'Tab', 'Tab', 'Enter');
     expect(await outputOf(page)).to.equal(2);
     expect(await page.locator('[role=listbox]:focus').count()).to.equal(1);

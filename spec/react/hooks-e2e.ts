@@ -16,20 +16,28 @@ import { freePort } from '../support/redis.js';
 declare const client: any, call: any, first: any, mcpClient: any;
 
 describe('in a real browser', () => {
-  let browser, page, origin, script;
+  let browser, page, origin, scripts;
   before(async () => {
     browser = await launchChromium();
-    script = buildSync({ entryPoints: ['spec/react/page.js'], bundle: true, write: false })
-      .outputFiles[0].text;
+    scripts = buildSync({
+      entryPoints: ['spec/react/page.js'],
+      bundle: true,
+      splitting: true,
+      format: 'esm',
+      outdir: '/',
+      write: false,
+    }).outputFiles;
   });
   after(() => browser.close());
 
   beforeEach(async () => {
-    const server = createServer((req, res) =>
+    const server = createServer((req, res) => {
+      const script = scripts.find(({ path }) => path === req.url);
+      res.setHeader('content-type', script ? 'text/javascript' : 'text/html');
       res.end(
-        req.url === '/page.js' ? script : '<!doctype html><body><script src="/page.js"></script>',
-      ),
-    );
+        script?.text ?? '<!doctype html><body><script type="module" src="/page.js"></script>',
+      );
+    });
     owned(attachBridge(server, { manifestDir: scratchDir() }));
     await once(server.listen(0, '127.0.0.1'), 'listening');
     afterTest(() => server.close().closeAllConnections());
@@ -37,12 +45,9 @@ describe('in a real browser', () => {
     page = await browser.newPage();
     afterTest(() => page.close());
     await page.goto(origin);
-    await page.waitForFunction(() =>
-      call('add', { by: 0 }).then(
-        () => true,
-        () => false,
-      ),
-    );
+    await page.evaluate(async () => {
+      while (!(await first(client.tools$)).add) await new Promise(requestAnimationFrame);
+    });
   });
 
   describe('the React hooks, under StrictMode,', () => {
