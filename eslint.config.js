@@ -42,11 +42,16 @@ function layerRules(files, folder, rowIndex, portable) {
   };
 }
 
-// A portable folder keeps what needs Node in its subfolder node/, which only its index may export.
+// A portable folder keeps what needs Node in its subfolder node/, which only its entry points may import.
 const layout = rows.flatMap((row, index) =>
   row.flatMap((folder) => [
     layerRules([`lib/${folder}/**`], folder, index, !runsInNode.includes(folder)),
-    layerRules([`lib/${folder}/node/**`, `lib/${folder}/index.ts`], folder, index, false),
+    layerRules(
+      [`lib/${folder}/node/**`, `lib/${folder}/index.ts`, `lib/${folder}/mcp-handler.ts`],
+      folder,
+      index,
+      false,
+    ),
   ]),
 );
 
@@ -101,7 +106,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['lib/**/*.ts', 'samples/**/*.ts'],
+    files: ['lib/**/*.ts', 'samples/**/*.{ts,tsx}'],
     ignores: ['**/*-spec.ts'],
     extends: [typescript.configs.recommendedTypeChecked, rxjs.configs.recommended],
     languageOptions: { parserOptions: { projectService: true } },

@@ -7,6 +7,8 @@ export function settingsOf({ heading }) {
   const section = readFileSync('docs/agents.md', 'utf8')
     .split(/^## /m)
     .find((text) => text.startsWith(heading));
+  const [, sameAs] = /use the settings of \[(.+?)\]/.exec(section) ?? [];
+  if (sameAs) return settingsOf({ heading: sameAs });
   const [gateway, http] = [...section.matchAll(/^```\w+\r?\n(.*?)^```/gms)].map(([, code]) => code);
   return { gateway, http };
 }

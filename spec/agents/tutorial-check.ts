@@ -1,13 +1,16 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { expect } from 'chai';
-import { scratchDir } from '../support/cleanup.js';
+import { ReplaySubject } from 'rxjs';
+import { until } from '../support/apps.js';
+import { afterTest, scratchDir } from '../support/cleanup.js';
 import { DOCUMENTED_TARBALL, pack, run } from '../support/packed.js';
+import { freePort } from '../support/redis.js';
 import { converse } from './conversation.js';
 import { claudeCode } from './programs/claude-code.js';
-import { settingsOf } from './settings.js';
 
 const CLAIM_CODE = /\b[A-Z\d]{4}-[A-Z\d]{2}\b/;
 
@@ -24,7 +27,7 @@ const STEPS = readFileSync('docs/tutorial.md', 'utf8')
 const linesOf = (block) => block.trim().split(/\r?\n/);
 
 describe('a reader who follows the tutorial', () => {
-  const [install, write, test, start, delegate] = STEPS;
+  const [install, write, test, start, delegate, serve, replicate] = STEPS;
   let cwd, env, app, printed, claimCode, model;
 
   /** Saves the step's first block, and gives the others. */
@@ -41,8 +44,37 @@ describe('a reader who follows the tutorial', () => {
     return lines;
   }
 
-  before(() => {
-    expect(STEPS).to.have.lengthOf(5);
+  /** The page's ports, and the free ones that stand in for them. */
+  const ports = {};
+  const onFreePorts = (command) => command.replace(/\b(3001|3002|6390)\b/g, (port) => ports[port]);
+  const installs = (command) =>
+    run('sh', ['-c', command], { cwd, env: { ...process.env, ...env } });
+
+  /** Runs a line in a terminal of its own. */
+  function terminal(command) {
+    const child = spawn(onFreePorts(command), {
+      cwd,
+      env,
+      shell: true,
+      detached: true,
+      stdio: ['ignore', 'pipe', 2],
+    });
+    const lines$ = new ReplaySubject<string>();
+    createInterface(child.stdout).on('line', (line) => lines$.next(line));
+    const closed = once(child, 'close');
+    let isOpen = true;
+    void closed.then(() => (isOpen = false));
+    const signal = (name) => (isOpen && process.kill(-child.pid, name), closed);
+    afterTest(() => signal('SIGKILL'));
+    return {
+      prints: (text) => until(lines$, (line) => line.includes(text)),
+      ctrlC: () => signal('SIGINT'),
+    };
+  }
+
+  before(async () => {
+    for (const port of [3001, 3002, 6390]) ports[port] = await freePort();
+    expect(STEPS).to.have.lengthOf(7);
     const home = scratchDir();
     cwd = join(home, 'todo');
     mkdirSync(cwd);
@@ -81,8 +113,8 @@ describe('a reader who follows the tutorial', () => {
   });
 
   it('has Claude Code call the action, and sees the todos', async () => {
-    expect(delegate.blocks[0]).to.equal(settingsOf(claudeCode).gateway);
-    const [command, request, output] = saveFileOf(delegate);
+    const [addGateway, command, request, output] = delegate.blocks;
+    type(addGateway);
     const prompt = request.trim().replace(CLAIM_CODE, claimCode);
     const inThatFolder = {
       ...claudeCode,
@@ -106,5 +138,32 @@ describe('a reader who follows the tutorial', () => {
     await model.end();
     const [line] = await nextLines(1);
     expect(line).to.match(CLAIM_CODE).and.not.include(claimCode);
+  });
+
+  it('serves a task over HTTP, and calls it from the terminal', async () => {
+    const [command, others] = saveFileOf(serve);
+    const [installClient, call] = linesOf(others);
+    installs(installClient);
+    const server = terminal(command);
+    await server.prints('/mcp');
+    expect(await terminal(call).prints('')).to.equal('10');
+    await server.ctrlC();
+  });
+
+  it('stops the replica that runs the task, and sees the other finish it', async () => {
+    installs(replicate.blocks[0]);
+    const [redis, ...commands] = linesOf(replicate.blocks[1]);
+    await terminal(redis).prints('Ready to accept');
+    const replicas = commands.map(terminal);
+    await Promise.all(replicas.map(({ prints }) => prints('/mcp')));
+    const call = terminal(linesOf(serve.blocks[2])[1]);
+
+    const first = await Promise.race(
+      replicas.map(({ prints }, index) => prints('Step 2').then(() => index)),
+    );
+    await replicas[first].ctrlC();
+    expect(await replicas[1 - first].prints('Step')).to.match(/^Step [3-9]/);
+    terminal(commands[first]);
+    expect(await call.prints('')).to.equal('10');
   });
 });

@@ -1,15 +1,26 @@
 import '@angular/compiler';
+import { InMemoryTransport } from '@modelcontextprotocol/client';
+import { App as PageApp } from '@modelcontextprotocol/ext-apps';
+import {
+  AppBridge,
+  getToolUiResourceUri,
+  RESOURCE_MIME_TYPE,
+} from '@modelcontextprotocol/ext-apps/app-bridge';
 import { expect } from 'chai';
-import { NEVER, noop, Subject } from 'rxjs';
+import { applyMiddleware, legacy_createStore } from 'redux';
+import { combineEpics, createEpicMiddleware, ofType } from 'redux-observable';
+import { map, NEVER, noop, Subject } from 'rxjs';
 import sinon from 'sinon';
 import { action, ErrorCode } from 'tesseron-rx';
 import { cancel, error, invoke, result, testAgent } from 'tesseron-rx/testing';
+import { CLIENTS, connect, serve } from '../mcp/support.js';
 import { appOf, boom, expectFrames, failureOf } from '../support/apps.js';
+import { afterTest } from '../support/cleanup.js';
 import { importDoc } from '../support/doc-code.js';
 
 describe('the recipe', () => {
   it('for a store shows each change', async () => {
-    const agent = testAgent((await importDoc('recipes/cart')).app);
+    const agent = testAgent((await importDoc('apps/shop')).app);
     const carts = [];
     agent.watch('cart').subscribe({ next: (cart) => carts.push(cart), error: noop });
     expect([await agent.call('addToCart', { sku: 'tea' }), carts]).to.deep.equal([
@@ -40,6 +51,41 @@ describe('the recipe', () => {
       ['A'],
       'The search failed with status 503',
     ]);
+  });
+
+  it('for redux-observable runs in a real store, while its epic does', async () => {
+    const { agentEpic } = await importDoc('recipes/search');
+    const searchEpic = (actions$) =>
+      actions$.pipe(
+        ofType('search'),
+        map(({ id, query }) => ({ type: 'found', id, titles: [query] })),
+      );
+    const [app, epics] = [appOf(), createEpicMiddleware()];
+    legacy_createStore(() => null, applyMiddleware(epics));
+    epics.run(combineEpics(agentEpic(app), searchEpic));
+    expect(await testAgent(app).call('search', { query: 'tea' })).to.deep.include({
+      titles: ['tea'],
+    });
+  });
+
+  it("for an MCP App gives a host the page, and lets the page call the app's tool", async () => {
+    const { sales, salesPage } = await importDoc('recipes/sales-app');
+    const { url } = await serve(appOf(sales, salesPage('<p>Sales</p>')));
+    const { client } = await connect(CLIENTS[1], url);
+    const uri = getToolUiResourceUri((await client.listTools()).tools[0]);
+    expect((await client.readResource({ uri })).contents).to.deep.equal([
+      { uri, mimeType: RESOURCE_MIME_TYPE, text: '<p>Sales</p>' },
+    ]);
+
+    const [hostSide, pageSide] = InMemoryTransport.createLinkedPair();
+    const host = new AppBridge(client, { name: 'Host', version: '1' }, { serverTools: {} });
+    const page = new PageApp({ name: 'Sales', version: '1' }, {}, { autoResize: false });
+    afterTest(() => Promise.all([page.close(), host.close()]));
+    await host.connect(hostSide);
+    await page.connect(pageSide);
+    expect((await page.callServerTool({ name: 'sales' })).structuredContent).to.deep.equal({
+      total: 42,
+    });
   });
 
   it('for middleware retries only reads, and audits each call once', async () => {

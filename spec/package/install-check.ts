@@ -10,7 +10,7 @@ import { blocksOf } from '../support/doc-code.js';
 import { manifest, pack } from '../support/packed.js';
 import { emptyProject, ENTRIES, tested } from './project.js';
 
-const FRAMEWORK_ENTRIES = ['tesseron-rx/angular', 'tesseron-rx/nest'];
+const FRAMEWORK_ENTRIES = ['tesseron-rx/angular', 'tesseron-rx/nest', 'tesseron-rx/react'];
 const PLAIN_ENTRIES = ENTRIES.filter((entry) => !FRAMEWORK_ENTRIES.includes(entry));
 
 // The git install takes the last commit, not the working tree.
@@ -55,14 +55,26 @@ for (const [source, locate] of Object.entries(SOURCES)) {
     });
 
     describe('in a project with no framework', () => {
-      it('brings no Angular, no Nest and no OpenTelemetry SDK, and no warning', () => {
+      it('names the command that installs an optional peer', () => {
+        const script = `
+    import { mcpClient } from 'tesseron-rx/client';
+    import { redisBackplane } from 'tesseron-rx/redis';
+    try { redisBackplane('redis://127.0.0.1:1'); } catch (error) { console.log(error.message); }
+    mcpClient('http://127.0.0.1:1').call$('any').subscribe({ error: (error) => console.log(error.message) });`;
+        project.save('peers.mjs', script);
+        expect(project.run(process.execPath, 'peers.mjs').stdout)
+          .to.include('npm install ioredis bullmq rate-limiter-flexible redis-semaphore')
+          .and.include('npm install @modelcontextprotocol/client');
+      });
+
+      it('brings no optional peer, and no warning', () => {
         const { packages } = JSON.parse(
           readFileSync(join(project.cwd, 'package-lock.json'), 'utf8'),
         );
         const optional = Object.keys(packages).filter((path) =>
-          /angular|nestjs|opentelemetry/.test(path),
+          /angular|nestjs|opentelemetry|modelcontextprotocol|react|redis|bullmq/.test(path),
         );
-        // The MCP SDK depends on the API, which does nothing until a provider is registered.
+        // The API does nothing until a provider is registered.
         expect(optional).to.deep.equal(['node_modules/@opentelemetry/api']);
         expect(installed.stderr).to.equal('');
       });
@@ -80,7 +92,9 @@ for (const [source, locate] of Object.entries(SOURCES)) {
         project.save('main.ts', mainCode);
         const args = ['--import', import.meta.resolve('tsx'), 'main.ts'];
         const app = spawn(process.execPath, args, { cwd, env });
-        const [{ mcpServers }] = blocksOf('README.md', 'json').map((block) => JSON.parse(block));
+        const [{ mcpServers }] = blocksOf('docs/agents.md', 'json').map((block) =>
+          JSON.parse(block),
+        );
         const gateway = new StdioClientTransport({
           ...mcpServers.tesseron,
           cwd,
@@ -136,10 +150,10 @@ for (const [source, locate] of Object.entries(SOURCES)) {
       });
     });
 
-    describe('beside Angular and Nest', () => {
+    describe('beside Angular, Nest and React', () => {
       before(() => {
         const angular = ['core', 'common', 'forms'].map((name) => `@angular/${name}`);
-        project.install(...tested(...angular, '@nestjs/common', '@nestjs/core'));
+        project.install(...tested(...angular, '@nestjs/common', '@nestjs/core', 'react'));
       });
 
       itLoads(FRAMEWORK_ENTRIES);

@@ -65,7 +65,9 @@ describe('Nest 11', () => {
     it('compiles with tsc, and starts', () => {
       project.save(
         'main.ts',
-        "import { openOrdersOf } from './open-orders'; openOrdersOf('buyer').then(console.log);",
+        `import { testAgent } from 'tesseron-rx/testing';
+        import { setUp } from './set-up';
+        setUp().then(({ app, close }) => testAgent(app).read('orders://open').then(console.log).finally(close));`,
       );
       project.run('npx', '--no-install', 'tsc');
       expect(project.run(process.execPath, 'dist/main.js')).to.deep.equal({
@@ -74,7 +76,7 @@ describe('Nest 11', () => {
       });
     });
 
-    it("is tested by Jest, with the manual's settings", () => {
+    it("is tested by Jest, with the manual's settings, by hand and from a recording", () => {
       const settings = blocksOf('docs/testing.md', 'ts').find((code) =>
         code.includes('jest.config'),
       );
@@ -93,8 +95,37 @@ describe('Nest 11', () => {
           await nest.close();
         });`,
       );
-      const { stderr } = project.run('npx', '--no-install', 'jest', 'orders.spec.ts');
-      expect(stderr).to.match(/Tests: +1 passed/);
+      project.save(
+        'record.cjs',
+        `const { record } = require('tesseron-rx');
+        const { testAgent } = require('tesseron-rx/testing');
+        require('./dist/set-up').setUp().then(async ({ app, close }) => {
+          record(app).subscribe((line) => console.log(line));
+          const agent = testAgent(app, { onElicit: () => ({ action: 'accept' }) });
+          for (const id of [1, 1]) await agent.call('cancel', { id }).catch(String);
+          await agent.read('orders://open').finally(close);
+        });`,
+      );
+      project.save('calls.jsonl', project.run(process.execPath, 'record.cjs').stdout);
+      const written = project.run(
+        'npx',
+        '--no-install',
+        'tesseron-rx',
+        'marbles',
+        'calls.jsonl',
+        '--setup',
+        'set-up.ts',
+      );
+      project.save('recorded.spec.ts', written.stdout);
+
+      const { stderr } = project.run(
+        'npx',
+        '--no-install',
+        'jest',
+        'orders.spec.ts',
+        'recorded.spec.ts',
+      );
+      expect(stderr).to.match(/Tests: +2 passed/);
     });
   });
 });

@@ -22,8 +22,8 @@ process.on('exit', () => rmSync(root, { recursive: true }));
 
 /** Each TypeScript block as a file, named by its first line, in a folder for its page. */
 export const docFiles = PAGES.flatMap((page) =>
-  blocksOf(page, 'ts').map((code) => {
-    const [, name] = /^\/\/ (\S+\.ts)\s/.exec(code) ?? [];
+  [...blocksOf(page, 'ts'), ...blocksOf(page, 'tsx')].map((code) => {
+    const [, name] = /^\/\/ (\S+\.tsx?)\s/.exec(code) ?? [];
     if (!name) throw new Error(`A block in ${page} does not start with a file name`);
     const folder = join(root, basename(page, '.md'));
     mkdirSync(folder, { recursive: true });
