@@ -37,7 +37,7 @@ function layerRules(files, folder, rowIndex, portable) {
     files,
     rules: {
       'no-restricted-imports': ['error', { patterns }],
-      'no-restricted-globals': ['error', ...(portable ? ['process', 'Buffer'] : [])],
+      'no-restricted-globals': portable ? ['error', 'process', 'Buffer'] : 'off',
     },
   };
 }

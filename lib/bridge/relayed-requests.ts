@@ -2,14 +2,16 @@ import {
   catchError,
   finalize,
   identity,
+  ignoreElements,
   map,
+  merge,
   mergeMap,
   of,
   share,
+  take,
   takeUntil,
   tap,
   throwIfEmpty,
-  using,
   type Observable,
   type OperatorFunction,
 } from 'rxjs';
@@ -47,16 +49,20 @@ export function relayRequests(
     const { invocationId } = params;
     const runOn$ = (page: Page): Observable<unknown> => {
       running.set(invocationId, page);
-      return using(
-        () => cancel$.subscribe(() => page.peer.notify('actions/cancel', { invocationId })),
-        () => page.invoke$(params, toGateway),
-      ).pipe(finalize(() => running.delete(invocationId)));
+      const cancelled$ = cancel$.pipe(
+        tap(() => page.peer.notify('actions/cancel', { invocationId })),
+        ignoreElements(),
+      );
+      return merge(cancelled$, page.invoke$(params, toGateway)).pipe(
+        take(1),
+        finalize(() => running.delete(invocationId)),
+      );
     };
-    return awaitPage$(tab.servingPage$).pipe(
+    const page$ = awaitPage$(tab.servingPage$).pipe(
       takeUntil(cancel$),
       throwIfEmpty(cancelledByAgent),
-      mergeMap(runOn$),
     );
+    return page$.pipe(mergeMap(runOn$));
   }
 
   function answer$(request: Request, later$: Observable<RelayedCall>): Observable<Frame> {

@@ -1,10 +1,12 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import {
   catchError,
+  defer,
   distinctUntilChanged,
   firstValueFrom,
   fromEvent,
   map,
+  mergeMap,
   NEVER,
   Observable,
   of,
@@ -174,19 +176,14 @@ function toClientTool(
       firstValueFrom(
         source
           .call$(name, input, {})
-          .pipe(
-            takeUntil(
-              abortSignal?.aborted
-                ? of(true)
-                : abortSignal
-                  ? fromEvent(abortSignal, 'abort')
-                  : NEVER,
-            ),
-            throwIfEmpty(cancelledByAgent),
-            map(shown),
-          ),
+          .pipe(map(shown), takeUntil(aborted$(abortSignal)), throwIfEmpty(cancelledByAgent)),
       ),
   };
+}
+
+function aborted$(signal: AbortSignal | undefined): Observable<unknown> {
+  if (!signal) return NEVER;
+  return signal.aborted ? of(true) : fromEvent(signal, 'abort');
 }
 
 /** The public face of a source. */
@@ -198,11 +195,15 @@ export function toClient<Actions>(
   const { closed$ } = inner;
   const clientClosed = (): TesseronError =>
     new TesseronError(ErrorCode.TransportClosed, 'The client is closed');
+  const failOnClose$ = closed$.pipe(mergeMap(() => throwError(clientClosed)));
   const whileOpen$ = <T>(start: () => Observable<T>): Observable<T> =>
     new Observable<T>((subscriber) => {
-      subscriber.add(closed$.subscribe(() => subscriber.error(clientClosed())));
-      if (!subscriber.closed) start().subscribe(subscriber);
-    }).pipe(catchError((error: unknown) => throwError(() => toTesseronError(error))));
+      failOnClose$.subscribe(subscriber);
+      if (subscriber.closed) return;
+      defer(start)
+        .pipe(catchError((error: unknown) => throwError(() => toTesseronError(error))))
+        .subscribe(subscriber);
+    });
   const guarded = <T>(callback: ((value: T) => void) | undefined): typeof callback =>
     callback && ((value) => attempt(() => callback(value), onError));
   const completed = (options: CallOptions): CallOptions => ({

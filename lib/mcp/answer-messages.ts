@@ -61,7 +61,8 @@ function answer$(
       if (!method) throw methodNotFound(request);
       return method(request.params, requester);
     });
-    return steps$.pipe(takeUntil(cancel$), era.toFrames(requester));
+    // The era hears of a cancel as the end of the steps, and then withdraws their open questions.
+    return era.toFrames(requester)(steps$.pipe(takeUntil(cancel$)));
   });
   return new Observable((subscriber) => {
     // A client that reacts at once must find the id free again.

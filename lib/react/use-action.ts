@@ -14,6 +14,7 @@ import {
   Subscription,
   takeUntil,
   takeWhile,
+  tap,
   using,
 } from 'rxjs';
 import {
@@ -31,7 +32,7 @@ import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { validate } from '../schema/validate.js';
 import { memoize } from '../util/memoize.js';
 import { OnceSubject } from '../util/once-subject.js';
-import { turns$ } from '../util/taking-turns.js';
+import { inTurn, turns$ } from '../util/taking-turns.js';
 
 /** Handlers of one app start one at a time, each after the render that the one before it caused. */
 const startsOf = memoize((_: AppInternals) => turns$());
@@ -109,8 +110,8 @@ class RenderedAction {
       this.render();
       return this.committed$.pipe(
         takeWhile((committed) => committed < asked),
-        takeUntil(unmounted$),
         ignoreElements(),
+        takeUntil(unmounted$),
       );
     });
   }
@@ -138,17 +139,17 @@ class RenderedAction {
       concatMap((step) => (step.kind === 'N' ? of(step) : concat(afterCommit$, of(step)))),
       dematerialize(),
     );
+    // The turn lasts until the handler's start has been committed, and not until its end.
     return new Observable((subscriber) => {
-      const turn = new Subscription();
+      const start$ = defer(() => {
+        answer$.subscribe(subscriber);
+        return afterCommit$;
+      });
       let hasStarted = false;
-      subscriber.add(() => hasStarted || turn.unsubscribe());
-      turn.add(
-        startsOf(internals).subscribe(() => {
-          hasStarted = true;
-          answer$.subscribe(subscriber);
-          afterCommit$.subscribe({ complete: () => turn.unsubscribe() });
-        }),
-      );
+      const turn = start$
+        .pipe(tap({ subscribe: () => (hasStarted = true) }), inTurn(startsOf(internals)))
+        .subscribe();
+      return () => hasStarted || turn.unsubscribe();
     });
   }
 }

@@ -174,13 +174,12 @@ export function awaitDispatch<
       )
     : (soleReply$(actions$, dispatch, replies, lateReplyMs) as Observable<A>);
   const reply$ = own$.pipe(
-    takeUntil(actions$.pipe(ignoreElements(), endWith(undefined))),
     take(1),
+    takeUntil(actions$.pipe(ignoreElements(), endWith(undefined))),
     throwIfEmpty(() => new Error("The store's actions ended before a reply came")),
-    afterTheEffect(),
   );
-
   return reply$.pipe(
+    afterTheEffect(),
     match ? identity : inTurnAt(actions$, replies),
     map((reply) => {
       if (failure.accepts(reply)) throw toError(reply as Reply<A, Failure>);

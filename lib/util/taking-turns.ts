@@ -42,15 +42,13 @@ export function inTurn<T>(
       subscriber.add(() => {
         if (!hasStarted) turn.unsubscribe();
       });
+      function start(): void {
+        hasStarted = true;
+        source$.subscribe(subscriber);
+        subscriber.add(() => finished$.pipe(take(1)).subscribe(() => turn.unsubscribe()));
+      }
       turn.add(
-        turn$.subscribe({
-          next() {
-            hasStarted = true;
-            source$.subscribe(subscriber);
-            subscriber.add(() => finished$.pipe(take(1)).subscribe(() => turn.unsubscribe()));
-          },
-          error: (error: unknown) => subscriber.error(error),
-        }),
+        turn$.subscribe({ next: start, error: (error: unknown) => subscriber.error(error) }),
       );
     });
 }

@@ -27,9 +27,9 @@ export function Export(): ReactElement {
     const onTask = (id: string): void => sessionStorage.setItem(TASK_KEY, id);
     const shown$ = (export$: Observable<{ csv: string }>): Observable<ExportState> =>
       export$.pipe(
-        catchError((error: Error) => {
+        catchError((error: unknown) => {
           sessionStorage.removeItem(TASK_KEY);
-          return of({ problem: error.message });
+          return of({ problem: (error as Error).message });
         }),
         startWith({ progress: {} }),
       );

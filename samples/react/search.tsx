@@ -17,7 +17,7 @@ export function Search(): ReactElement {
       switchMap((query) =>
         orders.call$('searchHistory', { query }).pipe(
           map((rows) => ({ rows })),
-          catchError((error: Error) => of({ problem: error.message })),
+          catchError((error: unknown) => of({ problem: (error as Error).message })),
         ),
       ),
     );

@@ -101,6 +101,26 @@ describe('expose', () => {
     expect((await queued).message).to.include('is no longer offered');
   });
 
+  it("keeps a cancelled async handler's turn, and all that a definition tells a client", async () => {
+    const [gate$, starts] = [new Subject<void>(), []];
+    const handler = async ({ n }) => (starts.push(n), n === 1 && (await firstValueFrom(gate$)));
+    const { agent, inContext } = await startApplication();
+    inContext(() =>
+      expose(
+        action({ name: 'run', title: 'Run it', meta: { a: 1 }, concurrency: 'concat', handler }),
+      ),
+    );
+    expect(agent.actions[0]).to.deep.include({ title: 'Run it', meta: { a: 1 } });
+
+    agent.call('run', { n: 1 }).cancel();
+    const second = agent.call('run', { n: 2 });
+    await new Promise(setImmediate);
+    expect(starts).to.deep.equal([1]);
+    gate$.next();
+    await second;
+    expect(starts).to.deep.equal([1, 2]);
+  });
+
   it('lets a call finish that destroys its own component', async () => {
     const page = await startExposing(() =>
       run(async () => {

@@ -40,6 +40,13 @@ describe('fillForm', () => {
     });
   });
 
+  it("names the control whose validator's error is not JSON", async () => {
+    const cycle: any = { big: 1n };
+    cycle.self = cycle;
+    const form = new FormGroup({ name: new FormControl('', () => ({ odd: cycle })) });
+    expect((await failureOf(fill(form, { name: 'Ada' }))).message).to.include('name: odd');
+  });
+
   it('does not repeat in an error what the user typed', async () => {
     const form = new FormGroup({
       name: new FormControl(''),

@@ -261,7 +261,7 @@ describe('the Angular sample, driven by a real MCP client', () => {
     const handlers = join(cwd, 'src/todo-import.ts');
     writeFileSync(
       handlers,
-      readFileSync(handlers, 'utf8').replace('added: 1,', 'added: 2,').replace('= 150', '= 1'),
+      readFileSync(handlers, 'utf8').replace('added: ', 'added: 1 + ').replace('= 150', '= 1'),
     );
     expect((await failureOf(ngTest())).stderr).to.include('1. importTodos: expected');
   });

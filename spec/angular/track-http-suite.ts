@@ -103,6 +103,20 @@ describe('trackHttp', () => {
     expect((await failureOf(call)).message).to.equal('HTTP 0: The server could not be reached');
   });
 
+  it("says that the server may have acted, after HttpClient's own timeout", async () => {
+    const { call } = await startRequest({ timeout: 200 });
+    expect((await failureOf(call)).message).to.equal(
+      'HTTP 0: The request timed out. The server may have acted on it.',
+    );
+  });
+
+  for (const errors of [{ sku: ['is sold out'] }, [{ field: 'sku', message: 'is sold out' }]])
+    it(`tells a backend's errors by field, from ${JSON.stringify(errors)}`, async () => {
+      const { call, response } = await startRequest();
+      response.writeHead(422).end(JSON.stringify({ title: 'Invalid', errors }));
+      expect((await failureOf(call)).message).to.equal('HTTP 422: Invalid (sku: is sold out)');
+    });
+
   it('leaves other errors as they are', async () => {
     expect((await failureOf(callWith(throwError(() => new Error('boom'))))).message).to.equal(
       'boom',

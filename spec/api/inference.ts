@@ -2,18 +2,9 @@
 import type { HttpClient, HttpEvent } from '@angular/common/http';
 import { toStandardJsonSchema } from '@valibot/to-json-schema';
 import { type } from 'arktype';
-import { map, NEVER, of, Subscription, type Observable, type OperatorFunction } from 'rxjs';
-import {
-  action,
-  ActionContext,
-  createApp,
-  prompt,
-  resource,
-  type Action,
-  type App,
-  type Middleware,
-  type Resource,
-} from 'tesseron-rx';
+import { map, of, type Observable, type OperatorFunction } from 'rxjs';
+import { action, ActionContext, createApp, localClient, prompt, resource } from 'tesseron-rx';
+import { mcpClient } from 'tesseron-rx/client';
 import { fromZod3 } from 'tesseron-rx/zod3';
 import * as v from 'valibot';
 import * as z from 'zod';
@@ -195,4 +186,41 @@ action({
   name: 'a',
   allow: ({ tenant }) => tenant === 'a',
   handler: (_, { principal }) => is<string | undefined>()(principal?.tenant),
+});
+
+// A client's names, inputs and outputs come from the definitions.
+export const served = {
+  find: action({
+    name: 'search',
+    input: z.object({ query: z.string(), limit: z.int().default(10) }),
+    handler: ({ query }) => of({ query, at: new Date(), tags: new Set(['a']) }),
+  }),
+  ping: action({ name: 'ping', handler: async () => 'pong' }),
+  notAnAction: 7,
+};
+for (const client of [
+  mcpClient<typeof served>('http://localhost'),
+  localClient<typeof served>(createApp({ id: 'a', name: 'A' })),
+]) {
+  client
+    .call$('search', { query: 'tea' })
+    .subscribe(({ at, tags }) => [is<string>()(at), is<string[]>()(tags)]);
+  client.call$('ping').subscribe((output) => output.toUpperCase());
+  // @ts-expect-error The key of the record is not the action's name.
+  client.call$('find', { query: 'tea' });
+  // @ts-expect-error The query is required.
+  client.call$('search', {});
+  // @ts-expect-error The limit is a number.
+  client.call$('search', { query: 'tea', limit: '5' });
+}
+
+// A task's checkpoint types what it saves.
+action({
+  name: 'count',
+  task: { checkpoint: z.object({ done: z.int() }) },
+  handler: (_, { task }) => {
+    is<{ done: number } | undefined>()(task.saved);
+    // @ts-expect-error `done` is a number.
+    return task.save$({ done: 'all' });
+  },
 });

@@ -1,11 +1,21 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { json } from 'node:stream/consumers';
 import { InMemoryTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { expect } from 'chai';
-import { BehaviorSubject, firstValueFrom, NEVER, noop, take, tap, toArray } from 'rxjs';
+import {
+  BehaviorSubject,
+  firstValueFrom,
+  NEVER,
+  noop,
+  ReplaySubject,
+  take,
+  tap,
+  toArray,
+} from 'rxjs';
 import { action, localClient, resource } from 'tesseron-rx';
 import { mcpClient, mount as mountTools } from 'tesseron-rx/client';
 import { mcpHandler } from 'tesseron-rx/mcp';
@@ -17,8 +27,8 @@ import {
   connect,
   counted,
   exchange,
-  MODERN,
   modern,
+  MODERN,
   mount,
   serve,
 } from '../mcp/support.js';
@@ -185,6 +195,28 @@ describe('mcpClient, when things go wrong', () => {
     });
     afterTest(() => child.kill());
     expect(await once(child, 'exit')).to.deep.equal([0, null]);
+  });
+
+  it('lets go of a stream that a server leaves open after its answer', async () => {
+    const closed$ = new ReplaySubject();
+    const mcp = mcpHandler(appOf());
+    const url = await mount(async (req, res) => {
+      const body: any = await json(req);
+      if (body.method !== 'tools/call') return mcp.node(req, res, body);
+      const answer = {
+        jsonrpc: '2.0',
+        id: body.id,
+        result: { content: [{ type: 'text', text: 'done' }] },
+      };
+      res.on('close', () => closed$.next(true));
+      res
+        .writeHead(200, { 'content-type': 'text/event-stream' })
+        .write(`data: ${JSON.stringify(answer)}\n\n`);
+    });
+    const client = clientOf(url);
+    expect(await call(client, 'any')).to.equal('done');
+    client.close();
+    await until(closed$);
   });
 
   it('refuses what is no URL', () => {

@@ -125,7 +125,7 @@ describe('three replicas on Redis, behind docs/nginx.conf in a round robin', () 
     const events = everyReplica.flatMap((replica) => replica.events());
 
     const starts = events
-      .filter(({ type, actionName }) => type === 'started' && actionName !== 'count')
+      .filter(({ type, actionName }) => type === 'handling' && actionName !== 'count')
       .map(({ input }) => input.tag);
     expect(starts.length, 'handlers with no checkpoint that started twice').to.equal(
       new Set(starts).size,

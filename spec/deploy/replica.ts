@@ -79,6 +79,11 @@ app.register(
   }),
   resource({ name: 'releases', uri: 'replica://releases', source: released$, read: () => name }),
 );
+// A call that is refused its turn has a `started` event too, so this marks the handler's own start.
+app.use(({ action, input }, next) => {
+  console.log(JSON.stringify({ type: 'handling', actionName: action.name, input }));
+  return next();
+});
 app.events$.subscribe((event) => console.log(JSON.stringify(event)));
 
 serve(app, (request) => {

@@ -1,8 +1,9 @@
 import { expect } from 'chai';
 import sinon from 'sinon';
+import { toolResult } from 'tesseron-rx';
 import * as z from 'zod';
 import { appWith } from '../support/apps.js';
-import { CLIENTS, startAgent, textOf } from '../support/mcp-clients.js';
+import { agentWith, CLIENTS, startAgent, textOf } from '../support/mcp-clients.js';
 
 for (const kind of CLIENTS) {
   describe(`what a model meets through the gateway under ${kind}`, () => {
@@ -31,6 +32,32 @@ for (const kind of CLIENTS) {
       expect(await agent.output('tesseron__read_result', { uri, offset: 3000 })).to.include(
         '999]}',
       );
+    });
+
+    it("is an action's title, hints, meta, output schema and own result", async () => {
+      const own = {
+        content: [{ type: 'text' as const, text: 'Paid' }],
+        structuredContent: { n: 1 },
+      };
+      const settings = {
+        title: 'Pay',
+        meta: { a: 1 },
+        annotations: { idempotent: true },
+        output: z.object({ n: z.number() }),
+        publishOutput: true,
+      };
+      await agent.pair(
+        appWith(({ poses }) => (poses ? { ...own, n: 2 } : toolResult(own)), settings),
+      );
+      const [tool] = await agent.tools('test__run');
+      expect(tool).to.deep.include({
+        title: 'Pay',
+        _meta: { a: 1 },
+        annotations: { idempotentHint: true },
+      });
+      expect(tool.outputSchema.properties).to.have.keys('n');
+      expect(await agent.call('test__run')).to.deep.include(own);
+      expect(await agent.output('test__run', { poses: true })).to.deep.equal({ n: 2 });
     });
 
     it('is structure only beside text that would parse as JSON', async () => {
@@ -85,3 +112,19 @@ for (const kind of CLIENTS) {
     });
   });
 }
+
+describe('a URL to confirm, through the gateway,', () => {
+  it('reaches a client that opens URLs, and is false for any other', async () => {
+    const url = 'https://pay.example.com/7';
+    async function confirmedWith(elicitation) {
+      const agent = await agentWith({ capabilities: { elicitation } });
+      agent.onElicit = (params) => ({ action: params.url === url ? 'accept' : 'decline' });
+      await agent.pair(appWith((_, ctx) => ctx.confirm$('Pay?', { url })));
+      return (await agent.output('test__run')).result;
+    }
+    expect(await Promise.all([{ url: {} }, { form: {} }].map(confirmedWith))).to.deep.equal([
+      true,
+      false,
+    ]);
+  });
+});

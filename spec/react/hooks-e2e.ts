@@ -13,7 +13,7 @@ import { launchChromium } from '../support/chromium.js';
 import { afterTest, owned, scratchDir } from '../support/cleanup.js';
 import { freePort } from '../support/redis.js';
 
-declare const client: any, call: any, first: any, mcpClient: any;
+declare const client: any, call: any, first: any;
 
 describe('in a real browser', () => {
   let browser, page, origin, scripts;

@@ -37,6 +37,15 @@ describe('publish', () => {
     ]);
   });
 
+  it('emits unsupported where a permissions policy refuses every tool', async () => {
+    fakeBrowser(SHAPES[1]);
+    (document as any).modelContext.registerTool = () =>
+      Promise.reject(new DOMException('Denied', 'NotAllowedError'));
+    expect(await lastValueFrom(publish(appOf(named('a'))).pipe(toArray()))).to.deep.equal([
+      { status: 'unsupported' },
+    ]);
+  });
+
   it('refuses a prefix that no tool could have', () => {
     expect(() => publish(appOf(), { prefix: 'my shop' })).to.throw(TypeError, 'prefix must match');
   });

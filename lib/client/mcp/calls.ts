@@ -184,7 +184,7 @@ export function paramHeadersFor(tool: Tool | undefined, input: unknown): HttpHea
   const entries = paramHeadersOf(tool?.inputSchema ?? {}).flatMap(({ name, path }) => {
     const value = path.reduce((parent, key) => recordOf(parent)[key], input);
     if (value === undefined || typeof value === 'object') return [];
-    const text = String(value as string);
+    const text = typeof value === 'string' ? value : JSON.stringify(value);
     return [
       [`mcp-param-${name}`, isPlain(text) ? text : `=?base64?${toBase64(utf8BytesOf(text))}?=`],
     ];

@@ -251,11 +251,7 @@ export class McpConnection extends Subscription {
           : (own ?? this.main).send(frame as JSONRPCMessage, sendOptions),
       )
       .catch((error: unknown) => {
-        const failure = fromSdkError(
-          error,
-          this.sdk,
-          String((params.name ?? params.uri ?? method) as string),
-        );
+        const failure = fromSdkError(error, this.sdk, String(params.name ?? params.uri ?? method));
         // The server has forgotten the session, so the next request opens a new one.
         if (this.main.sessionId && [400, 404].includes(recordOf(failure.data).status as number))
           this.retire();

@@ -122,7 +122,9 @@ class Connections extends Subscription {
         this,
       );
       connection.add(
-        connection.stray$.pipe(answerRequests(this.options, this.onError)).subscribe(),
+        connection.stray$
+          .pipe(answerRequests(this.options, (error) => this.onError(error)))
+          .subscribe(),
       );
       const owned = new Subscription(() => end(connection));
       this.add(owned);

@@ -15,7 +15,6 @@ import {
 import { describeResource, isTemplate, type Resource } from '../resources/resource.js';
 import { describeAction, type Action } from './action.js';
 import type { AppHandle, PromptDescriptor, UriParams } from './app-handle.js';
-import type { Offer } from './app.js';
 import { Catalogue, CatalogueView } from './catalogue.js';
 import { suggestions$ } from './completion.js';
 import { refusalOf } from './principal.js';
@@ -65,7 +64,7 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
   }
 
   /** Gives the definition, unless the principal lacks its scopes. */
-  function permitted<T extends Offer | undefined>(definition: T): T {
+  function permitted<T extends Action | Resource | Prompt | undefined>(definition: T): T {
     const refusal = definition && refusalOf(definition, settings.principal);
     if (refusal) throw refusal;
     return definition;

@@ -10,9 +10,10 @@ import { sample$, sampleAs$ } from '../questions/sampling.js';
 import type { RunSettings } from '../running/result.js';
 import type { ActionContext } from './action-context.js';
 import { cancel } from './call.js';
+import { saveCheckpoint$ } from './checkpoints.js';
 import { toSendable } from './failures.js';
 import { isOpen, PLATFORM_REQUEST, type Cancellation, type OpenCall } from './open-call.js';
-import { saveCheckpoint$, type Task, type TaskSettings } from './task.js';
+import type { Task, TaskSettings } from './task.js';
 
 const CALL = Symbol.for('tesseron-rx.call');
 

@@ -9,11 +9,12 @@ import { GUARDS, isConsequential, type Action, type Middleware } from '../app/ac
 import { isToolResult } from '../app/tool-result.js';
 import { confirmingFirst } from '../questions/confirm-first.js';
 import { andThen, feed, result$ } from '../running/result.js';
+import { savedValue$ } from './checkpoints.js';
 import { createContext, createTask } from './context.js';
 import { LastValue } from './last-value.js';
 import { isOpen, type OpenCall } from './open-call.js';
 import type { Policies } from './policies.js';
-import { savedValue$, type TaskSettings } from './task.js';
+import type { TaskSettings } from './task.js';
 import { acceptInput, checkInput, decode$ } from './validation.js';
 
 /** What an app adds to each of its actions. */

@@ -1,13 +1,8 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { map, of, switchMap, type Observable } from 'rxjs';
-import { ensure, handlerError } from '../../protocol/errors.js';
-import { isRecord, orNull } from '../../protocol/json-values.js';
-import { MIB } from '../../protocol/limits.js';
-import { toJsonValue } from './json-value.js';
-import type { OpenCall } from './open-call.js';
-import { decode$ } from './validation.js';
+import type { Observable } from 'rxjs';
+import { ensure } from '../../protocol/errors.js';
+import { isRecord } from '../../protocol/json-values.js';
 
-const MOST_CHECKPOINT_CHARS = MIB;
 export const TASK_TIMEOUT_MS = 60 * 60_000;
 
 /** The `task` of an action whose call may outlive its request. */
@@ -67,28 +62,6 @@ export function readTask(label: string, task: unknown): TaskSettings | undefined
     );
   ensure(typeof waitMs === 'number' && waitMs >= 0, label, 'task.waitMs must be 0 or more');
   return { checkpoint, attempts, waitMs, keepMs };
-}
-
-/** What the handler finds in `ctx.task.saved`. */
-export const savedValue$ = (call: OpenCall, { checkpoint }: TaskSettings): Observable<unknown> =>
-  checkpoint && call.task?.saved !== undefined
-    ? decode$(checkpoint, call.task.saved, call.settings, 'The saved checkpoint no longer fits')
-    : of(undefined);
-
-/** It checks the value as a later run would find it, so a Date that JSON changes fails at once. */
-export function saveCheckpoint$(
-  call: OpenCall,
-  { checkpoint }: TaskSettings,
-  value: unknown,
-): Observable<unknown> {
-  const { report, settings, task } = call;
-  if (!checkpoint) throw handlerError(`${report.actionName} needs task.checkpoint to save`);
-  const json = JSON.stringify(toJsonValue(orNull(value), 'the checkpoint', settings.nesting));
-  if (json.length > MOST_CHECKPOINT_CHARS)
-    throw handlerError('The checkpoint is too large: its JSON may take 1 MiB');
-  return decode$(checkpoint, JSON.parse(json), settings, 'Invalid checkpoint').pipe(
-    switchMap((saved) => (task?.store$?.(json) ?? of(undefined)).pipe(map(() => saved))),
-  );
 }
 
 export const NO_SUCH_TASK = 'No task has that id. It may have expired.';

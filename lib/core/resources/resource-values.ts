@@ -179,6 +179,7 @@ function watch$(watched: Watched, convert: Convert): Observable<ResourceChange> 
     distinctUntilChanged((before, now) => sourceOf(before) === sourceOf(now)),
     inSubscribersAsyncContext(),
     switchMap((resource) => (resource && sourceOf(resource) ? changesOf$(resource) : EMPTY)),
+    // eslint-disable-next-line rxjs-x/no-ignored-takewhile-value -- Each change is a reason to ask `allow` again.
     takeWhile(() => find() !== undefined),
     takeUntil(definition$.pipe(filter((resource) => !sourceOf(resource)))),
   );

@@ -172,7 +172,7 @@ export class Session extends Subscription implements Shelved {
       skipWhile((news) => news.stream !== stream),
       skip(1),
     );
-    return new Observable<NoticeStep>((subscriber) => {
+    const notices$ = new Observable<NoticeStep>((subscriber) => {
       const tell = (notice: NoticeStep): void => subscriber.next(notice);
       const isTakingOver = this.#listener?.closed === false;
       const listener = (this.#listener = new Listener(view, lists, tell, warn));
@@ -189,20 +189,20 @@ export class Session extends Subscription implements Shelved {
       const hadStream$ = records
         .get$(key, { only: ['streamAt'] })
         .pipe(map((record) => !!record?.streamAt));
-      return hadStream$
-        .pipe(
-          switchMap((hadStream) =>
-            // The record is read after it names this replica, so no subscription falls in between.
-            concat(
-              records.update$(key, 'streamAt', replicas.id),
-              this.#announce$({ kind: 'stream', stream }),
-              records.get$(key).pipe(switchMap(resume$)),
-              from(hadStream && !isTakingOver ? lists : []).pipe(map(listChanged), tap(tell)),
-            ),
+      const resumed$ = hadStream$.pipe(
+        switchMap((hadStream) =>
+          // The record is read after it names this replica, so no subscription falls in between.
+          concat(
+            records.update$(key, 'streamAt', replicas.id),
+            this.#announce$({ kind: 'stream', stream }),
+            records.get$(key).pipe(switchMap(resume$)),
+            from(hadStream && !isTakingOver ? lists : []).pipe(map(listChanged), tap(tell)),
           ),
-        )
-        .subscribe({ error: (error: unknown) => subscriber.error(error) });
-    }).pipe(takeUntil(replaced$));
+        ),
+      );
+      return resumed$.subscribe({ error: (error: unknown) => subscriber.error(error) });
+    });
+    return notices$.pipe(takeUntil(replaced$));
   }
 
   #announce$(news: SessionNews): Observable<unknown> {

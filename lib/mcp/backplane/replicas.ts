@@ -75,16 +75,17 @@ export class Replicas extends Subscription {
       ),
     );
     this.serve('tell', ([topic, news]: [string, unknown]) => of(this.#topics.next(topic, news)));
-    this.add(
-      this.#answers$().subscribe(([to, frame]) =>
-        this.#send$(to, frame).subscribe({ error: noop }),
-      ),
-    );
+    this.add(this.#answers$().subscribe(([to, frame]) => this.#sendUnwatched(to, frame)));
   }
 
   /** Tells every replica, this one too. All of them hear announcements in the same order. */
   announce$(topic: string, news: unknown): Observable<unknown> {
     return this.shared.publish$(EVERYONE, JSON.stringify({ topic, news }));
+  }
+
+  /** Announces without waiting, for news whose loss the replicas can do without. */
+  announce(topic: string, news: unknown): void {
+    this.announce$(topic, news).subscribe({ error: noop });
   }
 
   /** Tells one replica, and emits once it has heard. */
@@ -126,9 +127,7 @@ export class Replicas extends Subscription {
         exhaustMap(() => this.#ping$(replica, stream)),
       );
       const open$ = this.#send$(replica, { kind: 'open', from, stream, service, request });
-      subscriber.add(() =>
-        this.#send$(replica, { kind: 'cancel', from, stream }).subscribe({ error: noop }),
-      );
+      subscriber.add(() => this.#sendUnwatched(replica, { kind: 'cancel', from, stream }));
       subscriber.add(
         this.#replies.of$(stream).subscribe((reply) => {
           if (reply.kind === 'next') subscriber.next(reply.value as T);
@@ -145,12 +144,11 @@ export class Replicas extends Subscription {
 
   /** With a `stream`, it is answered only while that is open, so a frame that was lost shows too. */
   #ping$(replica: string, stream?: string): Observable<unknown> {
-    return this.#pings
-      .request$((id, waiting) => {
-        const ping$ = this.#send$(replica, { kind: 'ping', from: this.id, id, stream });
-        waiting.add(ping$.subscribe({ error: (error: unknown) => waiting.error(error) }));
-      })
-      .pipe(deadline(PING_PATIENCE_MS, () => new ReplicaGone()));
+    const pong$ = this.#pings.request$((id, waiting) => {
+      const ping$ = this.#send$(replica, { kind: 'ping', from: this.id, id, stream });
+      waiting.add(ping$.subscribe({ error: (error: unknown) => waiting.error(error) }));
+    });
+    return pong$.pipe(deadline(PING_PATIENCE_MS, () => new ReplicaGone()));
   }
 
   /** From the frames of other replicas to this one's answers, demultiplexed by stream. */
@@ -208,6 +206,11 @@ export class Replicas extends Subscription {
 
   #send$(replica: string, frame: ReplicaFrame): Observable<unknown> {
     return defer(() => this.shared.publish$(replica, JSON.stringify(frame)));
+  }
+
+  /** The other replica notices a lost frame by its heartbeat. */
+  #sendUnwatched(replica: string, frame: ReplicaFrame): void {
+    this.#send$(replica, frame).subscribe({ error: noop });
   }
 
   #received$<T>(channel: string): Observable<T> {

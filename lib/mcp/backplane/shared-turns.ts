@@ -4,16 +4,15 @@ import {
   ignoreElements,
   map,
   merge,
-  noop,
   Observable,
   of,
   repeat,
   skip,
   skipWhile,
   startWith,
-  Subscription,
   switchMap,
   take,
+  takeUntil,
   takeWhile,
   tap,
 } from 'rxjs';
@@ -23,6 +22,7 @@ import { busyError, identityOf, replace, type SharedTurns } from '../../core/cal
 import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import { deadline } from '../../util/deadline.js';
 import { divert } from '../../util/divert.js';
+import { OnceSubject } from '../../util/once-subject.js';
 import { sha256Of } from '../../util/sha256.js';
 import type { SharedState } from './backplane.js';
 import type { Replicas } from './replicas.js';
@@ -62,15 +62,14 @@ export function sharedTurns(shared: SharedState, replicas: Replicas): SharedTurn
   /** Whoever waits holds the door, so a replica with a long queue cannot take every turn. */
   const concat$ = (key: string, call: OpenCall): Observable<unknown> =>
     new Observable((subscriber) => {
-      const door = new Subscription();
-      subscriber.add(door);
-      const turn$ = awaitLease$(key, call).pipe(tap(() => door.unsubscribe()));
-      door.add(
-        awaitLease$(`${key} door`, call).subscribe({
-          next: () => turn$.subscribe(subscriber),
-          error: (error: unknown) => subscriber.error(error),
-        }),
-      );
+      const hasTurn$ = new OnceSubject<void>();
+      const door$ = awaitLease$(`${key} door`, call).pipe(takeUntil(hasTurn$));
+      return door$
+        .pipe(
+          switchMap(() => awaitLease$(key, call)),
+          tap(() => hasTurn$.next()),
+        )
+        .subscribe(subscriber);
     });
 
   /** All replicas hear the calls in one order, so exactly one of them is the newest. */
@@ -95,7 +94,7 @@ export function sharedTurns(shared: SharedState, replicas: Replicas): SharedTurn
           news.kind === 'retry' && news.identity === identity && call.caller.isAway === true,
       ),
       tap((retry) => {
-        replicas.announce$(key, { kind: 'gaveWay', call: retry.call }).subscribe({ error: noop });
+        replicas.announce(key, { kind: 'gaveWay', call: retry.call });
         replace(call);
       }),
       ignoreElements(),

@@ -138,11 +138,7 @@ export class TaskRecords extends Subscription {
   cancel$(key: string): Observable<unknown> {
     return this.records
       .update$(key, 'isCancelWanted', true)
-      .pipe(switchMap(() => this.announce$(key, { kind: 'cancel' })));
-  }
-
-  announce$(key: string, news: TaskNews): Observable<unknown> {
-    return this.replicas.announce$(key, news);
+      .pipe(switchMap(() => this.replicas.announce$(key, { kind: 'cancel' } satisfies TaskNews)));
   }
 
   #count(

@@ -8,6 +8,7 @@ import {
   last,
   map,
   merge,
+  mergeMap,
   noop,
   Observable,
   of,
@@ -176,18 +177,19 @@ class TaskRunner {
           .pipe(distinctUntilKeyChanged('questions'), skip(1))
           .subscribe(({ questions }) => describe({ questions })),
       );
-      server.tasks.announce$(job.key, { kind: 'started' }).subscribe({ error: noop });
+      server.replicas.announce(job.key, { kind: 'started' } satisfies TaskNews);
 
       const notes = new Notes(order.notes);
       const steps$ = callSteps$(initiator, app, notes, (caller) =>
         app.call$(this.#request(), caller),
       );
+      const outcome$ = new OnceSubject<Outcome>();
+      outcome$.pipe(mergeMap(settle$)).subscribe(subscriber);
       held.add(
         steps$.subscribe((step) => {
           if (step.type === 'result') {
             describing.unsubscribe();
-            settle$(step.result).subscribe(subscriber);
-            return;
+            return outcome$.next(step.result);
           }
           const update = step.type === 'progress' ? step.update : undefined;
           // Only a new percent is stored, so a task makes at most a hundred such writes.
@@ -251,9 +253,8 @@ class TaskRunner {
     return this.#write$(() => fields, keepMs).pipe(
       map(() => {
         held?.next(resultStep((JSON.parse(fields.ending!) as TaskEnding).outcome));
-        this.server.tasks
-          .announce$(this.job.key, { kind: 'ended', chars: fields.ending!.length })
-          .subscribe({ error: noop });
+        const news: TaskNews = { kind: 'ended', chars: fields.ending!.length };
+        this.server.replicas.announce(this.job.key, news);
         return 'done';
       }),
     );
@@ -262,10 +263,12 @@ class TaskRunner {
   /** Tries for as long as the job is its own, so a short outage of the backplane loses nothing. */
   #write$(fields: () => RecordFields, keepMs: number): Observable<unknown> {
     const { job } = this;
-    return defer(() => job.update$(fields(), keepMs)).pipe(
+    const isWritten$ = defer(() => job.update$(fields(), keepMs)).pipe(
       retry({ delay: WRITE_RETRY_MS }),
       takeUntil(ended$(job.lost$)),
       defaultIfEmpty(false),
+    );
+    return isWritten$.pipe(
       tap((isWritten) => {
         if (isWritten) return;
         this.#lost$.next();

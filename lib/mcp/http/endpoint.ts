@@ -1,11 +1,12 @@
 import {
+  concat,
   concatMap,
   defer,
   distinctUntilChanged,
   EMPTY,
-  endWith,
   firstValueFrom,
   from,
+  of,
   takeUntil,
   tap,
   type Observable,
@@ -57,11 +58,8 @@ export class Endpoint {
   /** Whether a balancer should send requests here: now, and after each change until the stop. */
   get ready$(): Observable<boolean> {
     const { stopping$ } = this.shutdown;
-    return defer(() => (stopping$.ended ? EMPTY : this.start().shared.isUp$)).pipe(
-      takeUntil(stopping$),
-      endWith(false),
-      distinctUntilChanged(),
-    );
+    const isUp$ = defer(() => (stopping$.ended ? EMPTY : this.start().shared.isUp$));
+    return concat(isUp$.pipe(takeUntil(stopping$)), of(false)).pipe(distinctUntilChanged());
   }
 
   /** Responds to one request. It never rejects. */

@@ -108,13 +108,14 @@ export function startTask$(
       return waitFor$(key, order, waitMs, requester);
     }),
   );
+  const cancelTask = (): unknown => server.tasks.cancel$(key).subscribe({ error: noop });
   // Until its id is out, nobody could come back for the task, so the loss of its request cancels it.
   const cancelledIfLeft$ = defer(() => {
     let hasAnswered = false;
     return stored$.pipe(
       tap({
         next: ({ type }) => (hasAnswered ||= type === 'result'),
-        unsubscribe: () => hasAnswered || server.tasks.cancel$(key).subscribe({ error: noop }),
+        unsubscribe: () => hasAnswered || cancelTask(),
       }),
     );
   });
@@ -243,9 +244,9 @@ function waitFor$(
       ),
     );
     steps.add(() => showOnly({}));
-    return taskEvents$(key, server)
+    const inTime$ = taskEvents$(key, server).pipe(takeUntil(timeUp$));
+    return inTime$
       .pipe(
-        takeUntil(timeUp$),
         divert(
           (event) => event.type === 'questions',
           ({ questions, replica }) => showOnly(questions, replica),

@@ -78,8 +78,9 @@ export function onStdio$(
     output.on('error', () => gone$.next());
     if (input.readableEnded) gone$.next();
 
-    const frames$ = fromEvent<Buffer>(input, 'data').pipe(
-      takeUntil(merge(gone$, ...['end', 'close', 'error'].map((event) => fromEvent(input, event)))),
+    const ends = ['end', 'close', 'error'].map((event) => fromEvent(input, event));
+    const chunks$ = fromEvent<Buffer>(input, 'data').pipe(takeUntil(merge(gone$, ...ends)));
+    const frames$ = chunks$.pipe(
       splitLines((bytes) => bytes <= MAX_LINE_BYTES),
       // Whoever waits for a line that is too long is told: its sender, or the question that it answers.
       divert(

@@ -230,8 +230,7 @@ function refuseEndlessReferences(root: JsonSchema): void {
 export function toDraft2020(original: JsonSchema): JsonSchema {
   // In a copy no object stands in two places.
   const root = JSON.parse(JSON.stringify(original)) as JsonSchema;
-  const [known, older, newer = '2020'] =
-    DRAFT.exec(String(root.$schema as string | undefined).trim()) ?? [];
+  const [known, older, newer = '2020'] = DRAFT.exec(String(root.$schema).trim()) ?? [];
   if (root.$schema !== undefined && !known)
     refuse(
       '#',

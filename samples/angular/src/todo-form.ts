@@ -87,7 +87,7 @@ export class TodoForm {
     const { text, priority, due } = this.form.getRawValue();
     this.add$({ text: text.trim(), priority, due: due || undefined }).subscribe({
       next: () => submitted.resetForm(),
-      error: (error: Error) => this.failure.set(error.message),
+      error: (error: unknown) => this.failure.set((error as Error).message),
     });
   }
 }

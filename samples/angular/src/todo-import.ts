@@ -1,5 +1,5 @@
 import { Component, computed } from '@angular/core';
-import { catchError, concatMap, from, map, of, reduce, Subject, takeUntil, timer } from 'rxjs';
+import { catchError, concatMap, from, map, of, Subject, takeUntil, timer, toArray } from 'rxjs';
 import { action } from 'tesseron-rx';
 import { expose, injectTesseron } from 'tesseron-rx/angular';
 import * as z from 'zod';
@@ -34,10 +34,11 @@ export class TodoImport {
 
   constructor() {
     const add$ = injectAddTodo();
+    /** Gives the reason if the todo is refused. */
     const tryToAdd$ = (text: string) =>
       add$({ text }).pipe(
-        map(() => ({ added: 1, refused: [] as string[] })),
-        catchError((error: Error) => of({ added: 0, refused: [error.message] })),
+        map(() => undefined),
+        catchError((error: unknown) => of((error as Error).message)),
       );
 
     expose(
@@ -48,27 +49,24 @@ export class TodoImport {
         input: z.object({ items: z.array(todoText).min(1).max(100) }),
         concurrency: 'concat',
         // A cancel unsubscribes, so the items that are left are never dispatched.
-        handler: ({ items }, ctx) =>
-          from(items).pipe(
+        handler: ({ items }, ctx) => {
+          const outcomes$ = from(items).pipe(
             concatMap((text) => timer(LOOKUP_MS).pipe(concatMap(() => tryToAdd$(text)))),
-            takeUntil(this.stop$),
             ctx.trackProgress((_, index) => ({
               percent: ((index + 1) * 100) / items.length,
               message: `${index + 1}/${items.length} done`,
             })),
-            reduce(
-              (all, one) => ({
-                added: all.added + one.added,
-                refused: [...all.refused, ...one.refused],
-              }),
-              { added: 0, refused: [] as string[] },
-            ),
-            map(({ added, refused }) => ({
-              added,
-              refused,
-              stoppedByUser: added + refused.length < items.length,
+            takeUntil(this.stop$),
+            toArray(),
+          );
+          return outcomes$.pipe(
+            map((outcomes) => ({
+              added: outcomes.filter((refusal) => refusal === undefined).length,
+              refused: outcomes.filter((refusal) => refusal !== undefined),
+              stoppedByUser: outcomes.length < items.length,
             })),
-          ),
+          );
+        },
       }),
     );
   }

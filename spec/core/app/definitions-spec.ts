@@ -1,9 +1,9 @@
 import { expect } from 'chai';
 import sinon from 'sinon';
-import { action, createApp, resource, session } from 'tesseron-rx';
+import { action, createApp, prompt, resource, session, toolResult } from 'tesseron-rx';
 import { testAgent } from 'tesseron-rx/testing';
-import { afterTest } from '../../support/cleanup.js';
 import { appOf, failureOf } from '../../support/apps.js';
+import { afterTest } from '../../support/cleanup.js';
 
 const handler = () => 1;
 
@@ -98,5 +98,40 @@ describe('a plain JSON Schema as an input', () => {
       code: -32004,
       'data[0].path[0]': 'n',
     });
+  });
+});
+
+describe('what a definition tells a client', () => {
+  const handler = () => 1;
+  const KINDS = {
+    action: (options) => action({ name: 'a', handler, ...options }),
+    resource: (options) => resource({ name: 'a', read: handler, ...options }),
+    prompt: (options) => prompt({ name: 'a', handler: () => '', ...options }),
+  };
+
+  for (const [kind, define] of Object.entries(KINDS))
+    it(`is refused by name, if it is wrong for a ${kind}`, () => {
+      for (const [options, cause] of [
+        [{ title: 7 }, 'title must be a string'],
+        [{ icons: {} }, 'icons must be a list'],
+        [{ icons: [{ src: 'javascript:alert(1)' }] }, 'icons[0].src'],
+        [{ icons: [{ src: 'https://a.test/i.png', sizes: ['big'] }] }, 'icons[0].sizes'],
+        [{ meta: [] }, 'meta must be an object'],
+        [{ meta: { n: 1n } }, 'meta'],
+        [{ scopes: 'admin' }, 'scopes must be a list'],
+        [{ scopes: ['a"b'] }, 'scopes must be a list'],
+      ] as const)
+        expect(() => define(options)).to.throw(cause);
+    });
+
+  it("is refused by name, if an action's hint, task or published output is wrong", () => {
+    for (const [options, cause] of [
+      [{ annotations: { idempotent: 'yes' } }, 'annotations.idempotent'],
+      [{ publishOutput: true }, 'publishOutput needs an output'],
+      [{ task: { attempts: 0 } }, 'task.attempts'],
+      [{ task: { checkpoint: {} } }, 'task.checkpoint'],
+    ] as const)
+      expect(() => KINDS.action(options)).to.throw(cause);
+    expect(() => toolResult({ content: [{ type: 'image' } as any] })).to.throw('content[0]');
   });
 });
