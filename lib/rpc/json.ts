@@ -29,6 +29,7 @@ function pathTooDeep(value: unknown, levelsLeft: number): unknown[] | undefined 
     for (const item of json) if (mayHaveParts(item)) path ??= pathTooDeep(item, levelsLeft - 1);
   } else {
     for (const key in json) {
+      if (!Object.hasOwn(json, key)) continue;
       const field = (json as Record<string, unknown>)[key];
       if (mayHaveParts(field)) path ??= pathTooDeep(field, levelsLeft - 1);
     }

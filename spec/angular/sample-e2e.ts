@@ -7,7 +7,7 @@ import { promisify, stripVTControlCharacters } from 'node:util';
 import { expect } from 'chai';
 import { preview } from 'vite';
 import { failureOf } from '../support/apps.js';
-import { CLI } from '../support/built-cli.js';
+import { CLI } from '../support/bundled.js';
 import { launchChromium } from '../support/chromium.js';
 import { afterTest, scratchDir } from '../support/cleanup.js';
 import { startAgent } from '../support/mcp-clients.js';

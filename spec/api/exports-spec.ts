@@ -2,7 +2,7 @@ import { runInNewContext } from 'node:vm';
 import { expect } from 'chai';
 import { build } from 'esbuild';
 import ts from 'typescript';
-import { compilerOptions } from '../support/type-errors.js';
+import { compilerOptions } from '../support/compiler-options.js';
 
 // Whatever is listed here stays for good.
 const EXPORTS = {

@@ -1,25 +1,39 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect } from 'chai';
 import ts from 'typescript';
-import { afterTest } from '../support/cleanup.js';
-import { compilerOptions, typeErrorsIn } from '../support/type-errors.js';
+import { compilerOptions } from '../support/compiler-options.js';
+import { docFiles } from '../support/doc-code.js';
 
-describe('the types', () => {
-  it("infer a handler's input and output from every validator", () => {
-    expect(typeErrorsIn(['spec/api/inference.ts'])).to.equal('');
-  }).timeout(120_000);
+const CHECKED = {
+  "infer a handler's input and output from every validator, and a client's from the actions": [
+    'spec/api/inference.ts',
+  ],
+  "infer a response's body, a form's value and a store's reply in Angular": [
+    'spec/angular/inference.ts',
+  ],
+  'check a Nest method against its options': ['spec/nest/compiled/types.ts'],
+  'take all the code in the docs': docFiles,
+};
 
-  it('let a client of 200 actions cost the compiler little more than the actions do', () => {
+// One program serves all of these, since most of a check's time goes into reading the libraries.
+describe('the types', function () {
+  this.timeout(120_000);
+  let folder, server, client, program;
+  const errorsIn = (path) =>
+    ts.formatDiagnostics(
+      ts.getPreEmitDiagnostics(program, program.getSourceFile(path)),
+      ts.createCompilerHost(compilerOptions),
+    );
+
+  before(() => {
+    folder = mkdtempSync(resolve('.cache', 'types-'));
+    [server, client] = ['server.ts', 'client.ts'].map((name) => join(folder, name));
     const actions = Array.from(
       { length: 200 },
       (_, n) =>
         `export const a${n} = action({ name: 'a${n}', input: z.object({ f${n}: z.string() }), handler: (input) => ({ ...input, at: new Date() }) });`,
     );
-    mkdirSync('.cache', { recursive: true });
-    const folder = mkdtempSync(resolve('.cache', 'types-'));
-    afterTest(() => rmSync(folder, { recursive: true }));
-    const [server, client] = ['server.ts', 'client.ts'].map((name) => join(folder, name));
     writeFileSync(
       server,
       `import { action } from 'tesseron-rx'; import * as z from 'zod';${actions.join('\n')}`,
@@ -29,13 +43,25 @@ describe('the types', () => {
       `import { mcpClient } from 'tesseron-rx/client'; import type * as actions from './server.js';
       mcpClient<typeof actions>('').call$('a7', { f7: '' }).subscribe(({ at }) => at.toUpperCase());`,
     );
+    program = ts.createProgram([...Object.values(CHECKED).flat(), client], {
+      ...compilerOptions,
+      types: ['node', 'mocha'],
+    });
+  });
+  after(() => rmSync(folder, { recursive: true }));
 
+  it('let a client of 200 actions cost the compiler little more than the actions do', () => {
     // The compiler's count of its own work is the same on every machine.
-    const program = ts.createProgram([client], compilerOptions);
     const [forActions, withClient] = [server, client].map((path) => {
-      expect(program.getSemanticDiagnostics(program.getSourceFile(path))).to.be.empty;
+      expect(errorsIn(path)).to.equal('');
       return program.getInstantiationCount();
     });
     expect(withClient).to.be.below(1.5 * forActions);
-  }).timeout(120_000);
+  });
+
+  for (const [title, paths] of Object.entries(CHECKED))
+    it(title, () => {
+      expect(paths).not.to.be.empty;
+      expect(paths.map(errorsIn).join('')).to.equal('');
+    });
 });

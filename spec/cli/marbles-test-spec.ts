@@ -1,24 +1,24 @@
 import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { join, relative, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
 import { lastValueFrom, of } from 'rxjs';
 import { record } from 'tesseron-rx';
 import { testAgent } from 'tesseron-rx/testing';
 import { localHandle } from '../../lib/core/app/app.js';
 import { ALL_CAPABILITIES } from '../../lib/protocol/shapes.js';
-import { afterTest } from '../support/cleanup.js';
-import { blocksOf } from '../support/doc-code.js';
-import { CLI, startAgent } from '../support/mcp-clients.js';
-import { createShop, polls } from './recorded/shop.js';
-import { visit } from './recorded/visit.js';
 import { createTodoApp } from '../../samples/todo/app.js';
-import { terminal } from './terminal.js';
-
 import { connect, MODERN } from '../mcp/support.js';
 import { PLATFORMS, start } from '../nest/support.js';
+import { bundle } from '../support/bundled.js';
+import { afterTest } from '../support/cleanup.js';
+import { blocksOf } from '../support/doc-code.js';
+import { startAgent } from '../support/mcp-clients.js';
 import { shopModule } from './recorded/nest-shop.js';
+import { createShop, polls } from './recorded/shop.js';
+import { visit } from './recorded/visit.js';
+import { terminal } from './terminal.js';
 
 const SHOP = resolve('spec/cli/recorded/shop.ts');
 const MOCHA = fileURLToPath(import.meta.resolve('mocha/bin/mocha.js'));
@@ -41,14 +41,27 @@ describe('marbles --test', function () {
         (error, stdout, stderr) => done({ code: error?.code ?? 0, stdout, stderr }),
       ),
     );
-  const generate = (env = {}, module = SHOP) =>
-    node(['--import', 'tsx', ...CLI, 'marbles', file, '--test', module], env);
+  // The command has to share its RxJS with the app, so neither bundles it.
+  let cli, shop;
+  before(() => ([cli, shop] = [bundle('lib/cli/main.ts'), relative('.', bundle(SHOP))]));
+  const generate = (env = {}, module = shop) =>
+    node(
+      [
+        ...(module.endsWith('.ts') ? ['--import', 'tsx'] : []),
+        cli,
+        'marbles',
+        file,
+        '--test',
+        module,
+      ],
+      env,
+    );
 
   async function mocha(spec, env = {}) {
     const [path, report] = [join(folder, 'replay.spec.js'), join(folder, 'report.json')];
-    writeFileSync(path, spec);
+    writeFileSync(path, spec.replace(`'./${shop}'`, JSON.stringify(SHOP)));
     const reporter = ['-R', 'json', '-O', `output=${report}`];
-    await node(['--import', 'tsx', MOCHA, '--no-config', '--exit', ...reporter, path], env);
+    await node([MOCHA, '--no-config', '--exit', ...reporter, bundle(path)], env);
     const { passes, failures } = JSON.parse(readFileSync(report, 'utf8'));
     const shown = ({ title, err }) => `${title}: ${err.message}`;
     return { passed: passes.map(({ title }) => title), failed: failures.map(shown) };
@@ -152,15 +165,18 @@ describe('marbles --test', function () {
   });
 
   it('writes the test that the manual shows, for the todo sample', async () => {
-    const module = join(folder, 'todo.js');
-    const sample = JSON.stringify(pathToFileURL('samples/todo/app.ts'));
+    const module = join(folder, 'todo.ts');
+    const sample = JSON.stringify(resolve('samples/todo/app.ts'));
     writeFileSync(module, `export const app = (await import(${sample})).createTodoApp();`);
     await host(createTodoApp());
     await run('call', 'todo', 'importTodos', 'items=milk', 'items=eggs', '--record', file);
-    const { stdout } = await generate({}, module);
+    const { stdout } = await generate({}, relative('.', module));
     const [shown] = blocksOf('docs/recordings.md', 'js');
     expect(stdout.replace(/^ {2}/gm, '')).to.include(shown.replaceAll('\r', ''));
-    expect(await mocha(stdout)).to.eql({ passed: ['1. importTodos'], failed: [] });
+    expect(await mocha(stdout.replace(relative('.', folder), '.'))).to.eql({
+      passed: ['1. importTodos'],
+      failed: [],
+    });
   });
 
   it("keeps one app's calls of what the gateway recorded", async () => {

@@ -7,17 +7,11 @@ import { appOf } from '../support/apps.js';
 import { afterTest, owned } from '../support/cleanup.js';
 import { blocksOf, docFiles, importDoc, PAGES } from '../support/doc-code.js';
 import { anchorsOf } from '../support/markdown.js';
-import { typeErrorsIn } from '../support/type-errors.js';
 
 for (const path of docFiles.filter((path) => path.endsWith('.spec.ts')))
   await importDoc(path.replace(/\.ts$/, ''));
 
 describe('the docs', () => {
-  it('hold only code that compiles', () => {
-    expect(docFiles).not.to.be.empty;
-    expect(typeErrorsIn(docFiles)).to.equal('');
-  }).timeout(120_000);
-
   it('hold only JSON that parses', () => {
     for (const block of PAGES.flatMap((page) => blocksOf(page, 'json')))
       expect(JSON.parse(block)).to.be.an('object');

@@ -40,6 +40,7 @@ for (const kind of CLIENTS) {
         structuredContent: { n: 1 },
       };
       const settings = {
+        name: 'pay',
         title: 'Pay',
         meta: { a: 1 },
         annotations: { idempotent: true },
@@ -49,15 +50,15 @@ for (const kind of CLIENTS) {
       await agent.pair(
         appWith(({ poses }) => (poses ? { ...own, n: 2 } : toolResult(own)), settings),
       );
-      const [tool] = await agent.tools('test__run');
+      const [tool] = await agent.tools('test__pay');
       expect(tool).to.deep.include({
         title: 'Pay',
         _meta: { a: 1 },
         annotations: { idempotentHint: true },
       });
       expect(tool.outputSchema.properties).to.have.keys('n');
-      expect(await agent.call('test__run')).to.deep.include(own);
-      expect(await agent.output('test__run', { poses: true })).to.deep.equal({ n: 2 });
+      expect(await agent.call('test__pay')).to.deep.include(own);
+      expect(await agent.output('test__pay', { poses: true })).to.deep.equal({ n: 2 });
     });
 
     it('is structure only beside text that would parse as JSON', async () => {

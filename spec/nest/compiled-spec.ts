@@ -9,8 +9,8 @@ import { testAgent } from 'tesseron-rx/testing';
 import ts from 'typescript';
 import { connect, MODERN } from '../mcp/support.js';
 import { failureOf } from '../support/apps.js';
+import { compilerOptions } from '../support/compiler-options.js';
 import { docFiles, importDoc } from '../support/doc-code.js';
-import { compilerOptions, typeErrorsIn } from '../support/type-errors.js';
 import { moduleOf, PLATFORMS, start } from './support.js';
 
 /** As Nest's own build compiles it: with the types of parameters. */
@@ -22,10 +22,6 @@ function importWithMetadata(path) {
 }
 
 describe('the Nest decorators, as the compiler sees them', () => {
-  it('check a method against its options', () => {
-    expect(typeErrorsIn(['spec/nest/compiled/types.ts'])).to.equal('');
-  }).timeout(120_000);
-
   it("let ValidationPipe check and build a method's DTO", async () => {
     const { Prices, Refunds } = await importWithMetadata('spec/nest/compiled/dto.ts');
     const pipe = new ValidationPipe({ transform: true, whitelist: true });

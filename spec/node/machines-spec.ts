@@ -9,10 +9,11 @@ import { firstValueFrom, interval } from 'rxjs';
 import sinon from 'sinon';
 import { listen } from 'tesseron-rx/node';
 import { claimed, invoke, result } from 'tesseron-rx/testing';
-import { runningHosts } from '../../lib/node/manifests/discovery.js';
 import { Lockout } from '../../lib/node/host/lockout.js';
+import { runningHosts } from '../../lib/node/manifests/discovery.js';
 import { sweepAbandonedSockets } from '../../lib/node/manifests/socket-folder.js';
 import { appOf, appWith, failureOf, until } from '../support/apps.js';
+import { bundled } from '../support/bundled.js';
 import { afterTest, fakeClock, scratchDir } from '../support/cleanup.js';
 import { attach, startHost } from '../support/sockets.js';
 
@@ -29,8 +30,7 @@ async function hostInChild(options, wrapper = []) {
   const [program, ...args] = [
     ...wrapper,
     process.execPath,
-    '--import=tsx',
-    'spec/support/killable-host.ts',
+    bundled('spec/support/killable-host.ts'),
     JSON.stringify(options),
   ];
   const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'] });

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect } from 'chai';
+import { bundled } from '../support/bundled.js';
 import { afterTest, scratchDir } from '../support/cleanup.js';
 import { instancesIn } from '../support/mcp-clients.js';
 import { manifestsIn } from '../support/sockets.js';
@@ -8,7 +9,7 @@ import { manifestsIn } from '../support/sockets.js';
 describe('the todo sample, as a process', () => {
   it('shows its claim code, and leaves no manifest after Ctrl-C', async () => {
     const home = scratchDir();
-    const sample = spawn(process.execPath, ['--import', 'tsx', 'samples/todo/main.ts'], {
+    const sample = spawn(process.execPath, [bundled('samples/todo/main.ts')], {
       env: { HOME: home, USERPROFILE: home },
     });
     afterTest(() => sample.kill());

@@ -8,14 +8,15 @@ import sinon from 'sinon';
 import { resource } from 'tesseron-rx';
 import { invoke, progress, subscribe } from 'tesseron-rx/testing';
 import { appWith, until } from '../support/apps.js';
+import { bundled } from '../support/bundled.js';
 import { afterTest, fakeClock, scratchDir } from '../support/cleanup.js';
 import { attach, startHost } from '../support/sockets.js';
 
 const padding = 'x'.repeat(10_000);
 
 async function hostInChild(transport) {
-  const child = fork('spec/support/busy-host.ts', [transport], {
-    execArgv: ['--import=tsx', '--expose-gc'],
+  const child = fork(bundled('spec/support/busy-host.ts'), [transport], {
+    execArgv: ['--expose-gc'],
   });
   afterTest(() => child.kill());
   const reply = async () => (await once(child, 'message'))[0];

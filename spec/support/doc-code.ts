@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSyn
 import { basename, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import ts from 'typescript';
-import { compilerOptions } from './type-errors.js';
+import { compilerOptions } from './compiler-options.js';
 
 export const PAGES = [
   'README.md',

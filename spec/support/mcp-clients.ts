@@ -10,7 +10,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { expect } from 'chai';
 import { filter, firstValueFrom, ReplaySubject, Subject } from 'rxjs';
-import { CLI } from './built-cli.js';
+import { CLI } from './bundled.js';
 import { afterTest, scratchDir } from './cleanup.js';
 import { startHost } from './sockets.js';
 

@@ -251,7 +251,11 @@ export class McpConnection extends Subscription {
           : (own ?? this.main).send(frame as JSONRPCMessage, sendOptions),
       )
       .catch((error: unknown) => {
-        const failure = fromSdkError(error, this.sdk, String(params.name ?? params.uri ?? method));
+        const failure = fromSdkError(
+          error,
+          this.sdk,
+          [params.name, params.uri, method].find((name) => typeof name === 'string'),
+        );
         // The server has forgotten the session, so the next request opens a new one.
         if (this.main.sessionId && [400, 404].includes(recordOf(failure.data).status as number))
           this.retire();

@@ -10,6 +10,7 @@ import { STREAM_LIMITS } from '../../../lib/mcp/limits.js';
 import { Server } from '../../../lib/mcp/server.js';
 import { streamSession } from '../../../lib/mcp/session.js';
 import { appOf, appWith } from '../../support/apps.js';
+import { bundled } from '../../support/bundled.js';
 import { afterTest } from '../../support/cleanup.js';
 import {
   callOf,
@@ -28,7 +29,7 @@ const turn = () => new Promise(setImmediate);
 describe('MCP on stdio', () => {
   it('is served by a process as its principal, and the process ends with stdin', async () => {
     const script = fileURLToPath(new URL('stdio-app.ts', import.meta.url));
-    const child = spawn(process.execPath, ['--import', 'tsx', script], {
+    const child = spawn(process.execPath, [bundled(script)], {
       env: { ...process.env, TESSERON_RESULT_CHARS: '1,000' },
       stdio: ['pipe', 'pipe', 'inherit'],
     });
