@@ -40,4 +40,7 @@ export const EXACT = {
   task: 'tesseron/task',
 } as const;
 
+/** Tells `mcpClient` the id of its task ahead of the result, so that it can always cancel the task. */
+export const TASK_NOTICE = 'notifications/tesseron/task';
+
 export const AWAIT_TASK = 'tesseron__await_task';

@@ -23,7 +23,7 @@ import { isRecord, listOf, recordOf, withoutUndefined } from '../../protocol/jso
 import { errorBody } from '../../protocol/shapes.js';
 import { mapValues } from '../../schema/subschemas.js';
 import { paramHeadersOf } from '../../tools/listing/param-headers.js';
-import { EXACT, type Tool } from '../../tools/mcp-shapes.js';
+import { EXACT, TASK_NOTICE, type Tool } from '../../tools/mcp-shapes.js';
 import { toBase64, utf8BytesOf } from '../../util/bytes.js';
 import type { Answer, CallOptions } from '../client.js';
 import type { Heard, McpConnection, RequestOptions } from './connection.js';
@@ -99,6 +99,8 @@ export function toAnswer({ content, structuredContent, isError, _meta }: McpResu
 
 /** One call, over as many requests as its questions and its task take. It lasts as long as its subscriber. */
 export class RemoteCall extends Subscription {
+  /** Set as soon as the call is known to be a task. */
+  taskId: string | undefined;
   readonly #progress$ = new Subject<ProgressUpdate>();
   readonly #requests$ = new Subject<Heard>();
 
@@ -170,6 +172,7 @@ export class RemoteCall extends Subscription {
     if (update) this.#progress$.next(update);
     else if (heard.method === 'notifications/message')
       this.options.onLog?.(toLogEntry(heard.params));
+    else if (heard.method === TASK_NOTICE) this.taskId = String(heard.params.taskId);
     else this.#requests$.next(heard);
   }
 }

@@ -240,44 +240,38 @@ export function mcpClient<Actions = unknown>(
   function call$(name: string, input: unknown, callOptions: CallOptions): Observable<Answer> {
     const { headers, onTask } = callOptions;
     const meta = onTask ? { [EXACT.taskAtOnce]: true } : {};
-    function rest$(
-      call: RemoteCall,
-      connection: McpConnection,
-      result: Record<string, unknown>,
-    ): Observable<Answer> {
-      const taskId = taskIdOf(result);
-      if (taskId === undefined) return of(toAnswer(result));
-      onTask?.(taskId);
-      const cancel = (): unknown =>
-        onTask ??
-        connection.tell(
-          'tools/call',
-          { name: AWAIT_TASK, arguments: { taskId, cancel: true } },
-          { headers },
-        );
-      return followed$(call, taskId, headers, true).pipe(tap({ unsubscribe: cancel }));
-    }
-    return using(
-      () => new RemoteCall(callOptions, onError),
-      (call) =>
-        connections.use$(
-          (connection) =>
-            headersFor$(connection, name, input, headers).pipe(
-              switchMap((paramHeaders) =>
-                (call as RemoteCall).result$(
-                  connection,
-                  { name, arguments: input },
-                  meta,
-                  paramHeaders,
-                ),
-              ),
-              // The tool may have changed, so the next call lists it again.
-              tap({ error: () => listed.delete(connection) }),
-              switchMap((result) => rest$(call as RemoteCall, connection, result)),
-            ),
-          headers,
+    function on$(connection: McpConnection): Observable<Answer> {
+      const call = new RemoteCall(callOptions, onError);
+      let isAnswered = false;
+
+      function rest$(result: Record<string, unknown>): Observable<Answer> {
+        call.taskId = taskIdOf(result);
+        if (call.taskId === undefined) return of(toAnswer(result));
+        onTask?.(call.taskId);
+        return followed$(call, call.taskId, headers, true);
+      }
+
+      function cancelTask(): void {
+        if (isAnswered || onTask || call.taskId === undefined) return;
+        const cancel = { name: AWAIT_TASK, arguments: { taskId: call.taskId, cancel: true } };
+        connection.tell('tools/call', cancel, { headers });
+      }
+
+      return headersFor$(connection, name, input, headers).pipe(
+        switchMap((paramHeaders) =>
+          call.result$(connection, { name, arguments: input }, meta, paramHeaders),
         ),
-    );
+        // The tool may have changed, so the next call lists it again.
+        tap({ error: () => listed.delete(connection) }),
+        switchMap(rest$),
+        tap({
+          next: () => (isAnswered = true),
+          unsubscribe: cancelTask,
+          finalize: () => call.unsubscribe(),
+        }),
+      );
+    }
+    return connections.use$(on$, headers);
   }
 
   /** Once it has worked, a stream that is lost is opened again, later and later. */

@@ -17,6 +17,7 @@ import {
   of,
   onErrorResumeNextWith,
   repeat,
+  startWith,
   switchMap,
   takeUntil,
   takeWhile,
@@ -31,7 +32,7 @@ import { NO_SUCH_TASK, TASK_TIMEOUT_MS } from '../../core/call/task.js';
 import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import { invalidInput } from '../../schema/issues.js';
-import { AWAIT_TASK, EXACT, type Tool } from '../../tools/mcp-shapes.js';
+import { AWAIT_TASK, EXACT, TASK_NOTICE, type Tool } from '../../tools/mcp-shapes.js';
 import { textPart } from '../../tools/results/content.js';
 import { describeError } from '../../tools/results/describe-error.js';
 import type { Notes } from '../../tools/results/notes.js';
@@ -105,7 +106,12 @@ export function startTask$(
       if (client.takesTasks)
         return of(resultStep({ resultType: 'task', ...describeTask({ order }) }));
       if (request.meta[EXACT.taskAtOnce] === true) return of(stillRunning(order, requester));
-      return waitFor$(key, order, waitMs, requester);
+      if (!requester.isExact) return waitFor$(key, order, waitMs, requester);
+      // The wait gives the notice time to arrive before this request has ended.
+      const params = { taskId: order.id, progressToken: requester.progressToken };
+      return waitFor$(key, order, Math.max(waitMs, LOOK_AGAIN_MS), requester).pipe(
+        startWith<Step, Step[]>({ type: 'notice', method: TASK_NOTICE, params }),
+      );
     }),
   );
   const cancelTask = (): unknown => server.tasks.cancel$(key).subscribe({ error: noop });
