@@ -24,7 +24,8 @@ export const isValidating = (control: AbstractControl): boolean =>
   control.pending || childrenOf(control).some(([, child]) => isValidating(child));
 
 function describeError([name, detail]: [string, unknown]): string {
-  // Its field is mostly called that too, and "email: email" says nothing.
+  // The error `email` mostly belongs to a field named `email`, and "email: email" would explain
+  // nothing.
   if (name === 'email' && detail === true) return 'must be an email address';
   if (detail === true) return name;
   try {

@@ -54,7 +54,10 @@ function passOn(gateway: Peer, { peer }: Page, { id, method, params }: PageCall)
   peer.answer(id, answer$);
 }
 
-/** Is a tab's host towards one gateway: says hello for its page, and carries frames both ways. */
+/**
+ * Presents a tab to one gateway as a host. It says hello for the tab's page, and carries frames
+ * both ways.
+ */
 export function relay$(
   gateway: Peer,
   tab: RelayedTab,

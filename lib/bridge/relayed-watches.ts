@@ -41,7 +41,7 @@ export class RelayedWatches extends Subscription {
     };
     const watch = new Subscription(() => {
       this.#byId.delete(subscriptionId);
-      // One that is withdrawn while it waits still gets its answer.
+      // A subscription that is withdrawn while it waits still gets its answer.
       acknowledge();
     });
     this.#byId.set(subscriptionId, watch);

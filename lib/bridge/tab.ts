@@ -46,7 +46,7 @@ export class Tab extends Subscription implements RelayedTab {
   readonly hello$: BehaviorSubject<Hello>;
   readonly strayCalls$ = new Subject<[Page, PageCall]>();
   readonly openRequests$ = new BehaviorSubject(0);
-  /** The election sets these two. */
+  /** `elect` in tabs.ts sets these two. */
   readonly standIn$ = new BehaviorSubject<Page | undefined>(undefined);
   readonly isOnStandby$ = new BehaviorSubject(false);
   readonly servingPage$ = combineLatest([this.page$, this.standIn$]).pipe(

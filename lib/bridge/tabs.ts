@@ -19,7 +19,10 @@ import { PAGE_WAIT_MS } from './await-page.js';
 import type { EndpointSettings } from './tab-endpoint.js';
 import { Tab } from './tab.js';
 
-/** Whether one gateway holds both, and so sends all of the app's calls to just one of them. */
+/**
+ * Whether the same gateway holds both tabs, and so sends all of the app's calls to just one of
+ * them.
+ */
 const areRivals = (left: Tab, right: Tab): boolean =>
   left.appId === right.appId &&
   left.claim !== undefined &&
@@ -41,7 +44,10 @@ function elect(tabs: readonly Tab[], missing: ReadonlySet<Tab>): void {
   }
 }
 
-/** A reloaded page may dial before its old socket is seen to close. One that stays was copied. */
+/**
+ * A reloaded page may dial before its old socket has closed. If the old socket outlasts this wait,
+ * the tab was duplicated.
+ */
 const HANDOVER_MS = 500;
 /** Most reloads are over by now, so the tab was probably closed. */
 const MISSING_AFTER_MS = 1500;

@@ -1,4 +1,4 @@
-/** The one of `known` that a person means: the exact name, or the only one in another case. */
+/** The name that a person means: an exact match, or else the only match in another letter case. */
 export function meantName(typed: string, known: Iterable<string>, kind: string): string {
   const names = [...known];
   const alike = names.filter((name) => name.trim().toLowerCase() === typed.trim().toLowerCase());

@@ -19,7 +19,10 @@ export const terminalProfile = (canAsk: boolean): AgentProfile => ({
 
 export const runningApps = (): Promise<Manifest[]> => runningHosts(defaultManifestDir(), warn);
 
-/** By id, name or instance id. Of several, the newest that no agent holds. */
+/**
+ * Finds an app by its id, name or instance id. If several match, it picks the newest that no agent
+ * holds.
+ */
 function findManifest(typed: string, running: Manifest[]): Manifest {
   const wanted = typed.trim().toLowerCase();
   const byId = running.filter(

@@ -6,7 +6,7 @@ import { fieldNamesOf } from '../tools/listing/field-names.js';
 
 const OTHER_NAMES_FOR_ARGS = ['arguments', 'input'];
 
-/** By the name that the app gave it, or by the one that was published for it. */
+/** Whether the schema has this field, under the app's own name or under the published name. */
 const hasField = (schema: JsonSchema, name: string): boolean =>
   declares(schema, fieldNamesOf(schema).original.get(name) ?? name);
 

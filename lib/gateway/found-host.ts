@@ -60,7 +60,7 @@ export class FoundHost {
     this.#manifest$.next(manifest);
   }
 
-  /** Its manifest is gone. A connection that is open stays so. */
+  /** Call this when the manifest has gone. A connection that is open stays open. */
   forget(): void {
     this.#manifest$.complete();
   }
@@ -93,7 +93,7 @@ export class FoundHost {
     const pause$ = timer(isStale ? REDIAL_STALE_MS : usualMs);
     // A host that fails its handshake mints a fresh code each time, and would fail again.
     if (error instanceof TesseronError) return pause$;
-    // Such as the fresh code of a host that another gateway has let go.
+    // A host that another gateway has let go has a fresh code, which is worth a new try.
     const rewritten$ = this.#manifest$.pipe(filter((manifest) => manifest !== dialled));
     return merge(pause$, rewritten$.pipe(delay(REDIAL_MS))).pipe(take(1));
   }

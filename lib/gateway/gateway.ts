@@ -24,8 +24,8 @@ export function serveGateway$(settings: GatewaySettings): Observable<never> {
     let client: AgentProfile;
     let started: Promise<Pairing> | undefined;
 
-    // Not before an agent really uses the gateway: a modern client first starts one only to probe
-    // it, and every client waits for the answer to `initialize`.
+    // The search for apps starts at the first real use. A 2026 client first starts a gateway only
+    // to probe it, and every client waits for the answer to `initialize`.
     const pairing = (): Promise<Pairing> =>
       (started ??= import('./pairing.js').then(({ Pairing }) => {
         const pairing = new Pairing(apps, settings, () => client);

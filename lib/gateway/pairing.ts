@@ -54,7 +54,7 @@ export class Pairing extends Subscription {
 
   /** Its errors are shown to the agent, so none repeats a code or a host's words. */
   async claim(typed: string): Promise<AppHandle> {
-    // First, so that no number of guesses can pass the lock while the folder is read.
+    // The lock is checked first, so that no guess gets past it while the folder is being read.
     const hosts = await this.#hosts.scan();
     if (this.#lockout.isLocked)
       throw new Error('Too many wrong codes. Claiming is locked for a minute.');

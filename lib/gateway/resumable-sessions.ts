@@ -25,7 +25,7 @@ export class ResumableSessions extends Subscription {
     });
   }
 
-  /** Whether the credentials are right. If so, they are spent. */
+  /** Whether the credentials are right. Right credentials work only once. */
   redeem(appId: string, { sessionId, resumeToken }: Credentials): boolean {
     const kept = this.#kept.get(sessionId);
     if (kept?.appId !== appId || !sameSecret(kept.resumeToken, resumeToken)) return false;

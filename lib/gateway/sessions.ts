@@ -139,7 +139,7 @@ export class Sessions extends Subscription {
       };
       this.unclaimed.add(session);
       lifetime.add(() => this.unclaimed.delete(session));
-      // Some hosts never show it.
+      // Some hosts never show their user a code that the gateway made.
       showCode(app.info.name, fresh.code);
     };
     return {

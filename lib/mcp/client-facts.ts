@@ -54,7 +54,7 @@ export function clientFacts(revision: string, info?: unknown, declared?: unknown
   };
 }
 
-/** The same client, where no question can reach it. */
+/** The same client, for a request on which no question can be sent. */
 export const unaskable = (client: ClientFacts): ClientFacts => ({
   ...client,
   capabilities: { ...client.capabilities, sampling: false, elicitation: false },

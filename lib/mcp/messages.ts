@@ -93,7 +93,7 @@ export function textParam(params: McpParams, name: string): string {
   return value;
 }
 
-/** One that is missing or `null` is empty. */
+/** A parameter that is missing or `null` counts as an empty object. */
 export function recordParam(params: McpParams, name: string): Record<string, unknown> {
   const value = params[name] ?? {};
   if (!isRecord(value)) throw invalidParams(`${name} must be an object`);

@@ -21,16 +21,19 @@ export interface Connection {
   readonly owner: string;
   /** The apps as this principal may see them. */
   readonly apps: ServedApps;
-  /** Their new view, whenever the principal's rights change while the connection is open. */
+  /**
+   * Emits the new view of the apps whenever the principal's rights change while the connection is
+   * open.
+   */
   readonly laterApps$: Observable<ServedApps>;
   /** Fires when the connection is lost or the server stops. */
   readonly transportClosed$: Ending;
   /** The questions that were sent to a 2025 client. */
   readonly questions: PendingRequests<McpAnswer>;
-  /** That of a 2025 client, once it has one. */
+  /** The session of a 2025 client, once it has one. */
   readonly session: Session | undefined;
   readonly onSession: (session: Session) => void;
-  /** Only HTTP has it. */
+  /** Only an HTTP connection has this. */
   readonly http?: {
     /** Takes a name in lower case. */
     readonly header: (name: string) => string | undefined;

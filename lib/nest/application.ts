@@ -36,7 +36,7 @@ export class Application
 {
   readonly app: App;
   readonly #failures: FailureSettings;
-  /** One for both ways in, so that their calls end together. */
+  /** The HTTP route and the gateway's host share this, so that their calls end together. */
   readonly #shutdown: Shutdown;
   readonly #route: McpRoute | undefined;
   readonly #listen: ListenOptions | undefined;

@@ -94,7 +94,8 @@ export class CallHistory {
   }
 
   #keep(live: TraceEntry): Step {
-    // Through text, since a part of a long string would keep the whole of it in memory.
+    // The entry is copied through text, since a slice of a long string would keep the whole string
+    // in memory.
     const json = JSON.stringify(recordedEntry(live, HISTORY_LIMITS.charsOfAValue));
     this.#chars += json.length;
     return { entry: JSON.parse(json) as TraceEntry, order: this.#nextOrder++, chars: json.length };

@@ -20,7 +20,7 @@ export interface ModelQuestion {
 
 export type OpenQuestion = FormQuestion | ModelQuestion;
 
-/** Two panels on one app must not use the same ids. */
+/** The counter is shared, so that two panels on one app never use the same ids. */
 let lastCall = 0;
 
 /** The panel as an agent of its own, whose user and model are both the person at the page. */

@@ -18,7 +18,8 @@ const icon = z.object({
   theme: z.optional(z.enum(['light', 'dark'])),
 });
 
-// These are ours. Another runtime may mean something else by the names, and is then not heard.
+// These fields are our additions. If another runtime uses their names for something else, its
+// values are ignored.
 const title = z.catch(optionalText, undefined);
 const icons = z.catch(z.optional(z.array(icon)), undefined);
 const meta = z.catch(z.optional(z.record(text, z.unknown())), undefined);
@@ -29,7 +30,9 @@ export const appInfo = z.object({
   origin: z._default(text, 'unknown'),
   description: optionalText,
   version: optionalText,
-  iconUrl: optionalText, title, icons,
+  iconUrl: optionalText,
+  title,
+  icons,
 });
 
 export const actionDescriptor = z.object({
@@ -38,7 +41,11 @@ export const actionDescriptor = z.object({
   inputSchema: z._default(z.record(text, z.unknown()), {}),
   outputSchema: anyValue,
   annotations: z.optional(annotations),
-  timeoutMs: z.optional(z.number()), publishOutput: z.catch(hint, undefined), title, icons, meta,
+  timeoutMs: z.optional(z.number()),
+  publishOutput: z.catch(hint, undefined),
+  title,
+  icons,
+  meta,
 });
 
 export const resourceDescriptor = z.object({
@@ -46,7 +53,11 @@ export const resourceDescriptor = z.object({
   description: z._default(text, ''),
   subscribable: capability,
   uri: z.catch(optionalText, undefined),
-  mimeType: z.catch(optionalText, undefined), outputSchema: anyValue, title, icons, meta,
+  mimeType: z.catch(optionalText, undefined),
+  outputSchema: anyValue,
+  title,
+  icons,
+  meta,
 });
 
 export const progressUpdate = z.object({

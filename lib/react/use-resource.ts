@@ -13,7 +13,10 @@ export interface UseResourceOptions<T> extends Pick<
   readonly value: T;
 }
 
-/** So that a value written inline, such as `{ count }`, is no change at each render. */
+/**
+ * Compares one level deep, so that a value written inline, such as `{ count }`, is not a change at
+ * each render.
+ */
 function isShallowEqual(left: unknown, right: unknown): boolean {
   if (Object.is(left, right)) return true;
   if (tagOf(left) !== tagOf(right) || !['Object', 'Array'].includes(tagOf(left))) return false;

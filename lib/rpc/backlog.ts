@@ -16,7 +16,10 @@ export interface BacklogOptions<T> {
   readonly onStalled?: (reason: Error) => void;
 }
 
-/** Counted in ticks, so that a time when this process itself was blocked is only one of them. */
+/**
+ * Ten seconds, counted in ticks. A long stretch in which this process was blocked then counts as
+ * only one tick.
+ */
 const stalled$ = interval(1000).pipe(elementAt(9));
 /** What may pile up past the hard limit, from work that was under way when it was reached. */
 const HEADROOM_BYTES = 256 * MIB;

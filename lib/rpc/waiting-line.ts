@@ -6,7 +6,9 @@ export interface WaitingRule {
   readonly key?: string;
   /** Past `unsentBytes`, it is dropped and counted. */
   readonly isDroppable?: boolean;
-  /** It is one of a stream of values, which other messages overtake once it floods. */
+  /**
+   * The message is a resource's value. In a flood of such values, other messages may overtake them.
+   */
   readonly givesWay?: boolean;
 }
 
@@ -17,7 +19,8 @@ interface Entry {
   readonly since: number;
 }
 
-// A reader's time goes by the message, so only a great many values hold an answer up for long.
+// A reader's time depends on the number of messages, so only a great many values delay an answer
+// for long.
 const FLOOD_VALUES = 10_000;
 const PATIENCE_MS = 250;
 

@@ -61,7 +61,7 @@ export function inlineReferences(
       } else {
         if (growthOf({ $ref }) > longestInlined) keep($ref);
         const target = expand(resolve(root, $ref), [...open, $ref]);
-        // Only expanding it shows whether it leads back to itself.
+        // A reference has to be expanded to find out whether it leads back to itself.
         const name = names.get($ref);
         if (!name) return { ...target, ...own };
         definitions[name] = tidy(target);

@@ -39,7 +39,7 @@ export const fromGateway = {
       agent,
       claimedAt: anyValue,
       agentCapabilities: z.optional(capabilities),
-      /** Ours, from a bridge: another tab of the app serves this agent. */
+      /** Our addition, from a bridge: another tab of the app serves this agent. */
       standby: anyValue,
     }),
   },

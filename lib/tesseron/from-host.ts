@@ -28,13 +28,17 @@ export const fromHost = {
       schema: anyValue,
       maxTokens: z.optional(z.number()),
     }),
-    'elicitation/request': z.object({ invocationId: text, question: text, schema: z.unknown(),
-/** Ours, for an invoke with `opensUrls`. */
-url: z.catch(optionalText, undefined) }),
+    'elicitation/request': z.object({
+      invocationId: text,
+      question: text,
+      schema: z.unknown(),
+      /** Our addition, sent only if the invoke had `opensUrls`. */
+      url: z.catch(optionalText, undefined),
+    }),
   },
   notifications: {
     'actions/progress': z.extend(progressUpdate, { invocationId: text }),
-    /** Ours, for an invoke with `followsConsent`. */
+    /** Our addition, sent only if the invoke had `followsConsent`. */
     'actions/consent': z.object({
       invocationId: text,
       state: z.enum(['asking', 'asked', 'declined', 'unasked']),
@@ -45,9 +49,12 @@ url: z.catch(optionalText, undefined) }),
     'resources/list_changed': z.object({ resources: list }),
   },
   results: {
-    'actions/invoke': z.object({ invocationId: optionalText, output: anyValue,
-/** Ours: the output is a `toolResult()`. */
-isToolResult: anyValue }),
+    'actions/invoke': z.object({
+      invocationId: optionalText,
+      output: anyValue,
+      /** Our addition: the output is a `toolResult()`. */
+      isToolResult: anyValue,
+    }),
     'resources/read': z.object({ value: anyValue }),
     'resources/subscribe': z.unknown(),
     'resources/unsubscribe': z.unknown(),

@@ -25,7 +25,7 @@ function ruleOf(frame: Frame): WaitingRule {
       return { key: progressKey(params.invocationId) };
     case 'actions/list_changed':
       return { key: method };
-    // It stays behind the last values of a resource that it withdraws.
+    // This list must not overtake the last values of a resource that it withdraws.
     case 'resources/list_changed':
       return { key: method, givesWay: true };
     case 'resources/updated':

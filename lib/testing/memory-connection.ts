@@ -70,7 +70,8 @@ export function connectInMemory(
 
   // Both ends are synchronous, so the handshake is over when the host has subscribed.
   const local = traced(localHandle(app, options), trace$);
-  // Nor does a task's checkpoint, which is handed to the host's side in the same way.
+  // A task's checkpoint does not cross the wire either, so it is handed straight to the host's
+  // side.
   const tasks = new Map<string | undefined, TaskRun | undefined>();
   const hosted: AppHandle = {
     ...local,

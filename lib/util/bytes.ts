@@ -18,9 +18,10 @@ export function binaryToBytes(binary: string): Uint8Array {
   return bytes;
 }
 
-export const utf8BytesOf = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode(text);
+export const utf8BytesOf = (text: string): Uint8Array<ArrayBuffer> =>
+  new TextEncoder().encode(text);
 
-// Made on first use, since jsdom has none.
+// The decoder is made at its first use, since jsdom has no `TextDecoder`.
 let utf8: TextDecoder | undefined;
 
 /** Undefined if the bytes are not UTF-8. */

@@ -8,7 +8,7 @@ export interface Arrival {
 }
 
 const LOOPBACK = /^(localhost|(::ffff:)?127(\.(25[0-5]|2[0-4]\d|1?\d?\d)){3}|::1)$/;
-/** As a URL writes them. */
+/** IPv6's loopback addresses, in the form that a URL gives them. */
 const LOOPBACK_IPV6 = /^\[::(1|ffff:7f[\da-f]{2}:[\da-f]{1,4})\]$/;
 const PROXY_HEADERS = ['via', 'forwarded', 'x-forwarded-host', 'x-forwarded-proto'];
 

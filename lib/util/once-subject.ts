@@ -70,7 +70,10 @@ class FirstEnding implements Ending {
   }
 }
 
-/** Has ended as soon as one of these has, even for a listener that is yet to be told. */
+/**
+ * The first of several endings. It counts as ended at once, even for a listener that has not been
+ * told yet.
+ */
 export const firstOf = (...endings: Ending[]): Ending => new FirstEnding(endings);
 
 export const ended$ = (ending: Ending): Observable<unknown> =>

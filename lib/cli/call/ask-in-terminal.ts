@@ -11,7 +11,7 @@ import { readNumeral } from '../../schema/values/numerals.js';
 import { printable } from '../terminal.js';
 
 interface Field {
-  /** As `toRenderableForm` made it. */
+  /** A form's field, as `toRenderableForm` made it. */
   readonly schema: JsonSchema;
   readonly isRequired: boolean;
   readonly problemWith: (value: unknown) => string | undefined;

@@ -8,7 +8,7 @@ const RANKS = Object.values(MARKS);
 
 export interface Lane {
   readonly firstColumn: number;
-  /** One for each column from there. */
+  /** One character for each column, from the lane's first. */
   readonly marks: Mark[];
 }
 

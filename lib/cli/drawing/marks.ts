@@ -16,7 +16,7 @@ const mark = (glyph: string, meaning: string, paint: Mark['paint']): Mark => ({
   paint,
 });
 
-/** Where two fall in one column, the later in this list is drawn. */
+/** If two marks fall in one column, the mark that is later in this list is drawn. */
 export const MARKS = {
   running: mark('─', 'running', dim),
   waiting: mark('┄', 'awaits an answer', dim),

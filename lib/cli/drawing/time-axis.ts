@@ -14,7 +14,7 @@ const SHORTEST_SILENCE_MS = 1000;
 const SILENCE_FACTOR = 8;
 const SILENCE_COLUMNS = 4;
 const CROWDED_SHARE = 0.8;
-/** So that a call that took no time is not stretched across the screen. */
+/** A limit on the scale, so that a call that took no time is not stretched across the screen. */
 const MOST_COLUMNS_PER_MS = 1;
 
 interface Gap {

@@ -62,7 +62,9 @@ interface AnyTransport {
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 30_000;
-/** About three minutes' worth, which is longer than a deploy keeps a task from its client. */
+/**
+ * The retries take about three minutes, which is longer than a deploy keeps a task from its client.
+ */
 const MOST_TASK_RETRIES = 12;
 
 const backOff$ = (error: unknown, failures: number): Observable<unknown> =>

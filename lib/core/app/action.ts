@@ -36,7 +36,7 @@ export type Middleware = (
   next: () => Observable<unknown>,
 ) => Observable<unknown>;
 
-/** So that a list can hold `isProduction && audit`. */
+/** A falsy value is allowed, so that a list can hold `isProduction && audit`. */
 export type OptionalMiddleware = Middleware | undefined | null | false;
 
 export const isOptionalMiddleware = (value: unknown): value is OptionalMiddleware =>
@@ -61,11 +61,17 @@ type OutputOf<S extends Schema, Strict> = S extends StandardSchemaV1
     : StandardSchemaV1.InferOutput<S>
   : unknown;
 
-/** It also takes any value, because TypeScript may infer it for a handler's generic operator. */
+/**
+ * This type also takes any value, because TypeScript may infer it for a generic operator in a
+ * handler.
+ */
 type Literal = '' | 0 | boolean | Literal[] | { [key: string]: Literal } | AnyValue;
 type AnyValue = NonNullable<unknown> | null | undefined;
 
-/** Always `never` in the end. While `T` is inferred, it keeps a handler's `'on'` from widening. */
+/**
+ * This type always ends up as `never`. While `T` is inferred, it keeps a literal such as `'on'`
+ * from widening to `string`.
+ */
 type KeepLiterals<T> = [T] extends [never] ? HandlerResult<Literal> : never;
 
 export type TaskDefinition = boolean | TaskOptions<Schema> | undefined;

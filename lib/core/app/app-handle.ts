@@ -61,7 +61,10 @@ export interface AppHandle {
   read$(name: string, params?: UriParams): Observable<unknown>;
   /** Its changes, until it is withdrawn. It fails if the resource is not subscribable. */
   watch$(name: string, params?: UriParams): Observable<ResourceChange>;
-  /** `watch$` for whoever needs no values. Before `'watching'` comes what a source replays at once. */
+  /**
+   * Like `watch$`, without the values. A `'changed'` that comes before `'watching'` is only the
+   * source's replay.
+   */
   changes$(name: string, params?: UriParams): Observable<'watching' | 'changed'>;
   /** One list of suggestions. */
   complete$(request: CompletionRequest): Observable<string[]>;

@@ -138,7 +138,8 @@ export function createApp(options: AppOptions): App {
   function use(middleware: OptionalMiddleware): Subscription {
     ensure(isOptionalMiddleware(middleware), label, 'use() takes one middleware function');
     if (!middleware) return new Subscription();
-    // Its own function, so that of two uses of one middleware only this one is withdrawn.
+    // Each use gets its own function, so that a middleware which is used twice can be withdrawn
+    // once.
     const entry: Middleware = (call, next) => middleware(call, next);
     parts.middleware = [...parts.middleware, entry];
     return new Subscription(() => {

@@ -10,7 +10,7 @@ import type { Registry } from './registry.js';
 type Definition = Restricted & { readonly name: string };
 type Viewer = Pick<HandleSettings, 'principal' | 'onError'>;
 
-/** Only a plain yes lets a principal in: a Promise or an Observable would always be truthy. */
+/** `allow` must answer at once, because a Promise or an Observable would always count as a yes. */
 function isAllowed({ name, allow }: Definition, { principal, onError }: Viewer): boolean {
   if (!allow) return true;
   if (!principal) return false;

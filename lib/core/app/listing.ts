@@ -1,14 +1,20 @@
 import { distinctUntilChanged, map, NEVER, startWith, type Observable } from 'rxjs';
 import type { MissingScopes } from '../../protocol/errors.js';
 
-/** Named things that come and go. An entry keeps its identity for as long as it is unchanged. */
+/**
+ * A list of named entries that changes. An entry stays the same object for as long as it is
+ * unchanged.
+ */
 export interface Listing<T> {
   /** All of them. It is built when asked for, so ask once for a burst of changes. */
   readonly current: ReadonlyMap<string, T>;
   /** Hot: emits after each change. */
   readonly changed$: Observable<unknown>;
   get(name: string): T | undefined;
-  /** `current`, with what `allow` hides too. Build an index of it, and check a hit with `get`. */
+  /**
+   * Like `current`, but with the entries that `allow` hides. After a search in this list, check the
+   * hit with `get`.
+   */
   readonly all: ReadonlyMap<string, T>;
   /** Why this viewer may not use an entry that they see, if they lack its scopes. */
   refusalOf?(name: string): MissingScopes | undefined;

@@ -38,7 +38,7 @@ export function refusalOf(
   principal: Principal | undefined,
 ): MissingScopes | undefined {
   if (!scopes) return undefined;
-  // In a text of scopes, `includes` would find `read` in `unread`.
+  // If the scopes came as one text, `includes` would find `read` in `unread`.
   const granted: unknown[] = Array.isArray(principal?.scopes) ? principal.scopes : [];
   const hasAll = scopes.every((scope) => granted.includes(scope));
   return hasAll ? undefined : new MissingScopes(name, scopes);

@@ -10,7 +10,10 @@ export class Registry<T extends { readonly name: string }> {
   /** After each change: the definitions that have left or come. */
   readonly changed$ = new Subject<T[]>();
   readonly #nameChanged = new KeyedSubject<void>();
-  /** Oldest first. Each is boxed, since one definition may be registered twice. */
+  /**
+   * The registrations of each name, oldest first. Each is an object of its own, since one
+   * definition may be registered twice.
+   */
   readonly #registrations = new Map<string, { definition: T }[]>();
   #current?: ReadonlyMap<string, T>;
 

@@ -106,7 +106,10 @@ export class CallReport {
     );
   }
 
-  /** A listener may end the call on one event. Its `settled` then waits until all have heard that. */
+  /**
+   * A listener may end the call while it hears an event. The `settled` event then waits until every
+   * listener has heard the earlier event.
+   */
   #emit(event: CallEvent): void {
     if (this.isSettled) return;
     this.isSettled = event.type === 'settled';

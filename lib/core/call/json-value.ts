@@ -42,7 +42,10 @@ const isPlain = (value: object): boolean =>
 const isError = (value: unknown): value is Error =>
   value instanceof Error || (!isPlain(value as object) && tagOf(value) === 'Error');
 
-/** Its other fields, and its `toJSON`, may hold the request that failed, with its credentials. */
+/**
+ * An Error is sent without its other fields and its `toJSON`, which may hold a failed request with
+ * its credentials.
+ */
 function errorFields(error: Error): object {
   const { name, message, code } = error as Error & { code?: unknown };
   const hasCode = typeof code === 'string' || Number.isFinite(code);
@@ -100,7 +103,8 @@ export function toJsonValue(
 
   function explain(error: unknown): Error {
     const refusal = (problem: string): Error => handlerError(`Cannot send ${what}: ${problem}`);
-    // A cycle shows only as depth, which spares every other value the search for one.
+    // A cycle is looked for only once a value is too deep, which spares every other value that
+    // search.
     const repeated = ancestors.findIndex((value, depth) => ancestors.indexOf(value) < depth);
     if (repeated >= 0) return refusal(`${path.slice(0, repeated).join('.')} is circular`);
     if (ancestors.length > nesting)

@@ -48,7 +48,10 @@ const lingers = ({ call, promises$ }: Member): boolean => !isOpen(call) && promi
  */
 export class Policies {
   readonly #queues = new Map<string, Queue>();
-  /** The first counts. Two on one backplane would wait for each other. */
+  /**
+   * Only the first entry is used. Two servers of one app would otherwise wait for each other's
+   * leases.
+   */
   readonly #shared = new Set<SharedTurns>();
 
   /** Makes the policies span replicas, until the Subscription ends. */
@@ -122,19 +125,22 @@ function count(promise: PromiseLike<unknown>, pending$: BehaviorSubject<number>)
 export const replace = (call: OpenCall): void =>
   cancel(call, 'cancelled', new TesseronError(ErrorCode.Cancelled, 'Replaced by a newer call'));
 
-/** The newest goes first, or ending each would give the next its turn. */
+/** The newest call is cancelled first. Otherwise each cancel would give the next call its turn. */
 function replaceAll(earlier: Member[]): void {
   for (const { call } of earlier.reverse()) replace(call);
 }
 
-/** The same for two calls that one principal made with the same input. */
+/** A text that is equal for two calls if the same principal made them with the same input. */
 export const identityOf = ({ settings, input }: OpenCall): string =>
   canonicalJson([settings.principal?.id, input]);
 
 export const busyError = ({ report }: OpenCall): TesseronError =>
   handlerError(`${report.actionName} is busy with an earlier call`);
 
-/** An agent that left at a question and starts the same call anew will not be back for the first. */
+/**
+ * An agent that left at a question, and now makes the same call anew, will not come back for the
+ * earlier call.
+ */
 const isRetryOf = (earlier: OpenCall, call: OpenCall): boolean =>
   earlier.caller.isAway === true && identityOf(earlier) === identityOf(call);
 

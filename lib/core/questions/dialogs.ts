@@ -111,7 +111,10 @@ export class Dialogs {
     );
   }
 
-  /** Whoever sits at a dialog need not be the principal, so a dialog has to ask for theirs. */
+  /**
+   * The person at a dialog may not be the caller. So only a dialog with `always` gets a principal's
+   * questions.
+   */
   #newestFor(principal: Principal | undefined): LiveDialog | undefined {
     return this.#live.findLast(({ always }) => always || !principal);
   }

@@ -8,7 +8,7 @@ const LONE_CLOSING_TAG = new RegExp(String.raw`^[ \t]*</${TAG}>|</${TAG}>[ \t]*$
 const ANY_CLOSING_TAG = new RegExp(`</${TAG}>`, 'i');
 const OPEN_TO_THE_END = new RegExp(`<${TAG}>[^]*`, 'i');
 const ANY_TAG = new RegExp(`</?${TAG}>`, 'i');
-/** Its end is a run of backticks that starts or ends a line. */
+/** A Markdown code fence. It ends at a run of backticks that starts or ends a line. */
 const FENCE = /`{3,}(?:json\w*)?([^]*?)(?:^[ \t]*`{3,}|`{3,}[ \t]*$|(?![^]))/gim;
 
 /** The distinct values of those texts that are JSON, as JSON. */

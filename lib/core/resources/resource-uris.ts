@@ -34,7 +34,7 @@ function nameIn(path: string): string | undefined {
   }
 }
 
-/** The same for a URI and for what a client's URL parser makes of it. */
+/** A text that is equal for a URI and for what a client's URL parser makes of that URI. */
 const comparable = (uri: string): string => withNormalEscapes(parseUrl(uri)?.href ?? uri);
 
 /** The names of the resources that claim each URI. */

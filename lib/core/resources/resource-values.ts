@@ -42,7 +42,10 @@ import { isTemplate, type Resource } from './resource.js';
 const READ_TIMEOUT_MS = 10_000;
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 60_000;
-/** About a day's worth. Without an end, a marble test of a failing source would never finish. */
+/**
+ * The retries stop after about a day. Otherwise a marble test of a failing source would never
+ * finish.
+ */
 const MOST_RETRIES = 1440;
 
 export const isBytes = (value: unknown): value is Uint8Array => tagOf(value) === 'Uint8Array';
@@ -114,7 +117,10 @@ export interface Watched {
 /** What a watcher needs of a value. It may throw. */
 type Convert = (value: unknown, resource: Resource, settings: HandleSettings) => unknown;
 
-/** The values of a source and its failures, of which one stands for all until the next value. */
+/**
+ * The values of a source, and its failures. Of several failures in a row, only the first is
+ * emitted.
+ */
 function sourceEvents$(
   current: () => Resource,
   { params, settings }: Watched,

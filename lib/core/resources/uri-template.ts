@@ -1,6 +1,6 @@
 const EXPRESSION = /\{([^{}]*)\}/;
 export const LONGEST_URI = 8192;
-/** Between slashes of either kind, also if it is percent-encoded once more. */
+/** Finds `..` between slashes or backslashes, also if it is percent-encoded once more. */
 const PARENT_SEGMENT = /(^|[/\\]|%2f|%5c)(\.|%2e){2}($|[/\\]|%2f|%5c)/i;
 
 export type UriMatcher = (uri: string) => Record<string, string> | undefined;

@@ -145,7 +145,7 @@ const toFrames =
   (steps$) =>
     new Observable((frames) => {
       const { id, method } = requester.request;
-      // They are withdrawn before the request ends, since its stream ends with it.
+      // The questions are withdrawn before the request ends, since its stream ends with it.
       const questions = new Subscription();
       return steps$.subscribe({
         next(step) {

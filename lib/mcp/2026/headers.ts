@@ -55,7 +55,7 @@ function agrees(sent: string | null | undefined, argument: unknown): boolean {
   return sent === undefined;
 }
 
-/** The same for the arguments that a tool's schema marks with `x-mcp-header`. */
+/** Checks the headers of the arguments that a tool's schema marks with `x-mcp-header`. */
 export function checkParamHeaders({
   request: { method, params },
   connection: { http },

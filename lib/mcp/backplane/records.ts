@@ -9,7 +9,7 @@ import {
 
 /** Old and new replicas meet in a deploy. Raise it only for a change that an old one would misread. */
 const VERSION = 1;
-/** Ours are UUIDs, so a longer one names nothing, and need not travel. */
+/** Our ids are UUIDs. A longer id names nothing, so it is cut before it travels. */
 const LONGEST_ID = 100;
 
 export const toRecordFields = (record: object): RecordFields =>
@@ -24,7 +24,7 @@ export class Records<T extends object> {
     private readonly kind: string,
   ) {}
 
-  /** As JSON, no owner and id can spell the key of another's. */
+  /** The owner and the id are written as JSON, so that no pair can spell the key of another pair. */
   keyOf(owner: string, id: string): string {
     return `${this.kind}:${JSON.stringify([owner, id.slice(0, LONGEST_ID)])}`;
   }

@@ -142,7 +142,10 @@ export class Replicas extends Subscription {
     });
   }
 
-  /** With a `stream`, it is answered only while that is open, so a frame that was lost shows too. */
+  /**
+   * A ping that names a `stream` is answered only while that stream is open. So it also reveals a
+   * lost frame.
+   */
   #ping$(replica: string, stream?: string): Observable<unknown> {
     const pong$ = this.#pings.request$((id, waiting) => {
       const ping$ = this.#send$(replica, { kind: 'ping', from: this.id, id, stream });

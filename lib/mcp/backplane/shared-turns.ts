@@ -59,7 +59,10 @@ export function sharedTurns(shared: SharedState, replicas: Replicas): SharedTurn
   const awaitLease$ = (key: string, call: OpenCall): Observable<unknown> =>
     lease$(key, call).pipe(takeWhile(Boolean), repeat({ delay: RETRY_MS }));
 
-  /** Whoever waits holds the door, so a replica with a long queue cannot take every turn. */
+  /**
+   * A waiting call first takes a second lease, the door. So a replica with a long queue cannot take
+   * every turn.
+   */
   const concat$ = (key: string, call: OpenCall): Observable<unknown> =>
     new Observable((subscriber) => {
       const hasTurn$ = new OnceSubject<void>();

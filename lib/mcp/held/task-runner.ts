@@ -91,7 +91,7 @@ export function runTasks(server: Server): void {
         ),
     );
   const working = shared.work(run$);
-  // Alone, a server works on until its end, since nobody else would.
+  // A server with no backplane works on tasks until its end, since no other replica would.
   (settings.backplane ? shutdown.stopping$ : shutdown.closed$).subscribe(() =>
     working.unsubscribe(),
   );

@@ -40,7 +40,7 @@ export class Reply {
 
   constructor(
     private readonly exchange: Exchange,
-    /** They may be added to until the first frame. */
+    /** More headers may be added until the first frame is sent. */
     readonly headers: Record<string, string>,
     private readonly options: ReplyOptions,
   ) {

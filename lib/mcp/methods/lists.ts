@@ -9,7 +9,7 @@ import { resultStep, type Step } from '../steps.js';
 export interface ListRules<Entry> {
   /** The list's field in the result. */
   readonly name: string;
-  /** Tells an entry from the others. Of two with one key, the first is listed. */
+  /** Tells an entry from the others. If two entries have the same key, the first is listed. */
   readonly keyOf: (entry: Entry) => string;
   readonly bytesOf?: (entry: Entry) => number;
   readonly pageBytes?: number;

@@ -40,7 +40,7 @@ const describe = (resource: ResourceDescriptor): object => ({
   ...toMcpPresentation(resource),
 });
 
-/** Of two with one URI, the newer serves, so it is the one that is listed. */
+/** If two resources have the same URI, the newer serves, so only the newer is listed. */
 function entriesOf(
   { apps }: Requester,
   kind: 'resources' | 'templates',

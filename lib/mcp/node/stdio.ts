@@ -18,7 +18,7 @@ import type { QuestionStep } from '../steps.js';
 /** MCP's own clients read no longer line. */
 const MAX_LINE_BYTES = 10 * MIB;
 const PING_PATIENCE_MS = 10_000;
-/** For a client that has yet to show that it answers pings at all. */
+/** The shorter wait for a client that has never answered a ping. */
 const FIRST_PING_PATIENCE_MS = 3000;
 
 // The id of a message stands before or after its one large member, among short strings.
@@ -74,7 +74,7 @@ export function onStdio$(
     const outlet = streamOutlet(output);
     const backlog = new ClientBacklog(outlet, { warn, giveUp: () => gone$.next() });
     const send = (frame: McpFrame): void => backlog.sendFrame(frame, (json) => `${json}\n`);
-    // It stays on, since a write that is under way may fail after the close.
+    // This listener is never removed, since a write that is under way may fail after the close.
     output.on('error', () => gone$.next());
     if (input.readableEnded) gone$.next();
 

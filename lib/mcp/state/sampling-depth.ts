@@ -65,7 +65,10 @@ export class SamplingDepth {
     this.#ended$.next(owner);
   }
 
-  /** One more than the longest chain of open requests, each made before the next one's call. */
+  /**
+   * How deep a new request would be nested: one more than the longest chain of open requests that
+   * led to its call.
+   */
   #depth(owner: string, earlier: number): number {
     let latest = -1;
     for (const [order, began] of this.#open.of(owner))

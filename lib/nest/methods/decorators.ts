@@ -19,7 +19,7 @@ type MethodInput<Input> = Input extends StandardSchemaV1 ? InputOf<Input> : any;
 type Reader = Omit<ResourceReader, 'params'> & { readonly params: any };
 /* eslint-enable @typescript-eslint/no-explicit-any */
 
-/** It fits only a method that can stand for `Expected`. */
+/** A decorator that compiles only on a method whose type fits `Expected`. */
 type DecoratorOf<Expected> = <Actual extends Expected>(
   prototype: object,
   key: string,

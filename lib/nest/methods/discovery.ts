@@ -22,7 +22,7 @@ export function markedMethodsIn(modules: ModulesContainer): MarkedMethod[] {
   const byPrototype = new Map<object | null, Provider>();
   for (const provider of providers) {
     const prototype = Object.getPrototypeOf(provider.instance) as object | null;
-    // A factory may only hand on what Nest has built from the class.
+    // A factory may merely return an instance that Nest has built from the class.
     if (byPrototype.get(prototype)?.isNotMetatype ?? true) byPrototype.set(prototype, provider);
   }
   return [...byPrototype].flatMap(([prototype, provider]) => {

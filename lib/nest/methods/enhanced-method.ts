@@ -141,7 +141,7 @@ export class EnhancedMethod {
     return new Observable((subscriber) => {
       // `create` has no option for either step, so this call's own creator overrides them.
       const creator = Object.create(contextCreator) as ExternalContextCreator;
-      // Nest's own ends in `lastValueFrom`, which nothing can unsubscribe.
+      // Nest's own version of this step ends in `lastValueFrom`, which nothing can unsubscribe.
       creator.transformToResult = (result) => Promise.resolve(result);
       // The context is added after the pipes, which have no business with it.
       creator.createPipesFn = (pipes, parameters) => async (values) => {

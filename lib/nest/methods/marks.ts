@@ -6,7 +6,8 @@ export interface Mark {
   readonly options: object;
 }
 
-// On the function, as Nest's guards are, so that an override cannot keep one and lose the other.
+// The mark is kept on the function, as Nest's guards are. So an overriding method cannot keep the
+// mark and lose its guards.
 const MARKS = Symbol.for('tesseron-rx.nest.marks');
 
 export const marksOf = (method: object): readonly Mark[] =>

@@ -112,12 +112,12 @@ export class McpRoute {
     this.#endUnusedConnections = trackUnusedConnections(adapter.getHttpServer() as Server);
   }
 
-  /** The server's own `close` would wait for them. */
+  /** Ends the open responses, for which the server's own `close` would wait. */
   endResponses(): Promise<void> {
     return this.#responses.end();
   }
 
-  /** For the moment before the server closes. */
+  /** Call this just before the server closes. */
   release(): void {
     this.#endUnusedConnections?.();
   }

@@ -9,7 +9,7 @@ import type { Endpoint } from '../manifests/manifest.js';
 import type { ClaimGate } from './claim-gate.js';
 
 export interface GatewayLink extends Link {
-  /** The same on all of one gateway's connections, if it says. It proves nothing. */
+  /** An id that a gateway may send on all of its connections. It proves nothing. */
   readonly gatewayId?: string;
 }
 

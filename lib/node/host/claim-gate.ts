@@ -2,7 +2,10 @@ import { ErrorCode } from '../../protocol/errors.js';
 import { Lockout } from './lockout.js';
 import { sameSecret } from './secrets.js';
 
-/** One row of the bind table: `status` for a WebSocket, `code` and `closes` for a Unix socket. */
+/**
+ * Why a gateway is refused: a `status` for a WebSocket, and a `code` and `closes` for a Unix
+ * socket.
+ */
 export interface Refusal {
   readonly status: number;
   readonly code: number;
@@ -44,7 +47,7 @@ export const REFUSALS = {
   },
 } satisfies Record<string, Refusal>;
 
-/** An older spent code is refused as a wrong one. */
+/** How many spent codes are remembered. An older code is refused as if it were wrong. */
 const SPENT_CODES_KEPT = 256;
 
 /**
@@ -82,7 +85,7 @@ export class ClaimGate {
     return REFUSALS.wrong;
   }
 
-  /** A gateway that passed the check is in. */
+  /** Lets in a gateway that has passed the check. */
   occupy(): void {
     if (this.#vacancy?.code)
       this.#spent = [...this.#spent, this.#vacancy.code].slice(-SPENT_CODES_KEPT);

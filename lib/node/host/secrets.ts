@@ -21,6 +21,6 @@ export function mintClaim(): Claim {
 
 const digest = (secret: string): Buffer => createHash('sha256').update(secret).digest();
 
-/** In constant time, whatever the lengths. */
+/** Compares two secrets in constant time, whatever their lengths. */
 export const sameSecret = (left: string, right: string): boolean =>
   timingSafeEqual(digest(left), digest(right));

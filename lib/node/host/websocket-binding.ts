@@ -26,7 +26,7 @@ export const webSocketBinding: Binding = ({ gate, limits, port, onError, onLink 
     );
     server.on('connection', (socket) => lobby.enter(socket));
     server.on('upgrade', (request, socket: Socket, head) => {
-      // Only a browser sends one, and any website can make a browser dial this port.
+      // Only a browser sends an Origin, and any website can make a browser dial this port.
       if (request.headers.origin !== undefined)
         return refuseUpgrade(socket, 403, 'A web page cannot be a gateway');
       const offered = offeredSubprotocols(request);

@@ -15,9 +15,9 @@ const known = new Map<string, Map<string, FoundManifest>>();
 const foundListening$ = new Subject<void>();
 
 /**
- * The hosts known to run, oldest first. An unchanged file gives the same object. A malformed one is
- * skipped, with one warning. One that its pid does not vouch for is left out while its socket is
- * tried: then it is deleted, or `folderChanges$` emits and it is listed.
+ * The hosts that are known to run, oldest first. A malformed file is skipped with one warning. If a
+ * manifest's pid does not prove that its host runs, the host is left out while its socket is tried.
+ * After that the file is deleted, or `folderChanges$` emits and the host is listed.
  */
 export function readManifests(folder: string, warn: OnError): Manifest[] {
   /** A host may stop, or the folder not exist yet, at any moment: that is no fault. */
@@ -44,7 +44,10 @@ export function readManifests(folder: string, warn: OnError): Manifest[] {
     );
 }
 
-/** Like `readManifests`, for one who looks only once: it waits for the sockets being tried. */
+/**
+ * Like `readManifests`, for a caller that reads the folder only once. It waits until each socket
+ * has been tried.
+ */
 export async function runningHosts(folder: string, warn: OnError): Promise<Manifest[]> {
   const manifests = readManifests(folder, warn);
   const probes = [...known.get(folder)!.values()].flatMap(({ probing }) => probing ?? []);

@@ -8,7 +8,10 @@ import { manifestShape, type Manifest } from './manifest.js';
 import { isForeign } from './namespaces.js';
 import { sweepSocket } from './socket-folder.js';
 
-/** A little under the folder's poll, so that each poll looks at a live host again. */
+/**
+ * A little shorter than the time between two polls of the folder, so that each poll checks a host
+ * again.
+ */
 const REPROBE_LIVE_MS = 1500;
 const REPROBE_SILENT_MS = 60_000;
 /** A host whose socket cannot be reached from here may still serve gateways in its container. */
@@ -28,7 +31,7 @@ function parse(path: string, file: Stats): Manifest {
  * its host. A pid that is gone, or of another namespace, proves nothing: then the socket decides.
  */
 export class FoundManifest {
-  /** The look at its socket that is under way. */
+  /** The check of the host's socket, while that is under way. */
   probing: Promise<void> | undefined;
   #version = '';
   #writtenAt = 0;

@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import type { Frame } from '../../protocol/frames.js';
 
 const BATCH_MS = 1;
-/** Small, so that the peer works on one batch of answers while this end makes the next. */
+/** A batch of answers is small, so that the peer works on it while this end makes the next. */
 const BATCH_ANSWER_BYTES = 2048;
 /** Notifications start no new work at the peer, so more of them share a system call. */
 const BATCH_BYTES = 16_384;

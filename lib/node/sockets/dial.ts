@@ -83,7 +83,7 @@ function dialUnix$(
   limits: Limits,
   onError: OnError,
 ): Observable<Link> {
-  // As an option, because Node would take a bare path of digits for a TCP port.
+  // The path goes in an option, because Node would take a bare path of digits for a TCP port.
   const link = unixLink(connect({ path }), { end: 'agent', limits, onError });
   if (code === undefined) return of(link);
   link.send(requestFrame('bind', 'tesseron/bind', { code }));

@@ -12,7 +12,10 @@ import { batching } from './batching.js';
 export const CLOSE_GRACE_MS = 1000;
 
 export interface LinkSettings {
-  /** Which end this is. Only a host ever stops reading: two ends that did would wait for good. */
+  /**
+   * Which end this is. Only a host ever stops reading, because two ends that both stopped would
+   * wait for ever.
+   */
   readonly end: 'host' | 'agent';
   readonly limits: Limits;
   readonly onError: OnError;

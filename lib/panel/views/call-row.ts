@@ -37,7 +37,7 @@ export function callRow(call: Call): (places: Places | undefined) => HTMLElement
 
 function marblesOf({ steps, isOpen }: Call, places: Places): HTMLElement[] {
   const [start, end] = [places.get(steps[0])!, places.get(steps.at(-1)!)!];
-  // Of the marbles of one kind on one spot, only the last would be seen.
+  // If several marbles of one kind lie on the same spot, only the last is drawn.
   const spotOf = (step: Step): number => Math.floor(places.get(step)! / SPOT_WIDTH);
   const unhidden = new Map(steps.map((step) => [`${step.entry.type} ${spotOf(step)}`, step]));
   return [
@@ -47,7 +47,7 @@ function marblesOf({ steps, isOpen }: Call, places: Places): HTMLElement[] {
   ];
 }
 
-/** Through `style`, since a Content Security Policy would refuse the attribute. */
+/** It sets the `style` property, since a Content Security Policy would refuse the attribute. */
 function placeInLane(element: HTMLElement, from: number, to?: number): HTMLElement {
   element.style.left = `${from}%`;
   if (to !== undefined) element.style.width = `${to - from}%`;

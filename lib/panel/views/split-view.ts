@@ -33,7 +33,10 @@ export interface SplitViewParts<Item> {
   /** What to say while there is nothing to list. */
   readonly emptyText: string;
   readonly changed$: Observable<unknown>;
-  /** These three are asked on every redraw, so the last two remember what they made. */
+  /**
+   * These three functions run at every redraw, so `rowOf` and `detailOf` should remember what they
+   * made.
+   */
   readonly items: () => readonly Item[];
   readonly rowOf: (item: Item, isNearby: boolean) => HTMLElement;
   readonly detailOf: (item: Item) => HTMLElement;

@@ -38,7 +38,7 @@ export function toRenderableForm(given: unknown): Form {
   return { schema, complete: (answer) => (isRecord(answer) ? { ...nulls, ...answer } : answer) };
 }
 
-/** Near enough for showing a field. The validator still has every rule. */
+/** Merges schemas well enough to show a field. The validator still enforces every rule. */
 function merged({ allOf, ...own }: JsonSchema, root: JsonSchema, depth = 0): JsonSchema {
   // A reference that is still there at this depth leads in a circle, and so to no flat field.
   const target =

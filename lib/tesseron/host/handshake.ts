@@ -59,8 +59,8 @@ export const afterClaim = (
 });
 
 /**
- * Takes the welcome's profile, and then that of each claim. A welcome with a code is unclaimed,
- * whatever agent it names. One with neither a code nor an agent has nothing new to show.
+ * Turns the welcome's profile, and then each claim's, into states. A welcome with a code means
+ * unclaimed, whatever agent it names.
  */
 export function toHostState(claimCode?: string): OperatorFunction<HostProfile, HostState> {
   return pipe(

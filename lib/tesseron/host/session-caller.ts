@@ -5,7 +5,10 @@ import type { AgentProfile } from '../../protocol/shapes.js';
 import { asCheckboxes } from '../../schema/forms/checkboxes.js';
 import type { Peer } from '../peer.js';
 
-/** The agent at the other end of a session. Each has its own, so no handler reaches the next. */
+/**
+ * The agent at the other end of a session. Each connection has its own, so a leftover handler
+ * cannot reach the next agent.
+ */
 export function sessionCaller(peer: Peer, profile: AgentProfile): Caller {
   /** Tesseron's forms have no arrays, so a multiple choice crosses as a checkbox for each. */
   function elicit$(request: FormRequest, source: FormSource): Observable<ElicitAnswer> {

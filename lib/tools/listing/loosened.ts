@@ -36,7 +36,8 @@ const asksAboutTheRest = (part: JsonSchema): boolean =>
  * stricter for what it has lost goes too. The app still enforces all of them.
  */
 export function loosened(root: JsonSchema): JsonSchema {
-  // These depend on every other rule, and on the `items` that an array is given here.
+  // The `unevaluated` keywords depend on every other rule, and on the `items` that an array is
+  // given here.
   const loses = (part: JsonSchema): boolean => hasUnportablePattern(part) || asksAboutTheRest(part);
 
   function losesWithin(schema: unknown): boolean {

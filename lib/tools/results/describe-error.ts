@@ -46,7 +46,7 @@ function saidOnce(error: Cause, inputSchema: JsonSchema): Cause {
 
 /** What a message says before its issues, or undefined if it does not end in them. */
 function headingOf(message: string, issues: Issue[]): string | undefined {
-  // Other runtimes list none of them.
+  // Other runtimes put no issues in the message.
   if (`${message}: ` === INVALID_INPUT) return INVALID_INPUT;
   const lines = issues.map(issueLine);
   const start = message.indexOf(`: ${lines[0]}`) + 2;
@@ -54,6 +54,6 @@ function headingOf(message: string, issues: Issue[]): string | undefined {
   return endsInIssues ? message.slice(0, start) : undefined;
 }
 
-/** The code's name has said that much. */
+/** Drops the words "Invalid input", which the name of the error code says already. */
 const withoutInvalidInput = (text: string): string =>
   text.startsWith(INVALID_INPUT) ? text.slice(INVALID_INPUT.length) : text;

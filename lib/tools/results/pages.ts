@@ -25,7 +25,7 @@ export const PAGE_INPUT: JsonSchema = {
   required: ['uri'],
 };
 
-/** What a page leaves for its notice, so that both together stay within the limit. */
+/** The room that a page leaves for its notice, so that both together stay within the limit. */
 const NOTICE_CHARS = 400;
 
 /** The first page of a text that is too long, and a link to the whole. */
@@ -52,7 +52,10 @@ export function toPage(
   return { content: [textPart(pageOf(whole, uri, clip(whole, offset).length, paging))] };
 }
 
-/** The notice shares the page's part, which so never reads as JSON that a client might reject. */
+/**
+ * The notice goes in the same text as the page. That text then never parses as JSON, which a client
+ * might reject.
+ */
 function pageOf(whole: string, uri: string, start: number, { maxChars, readTool }: Paging): string {
   const room = Math.max(maxChars - NOTICE_CHARS, Math.ceil(maxChars / 2), '😀'.length);
   const page = clip(whole.slice(start), room);
