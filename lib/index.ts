@@ -5,8 +5,8 @@ export type {
   QuestionOptions,
   SampleOptions,
   TaskContext,
-} from './core/call/action-context.js';
-export type { Task, TaskOptions } from './core/call/task.js';
+} from './core/context/action-context.js';
+export type { Task, TaskOptions } from './core/context/task.js';
 export { toolResult, type ToolResult } from './core/app/tool-result.js';
 export {
   action,
@@ -16,7 +16,7 @@ export {
   type MiddlewareCall,
 } from './core/app/action.js';
 export { createApp, type App, type AppOptions } from './core/app/app.js';
-export { ActionContext } from './core/call/detached-context.js';
+export { ActionContext } from './core/context/detached-context.js';
 export type { Dialog, DialogOptions, DialogQuestion } from './core/questions/dialogs.js';
 export type { CancellationReason, InvocationEvent, TraceEntry } from './core/call/events.js';
 export type { Concurrency } from './core/call/policies.js';

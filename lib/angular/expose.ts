@@ -11,7 +11,7 @@ import {
 } from '@angular/core';
 import { filter, Observable, tap, type Subscription } from 'rxjs';
 import { internalsOf, type Offer } from '../core/app/app.js';
-import { promiseListenerOf } from '../core/call/context.js';
+import { promiseListenerOf } from '../core/context/context.js';
 import { result$ } from '../core/running/result.js';
 import { injectTesseron } from './provide-tesseron.js';
 

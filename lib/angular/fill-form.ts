@@ -9,7 +9,7 @@ import {
   misfitsOf,
   partOf,
   type FormIssue,
-  type Path,
+  type ControlPath,
 } from './form-controls.js';
 
 /** A validator that was started with `emitEvent: false` ends without a word. */
@@ -22,7 +22,7 @@ function refuseIfAny(issues: readonly FormIssue[], what: string): void {
 }
 
 /** Goes in the form's order, as a user does, since one field may reset or disable a later one. */
-function enter(control: AbstractControl, value: unknown, path: Path = []): void {
+function enter(control: AbstractControl, value: unknown, path: ControlPath = []): void {
   if (value === undefined) return;
   if (!controlsOf(control)) {
     control.markAsDirty();

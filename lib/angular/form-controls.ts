@@ -2,10 +2,10 @@ import type { AbstractControl } from '@angular/forms';
 import { toJsonValue } from '../core/call/json-value.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 
-export type Path = readonly (string | number)[];
+export type ControlPath = readonly (string | number)[];
 
 export interface FormIssue {
-  readonly path: Path;
+  readonly path: ControlPath;
   readonly message: string;
 }
 
@@ -47,7 +47,11 @@ const isGivenWhole = (control: AbstractControl, given: unknown): boolean =>
  * What the validators say, of this control and of those in it. An error's details may repeat the
  * value, as those of `pattern` do, so they are left out where the user may have typed it.
  */
-export function errorsIn(control: AbstractControl, given: unknown, path: Path = []): FormIssue[] {
+export function errorsIn(
+  control: AbstractControl,
+  given: unknown,
+  path: ControlPath = [],
+): FormIssue[] {
   if (control.disabled) return [];
   const message = Object.entries(control.errors ?? {})
     .map(([name, detail]) => describeError([name, isGivenWhole(control, given) ? detail : true]))
@@ -61,7 +65,11 @@ export function errorsIn(control: AbstractControl, given: unknown, path: Path = 
 }
 
 /** Why a user could not enter this value here, whatever the validators would say. */
-export function misfitsOf(control: AbstractControl, value: unknown, path: Path = []): FormIssue[] {
+export function misfitsOf(
+  control: AbstractControl,
+  value: unknown,
+  path: ControlPath = [],
+): FormIssue[] {
   const controls = controlsOf(control);
   if (value === undefined) return [];
   if (!controls) return control.disabled ? [{ path, message: 'is disabled' }] : [];

@@ -15,7 +15,7 @@ import { Subscription, type Observable } from 'rxjs';
 import { createApp, internalsOf, type App, type AppOptions } from '../core/app/app.js';
 import { ensure } from '../protocol/errors.js';
 import type { HostState } from '../tesseron/host/handshake.js';
-import { attempt } from '../util/contain.js';
+import { attempt } from '../util/operators/contain.js';
 import { recentCalls, type RecentCall } from './recent-calls.js';
 
 /** What `injectTesseron()` gives. */

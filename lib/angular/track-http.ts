@@ -14,7 +14,7 @@ import {
   throwIfEmpty,
   type OperatorFunction,
 } from 'rxjs';
-import type { ActionContext } from '../core/call/action-context.js';
+import type { ActionContext } from '../core/context/action-context.js';
 import type { ProgressUpdate } from '../protocol/host-shapes.js';
 import { httpFailure$ } from './http-failure.js';
 

@@ -10,7 +10,7 @@ import { BRIDGE_PATH } from '../tesseron/addresses.js';
 import { acceptHost } from '../tesseron/agent/accept-host.js';
 import { fromHost } from '../tesseron/from-host.js';
 import { createPeer } from '../tesseron/peer.js';
-import { containedReporter } from '../util/contain.js';
+import { containedReporter } from '../util/operators/contain.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
 import { declineUpgrade } from './decline-upgrade.js';
 import { pageGuard } from './page-guard.js';

@@ -1,6 +1,6 @@
 import { filter, take, type Observable } from 'rxjs';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
-import { deadline } from '../util/deadline.js';
+import { deadline } from '../util/operators/deadline.js';
 import type { Page } from './page.js';
 
 export const PAGE_WAIT_MS = 5000;

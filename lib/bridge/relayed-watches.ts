@@ -31,8 +31,10 @@ export class RelayedWatches extends Subscription {
   start({ id, params: { name, subscriptionId } }: CallOf<'resources/subscribe'>): void {
     const { gateway } = this;
     this.#byId.get(subscriptionId)?.unsubscribe();
-    if (this.#byId.size >= gateway.limits.subscriptions)
-      return void gateway.refuse(id, overLimit(gateway.limits, 'subscriptions'));
+    if (this.#byId.size >= gateway.limits.subscriptions) {
+      gateway.refuse(id, overLimit(gateway.limits, 'subscriptions'));
+      return;
+    }
 
     let isAnswered = false;
     const acknowledge = (): void => {

@@ -15,7 +15,7 @@ export interface EndpointSettings {
   readonly onError: OnError;
 }
 
-export interface Claim {
+export interface TabClaim {
   readonly profile: AgentProfile;
   /** A gateway that gives no id of its own is known by its agent's. */
   readonly gatewayId: string;
@@ -25,7 +25,7 @@ export interface Claim {
 }
 
 /** Whether a tab awaits an agent, or has one. */
-export type Pairing = Claim | { readonly claimCode: string };
+export type TabPairing = TabClaim | { readonly claimCode: string };
 
 let binds = 0;
 
@@ -33,8 +33,8 @@ let binds = 0;
 export function tabEndpoint$(
   tab: RelayedTab,
   { manifestDir, limits, onError }: EndpointSettings,
-): Observable<Pairing> {
-  const claims$ = new Subject<Claim>();
+): Observable<TabPairing> {
+  const claims$ = new Subject<TabClaim>();
   const serve$ = (link: GatewayLink): ReturnType<typeof relay$> => {
     const rank = ++binds;
     return relay$(createPeer(link, fromGateway, limits, onError), tab, (profile) =>

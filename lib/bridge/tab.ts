@@ -27,7 +27,12 @@ import type { Hello } from '../tesseron/methods.js';
 import type { Peer } from '../tesseron/peer.js';
 import { Page, type PageCall } from './page.js';
 import type { RelayedTab } from './relayed-tab.js';
-import { tabEndpoint$, type Claim, type EndpointSettings, type Pairing } from './tab-endpoint.js';
+import {
+  tabEndpoint$,
+  type TabClaim,
+  type EndpointSettings,
+  type TabPairing,
+} from './tab-endpoint.js';
 
 const UNCLAIMED = {
   agent: PENDING_AGENT,
@@ -42,7 +47,7 @@ export class Tab extends Subscription implements RelayedTab {
   readonly appId: string;
   readonly page$ = new BehaviorSubject<Page | undefined>(undefined);
   /** Undefined until it has a code. It fails if the endpoint does, and ends with the tab. */
-  readonly pairing$ = new BehaviorSubject<Pairing | undefined>(undefined);
+  readonly pairing$ = new BehaviorSubject<TabPairing | undefined>(undefined);
   readonly hello$: BehaviorSubject<Hello>;
   readonly strayCalls$ = new Subject<[Page, PageCall]>();
   readonly openRequests$ = new BehaviorSubject(0);
@@ -64,7 +69,7 @@ export class Tab extends Subscription implements RelayedTab {
     this.add(tabEndpoint$(this, settings).subscribe(this.pairing$));
   }
 
-  get claim(): Claim | undefined {
+  get claim(): TabClaim | undefined {
     const pairing = this.pairing$.hasError ? undefined : this.pairing$.value;
     return pairing?.claimCode === undefined ? pairing : undefined;
   }

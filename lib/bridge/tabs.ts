@@ -14,7 +14,7 @@ import {
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { resumeFailed, type Admission, type Greeting } from '../tesseron/agent/accept-host.js';
 import type { Peer } from '../tesseron/peer.js';
-import { after } from '../util/deadline.js';
+import { after } from '../util/operators/deadline.js';
 import { PAGE_WAIT_MS } from './await-page.js';
 import type { EndpointSettings } from './tab-endpoint.js';
 import { Tab } from './tab.js';

@@ -16,7 +16,7 @@ import { DEFAULT_LIMITS as limits } from '../protocol/limits.js';
 import { BRIDGE_PATH } from '../tesseron/addresses.js';
 import type { HostState } from '../tesseron/host/handshake.js';
 import { serve$ } from '../tesseron/host/serve.js';
-import { contained } from '../util/contain.js';
+import { contained } from '../util/operators/contain.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
 import { dialBridge$, WAITING } from './dial-bridge.js';
 import { sessionStore } from './session-store.js';

@@ -32,8 +32,8 @@ import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import type { JsonSchema } from '../protocol/shapes.js';
 import type { Tool } from '../tools/mcp-shapes.js';
 import { withNotes } from '../tools/results/notes.js';
-import { attempt } from '../util/contain.js';
-import type { OnceSubject } from '../util/once-subject.js';
+import { attempt } from '../util/operators/contain.js';
+import type { OnceSubject } from '../util/operators/once-subject.js';
 
 /** What `localClient()` and `mcpClient()` both take. A call's own handlers go before these. */
 export type ClientOptions = Answerers;

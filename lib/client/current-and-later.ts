@@ -1,8 +1,8 @@
 import { catchError, EMPTY, map, Observable, skipWhile, takeUntil, tap } from 'rxjs';
 import type { AppHandle, UriParams } from '../core/app/app-handle.js';
 import { ErrorCode, hasCode, type OnError } from '../protocol/errors.js';
-import { divert } from '../util/divert.js';
-import { OnceSubject } from '../util/once-subject.js';
+import { divert } from '../util/operators/divert.js';
+import { OnceSubject } from '../util/operators/once-subject.js';
 
 /**
  * A resource's value now, and after each change. A source need not replay, so the value is read

@@ -23,7 +23,7 @@ import type { ToolResult } from '../core/app/tool-result.js';
 import { answeredBy, type Caller, type CallRequest } from '../core/call/caller.js';
 import { toOutput, type CallEvent } from '../core/call/events.js';
 import { newInvocationId } from '../core/call/ids.js';
-import { NO_SUCH_TASK, type TaskSettings } from '../core/call/task.js';
+import { NO_SUCH_TASK, type TaskSettings } from '../core/context/task.js';
 import { locate } from '../core/resources/resource-uris.js';
 import { isBytes } from '../core/resources/resource-values.js';
 import { ErrorCode, TesseronError, type OnError } from '../protocol/errors.js';
@@ -35,9 +35,9 @@ import type { Tool } from '../tools/mcp-shapes.js';
 import { readInput } from '../tools/read-input.js';
 import { Notes } from '../tools/results/notes.js';
 import { toDataUrl } from '../util/bytes.js';
-import { expiry } from '../util/deadline.js';
+import { expiry } from '../util/operators/deadline.js';
 import { memoize } from '../util/memoize.js';
-import { OnceSubject } from '../util/once-subject.js';
+import { OnceSubject } from '../util/operators/once-subject.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
 import {
   toClient,

@@ -3,7 +3,7 @@ import { action, type Action, type ActionOptions } from '../core/app/action.js';
 import { internalsOf, localHandle, type App } from '../core/app/app.js';
 import type { Restricted } from '../core/app/principal.js';
 import { toolResult } from '../core/app/tool-result.js';
-import type { ActionContext } from '../core/call/action-context.js';
+import type { ActionContext } from '../core/context/action-context.js';
 import type { ElicitAnswer, ElicitRequest } from '../core/call/caller.js';
 import { ensure } from '../protocol/errors.js';
 import { recordOf, withoutUndefined } from '../protocol/json-values.js';

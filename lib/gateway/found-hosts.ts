@@ -12,7 +12,7 @@ import {
 import { folderChanges$, readManifests, runningHosts } from '../node/manifests/discovery.js';
 import { defaultManifestDir, type Manifest } from '../node/manifests/manifest.js';
 import { FoundHost } from './found-host.js';
-import type { Sessions } from './sessions.js';
+import type { HostSessions } from './sessions.js';
 import type { GatewaySettings } from './settings.js';
 
 const PATIENCE_MS = 1000;
@@ -25,7 +25,7 @@ export class FoundHosts extends Subscription {
   readonly #dialsUnderWay$ = new BehaviorSubject(0);
 
   constructor(
-    private readonly sessions: Sessions,
+    private readonly sessions: HostSessions,
     private readonly settings: GatewaySettings,
   ) {
     super();

@@ -7,7 +7,7 @@ import type { ServerSettings } from '../mcp/settings.js';
 import { VERSION } from '../node/version.js';
 import { withLimits } from '../protocol/limits.js';
 import type { AgentProfile } from '../protocol/shapes.js';
-import type { Shutdown } from '../util/shutdown.js';
+import type { Shutdown } from '../util/operators/shutdown.js';
 import { ClaimedApps } from './claimed-apps.js';
 import { guidanceFor } from './guidance.js';
 import { metaTools } from './meta-tools.js';

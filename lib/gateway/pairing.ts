@@ -8,7 +8,7 @@ import type { AgentProfile } from '../protocol/shapes.js';
 import { clip } from '../tools/well-formed.js';
 import type { ClaimedApps } from './claimed-apps.js';
 import { FoundHosts } from './found-hosts.js';
-import { Sessions } from './sessions.js';
+import { HostSessions } from './sessions.js';
 import type { GatewaySettings } from './settings.js';
 
 const LONGEST_NAME = 80;
@@ -23,12 +23,12 @@ const normalized = (code: string): string =>
 /** Takes the codes that people give, and adds the apps that they belong to. */
 export class Pairing extends Subscription {
   readonly #lockout = new Lockout();
-  readonly #sessions: Sessions;
+  readonly #sessions: HostSessions;
   readonly #hosts: FoundHosts;
 
   constructor(apps: ClaimedApps, settings: GatewaySettings, client: () => AgentProfile) {
     super();
-    this.add((this.#sessions = new Sessions(apps, settings, client)));
+    this.add((this.#sessions = new HostSessions(apps, settings, client)));
     this.add((this.#hosts = new FoundHosts(this.#sessions, settings)));
   }
 

@@ -1,7 +1,7 @@
 import { Subscription } from 'rxjs';
 import { sameSecret } from '../node/host/secrets.js';
 import type { Credentials } from '../protocol/shapes.js';
-import { after } from '../util/deadline.js';
+import { after } from '../util/operators/deadline.js';
 
 const MOST_KEPT = 100;
 

@@ -44,7 +44,7 @@ export interface UnclaimedSession {
   claim(): void;
 }
 
-interface SessionOptions {
+interface HostSessionsOptions {
   /** From `nextRank`. Of two claimed sessions of one app, the one with the higher rank serves. */
   readonly rank: number;
   /** Whether a person gave the code in the manifest. */
@@ -62,7 +62,7 @@ const sharedCapabilities = (
 });
 
 /** Opens sessions with hosts, and decides for each whether it is claimed. */
-export class Sessions extends Subscription {
+export class HostSessions extends Subscription {
   readonly unclaimed = new Set<UnclaimedSession>();
   readonly #resumable: ResumableSessions;
   #lastRank = 0;
@@ -81,7 +81,7 @@ export class Sessions extends Subscription {
   }
 
   /** Emits the app once it is welcomed, and completes when the connection closes. */
-  open$(manifest: Manifest, options: SessionOptions): Observable<AppHandle> {
+  open$(manifest: Manifest, options: HostSessionsOptions): Observable<AppHandle> {
     const warn = (error: unknown): void =>
       this.settings.warn(new Error(`${manifest.appName}: ${messageOf(error)}`));
     // A Unix socket that nobody listens at shows as a link that fails.
@@ -103,7 +103,7 @@ export class Sessions extends Subscription {
     peer: Peer,
     greeting: Greeting,
     { hostMintedClaim }: Manifest,
-    { rank, codeGiven }: SessionOptions,
+    { rank, codeGiven }: HostSessionsOptions,
   ): Admission<AppHandle> {
     const { trusted, trace, showCode } = this.settings;
     const appId = greeting.app.id;

@@ -4,7 +4,7 @@ import { recordOf } from '../protocol/json-values.js';
 import type { Invalid } from '../rpc/classify.js';
 import { demultiplex } from '../rpc/demultiplex.js';
 import { EXACT } from '../tools/mcp-shapes.js';
-import { divert } from '../util/divert.js';
+import { divert } from '../util/operators/divert.js';
 import { era2025 } from './2025/era.js';
 import { era2026 } from './2026/era.js';
 import { errorBodyOf, McpError, mcpErrorFrame, quoted, toMcpError } from './errors.js';

@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Observable } from 'rxjs';
 import { internalsOf, type App } from '../core/app/app.js';
-import { contained } from '../util/contain.js';
+import { contained } from '../util/operators/contain.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
-import { Endpoint } from './http/endpoint.js';
+import { HttpEndpoint } from './http/endpoint.js';
 import { answerFetch } from './http/fetch-adapter.js';
 import { MCP_OPTION_NAMES, type McpOptions } from './http/options.js';
 import { answerNode } from './node/node-adapter.js';
@@ -30,7 +30,7 @@ export interface McpHandler {
  */
 export function mcpHandler(app: App, options: McpOptions = {}): McpHandler {
   reportUnknownOptions('mcpHandler()', options, MCP_OPTION_NAMES, internalsOf(app).onError);
-  const endpoint = new Endpoint(app, options);
+  const endpoint = new HttpEndpoint(app, options);
   // A replica works on tasks from its start, whether or not a request comes.
   if (options.backplane) endpoint.start();
   return {

@@ -4,7 +4,7 @@ import type { Principal } from '../core/app/principal.js';
 import { withoutUndefined } from '../protocol/json-values.js';
 import { withLimits } from '../protocol/limits.js';
 import { wellFormedCopy } from '../tools/well-formed.js';
-import type { Shutdown } from '../util/shutdown.js';
+import type { Shutdown } from '../util/operators/shutdown.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
 import type { Backplane } from './backplane/backplane.js';
 import { sharedTurns } from './backplane/shared-turns.js';

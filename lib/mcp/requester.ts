@@ -5,7 +5,7 @@ import type { Frame } from '../protocol/frames.js';
 import { isId } from '../rpc/classify.js';
 import type { PendingRequests } from '../rpc/pending-requests.js';
 import { EXACT } from '../tools/mcp-shapes.js';
-import type { Ending } from '../util/once-subject.js';
+import type { Ending } from '../util/operators/once-subject.js';
 import type { Session } from './2025/sessions.js';
 import type { ClientFacts } from './client-facts.js';
 import type { McpAnswer, McpParams, McpRequest, Outgoing } from './messages.js';

@@ -1,5 +1,5 @@
 import { Observable } from 'rxjs';
-import type { Shutdown } from '../util/shutdown.js';
+import type { Shutdown } from '../util/operators/shutdown.js';
 import { Tally } from '../util/tally.js';
 import { Sessions } from './2025/sessions.js';
 import { connectTo, type SharedState } from './backplane/backplane.js';

@@ -3,7 +3,7 @@ import type { Principal } from '../core/app/principal.js';
 import type { Frame } from '../protocol/frames.js';
 import { PendingRequests } from '../rpc/pending-requests.js';
 import { drainQueue } from '../util/drain-queue.js';
-import { Shutdown } from '../util/shutdown.js';
+import { Shutdown } from '../util/operators/shutdown.js';
 import type { Session } from './2025/sessions.js';
 import { answerMessages } from './answer-messages.js';
 import {

@@ -16,7 +16,7 @@ import { resolveOptions } from '../mcp/http/options.js';
 import type { ListenOptions } from '../node/host/host-endpoint.js';
 import { DEFAULT_LIMITS } from '../protocol/limits.js';
 import { messageOf } from '../protocol/message-of.js';
-import { Shutdown } from '../util/shutdown.js';
+import { Shutdown } from '../util/operators/shutdown.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
 import { hostForGateways } from './gateway-host.js';
 import { markedMethodsIn } from './methods/discovery.js';

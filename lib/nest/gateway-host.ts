@@ -6,8 +6,8 @@ import type { Caller } from '../core/call/caller.js';
 import type { ListenOptions, ListenState } from '../node/host/host-endpoint.js';
 import { hostApp$ } from '../node/host/listen.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
-import { firstOf, OnceSubject } from '../util/once-subject.js';
-import type { Shutdown } from '../util/shutdown.js';
+import { firstOf, OnceSubject } from '../util/operators/once-subject.js';
+import type { Shutdown } from '../util/operators/shutdown.js';
 
 const logger = new Logger('Tesseron');
 

@@ -10,7 +10,7 @@ export const HISTORY_LIMITS = {
 };
 
 /** One entry of the trace, as a copy that shares nothing with the app. */
-export interface Step {
+export interface KeptStep {
   readonly entry: TraceEntry;
   /** Its place among the steps of all calls, which `at` cannot give within one clock tick. */
   readonly order: number;
@@ -18,10 +18,10 @@ export interface Step {
 }
 
 /** A call of an action, or one read of a resource. */
-export interface Call {
+export interface KeptCall {
   readonly name: string;
   readonly invocationId?: string;
-  readonly steps: [Step, ...Step[]];
+  readonly steps: [KeptStep, ...KeptStep[]];
   /** How many steps made room for later ones. */
   droppedSteps: number;
   chars: number;
@@ -32,15 +32,15 @@ export interface Call {
 export class CallHistory {
   /** How many calls have made room for later ones, or were cleared. */
   droppedCalls = 0;
-  #calls: Call[] = [];
+  #calls: KeptCall[] = [];
   #chars = 0;
   #nextOrder = 0;
 
   /** An open call that `isPinned` is never dropped. */
-  constructor(private readonly isPinned: (call: Call) => boolean = () => false) {}
+  constructor(private readonly isPinned: (call: KeptCall) => boolean = () => false) {}
 
   /** The oldest first. */
-  get calls(): readonly Call[] {
+  get calls(): readonly KeptCall[] {
     return this.#calls;
   }
 
@@ -93,7 +93,7 @@ export class CallHistory {
       this.#thin(call);
   }
 
-  #keep(live: TraceEntry): Step {
+  #keep(live: TraceEntry): KeptStep {
     // The entry is copied through text, since a slice of a long string would keep the whole string
     // in memory.
     const json = JSON.stringify(recordedEntry(live, HISTORY_LIMITS.charsOfAValue));
@@ -102,9 +102,9 @@ export class CallHistory {
   }
 
   /** Drops the oldest progress or log, or failing that, whatever followed the start. */
-  #thin(call: Call): void {
+  #thin(call: KeptCall): void {
     const minor = call.steps.findIndex(({ entry }) => ['progress', 'log'].includes(entry.type));
-    const [{ chars }] = call.steps.splice(Math.max(minor, 1), 1) as [Step];
+    const [{ chars }] = call.steps.splice(Math.max(minor, 1), 1) as [KeptStep];
     this.#chars -= chars;
     call.chars -= chars;
     call.droppedSteps++;
@@ -117,12 +117,12 @@ export class CallHistory {
     return call !== undefined;
   }
 
-  #drop(call: Call): void {
+  #drop(call: KeptCall): void {
     this.#calls.splice(this.#calls.indexOf(call), 1);
     this.#chars -= call.chars;
     this.droppedCalls++;
   }
 }
 
-export const inOrder = (calls: readonly Call[]): Step[] =>
+export const inOrder = (calls: readonly KeptCall[]): KeptStep[] =>
   calls.flatMap(({ steps }) => steps).sort((a, b) => a.order - b.order);

@@ -1,7 +1,7 @@
 import { Subscription, type Observable } from 'rxjs';
 import { internalsOf, type App } from '../core/app/app.js';
 import type { HostState } from '../tesseron/host/handshake.js';
-import { contained } from '../util/contain.js';
+import { contained } from '../util/operators/contain.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
 import { CONTENT } from './styles/content.js';
 import { FRAME } from './styles/frame.js';

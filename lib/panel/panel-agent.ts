@@ -4,7 +4,7 @@ import type { Caller, ElicitAnswer, FormRequest, SampleRequest } from '../core/c
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { ALL_CAPABILITIES } from '../protocol/shapes.js';
 import { toRenderableForm, type Form } from '../schema/forms/form.js';
-import { OnceSubject } from '../util/once-subject.js';
+import { OnceSubject } from '../util/operators/once-subject.js';
 
 export interface FormQuestion {
   readonly request: FormRequest;

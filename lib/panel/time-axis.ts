@@ -1,4 +1,4 @@
-import { inOrder, type Call, type Step } from './history.js';
+import { inOrder, type KeptCall, type KeptStep } from './history.js';
 
 /** In hundredths of a lane. Steps in one instant stay apart, and a long silence is shortened. */
 const distanceFor = (ms: number): number => Math.min(10 + 4 * Math.log2(1 + ms / 25), 45);
@@ -7,12 +7,12 @@ const distanceFor = (ms: number): number => Math.min(10 + 4 * Math.log2(1 + ms /
 const ROOM_TO_GO_ON = 15;
 
 /** Where each step lies on its lane, from 0 to 100. Calls that overlap in time share an axis. */
-export function placeSteps(calls: readonly Call[]): Map<Step, number> {
+export function placeSteps(calls: readonly KeptCall[]): Map<KeptStep, number> {
   return new Map(groupByOverlap(calls).flatMap(placeOnOneAxis));
 }
 
-function groupByOverlap(calls: readonly Call[]): Call[][] {
-  const groups: Call[][] = [];
+function groupByOverlap(calls: readonly KeptCall[]): KeptCall[][] {
+  const groups: KeptCall[][] = [];
   let groupEnd = -1;
   for (const call of calls) {
     if (call.steps[0].order > groupEnd) groups.push([]);
@@ -22,9 +22,9 @@ function groupByOverlap(calls: readonly Call[]): Call[][] {
   return groups;
 }
 
-function placeOnOneAxis(calls: Call[]): [Step, number][] {
+function placeOnOneAxis(calls: KeptCall[]): [KeptStep, number][] {
   let length = 0;
-  const places = inOrder(calls).map((step, index, steps): [Step, number] => {
+  const places = inOrder(calls).map((step, index, steps): [KeptStep, number] => {
     const before = steps[index - 1];
     if (before) length += distanceFor(step.entry.at - before.entry.at);
     return [step, length];

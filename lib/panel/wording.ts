@@ -1,6 +1,6 @@
 import type { TraceEntry } from '../core/call/events.js';
 import { isRecord } from '../protocol/json-values.js';
-import type { Call } from './history.js';
+import type { KeptCall } from './history.js';
 
 /** One step of a call, in words. */
 export interface StepText {
@@ -79,7 +79,7 @@ export function marbleKind(entry: TraceEntry): string {
 }
 
 /** How a call stands: `running`, `asking` or its outcome, and a few characters for the list. */
-export function statusOf({ steps }: Call): { kind: string; brief: string } {
+export function statusOf({ steps }: KeptCall): { kind: string; brief: string } {
   const entries = steps.map(({ entry }) => entry);
   const last = entries.at(-1)!;
   const kind = marbleKind(last);

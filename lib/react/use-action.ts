@@ -26,13 +26,13 @@ import {
 } from '../core/app/action.js';
 import { internalsOf, type App, type AppInternals } from '../core/app/app.js';
 import type { InputDefinition } from '../core/app/definition.js';
-import { cancelCallOf, promiseListenerOf } from '../core/call/context.js';
+import { cancelCallOf, promiseListenerOf } from '../core/context/context.js';
 import { result$ } from '../core/running/result.js';
 import { ErrorCode, TesseronError } from '../protocol/errors.js';
 import { validate } from '../schema/validate.js';
 import { memoize } from '../util/memoize.js';
-import { OnceSubject } from '../util/once-subject.js';
-import { inTurn, turns$ } from '../util/taking-turns.js';
+import { OnceSubject } from '../util/operators/once-subject.js';
+import { inTurn, turns$ } from '../util/operators/taking-turns.js';
 
 /** Handlers of one app start one at a time, each after the render that the one before it caused. */
 const startsOf = memoize((_: AppInternals) => turns$());

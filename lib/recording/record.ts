@@ -1,6 +1,6 @@
 import type { Observable } from 'rxjs';
 import { internalsOf, type App } from '../core/app/app.js';
-import { contained } from '../util/contain.js';
+import { contained } from '../util/operators/contain.js';
 import { toRecording, type RecordOptions } from './to-recording.js';
 
 export type { RecordOptions };

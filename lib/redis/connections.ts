@@ -20,8 +20,8 @@ import {
 import { BackplaneAway } from '../mcp/backplane/backplane.js';
 import type { OnError } from '../protocol/errors.js';
 import { messageOf } from '../protocol/message-of.js';
-import { deadline, expiry } from '../util/deadline.js';
-import { KeyedSubject } from '../util/keyed-subject.js';
+import { deadline, expiry } from '../util/operators/deadline.js';
+import { KeyedSubject } from '../util/operators/keyed-subject.js';
 
 /** Leaves a request the time to get its 503 within two seconds. */
 const PATIENCE_MS = 1500;

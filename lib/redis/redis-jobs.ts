@@ -11,7 +11,7 @@ import {
   type Observable,
 } from 'rxjs';
 import type { Job, JobRunner } from '../mcp/backplane/backplane.js';
-import { OnceSubject } from '../util/once-subject.js';
+import { OnceSubject } from '../util/operators/once-subject.js';
 import { sha256Of } from '../util/sha256.js';
 import { hangUp, type Connections, type Dial } from './connections.js';
 import { LOCK_MS, lockLost$, toExpiry } from './expiry.js';

@@ -1,6 +1,6 @@
 import { noop, Observable, race, type Subscriber } from 'rxjs';
 import { transportClosed } from '../protocol/errors.js';
-import type { Ending } from '../util/once-subject.js';
+import type { Ending } from '../util/operators/once-subject.js';
 
 /** The requests that this end has sent and that await their answer. */
 export class PendingRequests<Answer> {

@@ -19,9 +19,9 @@ import {
 import { ensure, handlerError } from '../protocol/errors.js';
 import { isRecord } from '../protocol/json-values.js';
 import { now } from '../util/clock.js';
-import { deadline } from '../util/deadline.js';
+import { deadline } from '../util/operators/deadline.js';
 import { memoize } from '../util/memoize.js';
-import { inTurn, turns$ } from '../util/taking-turns.js';
+import { inTurn, turns$ } from '../util/operators/taking-turns.js';
 import { errorIn, replyTest, type Reply, type ReplyPattern } from './reply-patterns.js';
 import { UnansweredRequests, type Replies, type StoreRequest } from './unanswered-requests.js';
 

@@ -19,9 +19,9 @@ import { describeMismatch } from '../protocol/shapes.js';
 import { classify, type Call, type RpcResponse } from '../rpc/classify.js';
 import { PendingRequests } from '../rpc/pending-requests.js';
 import type { NotificationMethod, Params, Shapes } from '../tesseron/methods.js';
-import { attempt } from '../util/contain.js';
+import { attempt } from '../util/operators/contain.js';
 import { drainQueue, type DrainQueue } from '../util/drain-queue.js';
-import { OnceSubject } from '../util/once-subject.js';
+import { OnceSubject } from '../util/operators/once-subject.js';
 import type { RequestMethod, Result } from './methods.js';
 
 /** One connection, over any transport. */

@@ -1,7 +1,7 @@
 import { describeAction, type Action } from '../core/app/action.js';
 import { localHandle, type App } from '../core/app/app.js';
 import type { Principal } from '../core/app/principal.js';
-import type { ElicitOptions, LogOptions, SampleOptions } from '../core/call/action-context.js';
+import type { ElicitOptions, LogOptions, SampleOptions } from '../core/context/action-context.js';
 import { describeResource, type Resource } from '../core/resources/resource.js';
 import { notificationFrame, resultFrame, type Frame } from '../protocol/frames.js';
 import type { ProgressUpdate } from '../protocol/host-shapes.js';

@@ -9,7 +9,7 @@ import {
 } from '../core/app/app.js';
 import { traced } from '../core/app/trace.js';
 import type { CallEvent, TraceEntry } from '../core/call/events.js';
-import type { TaskRun } from '../core/call/task.js';
+import type { TaskRun } from '../core/context/task.js';
 import { locate } from '../core/resources/resource-uris.js';
 import type { OnError } from '../protocol/errors.js';
 import { DEFAULT_LIMITS as limits } from '../protocol/limits.js';

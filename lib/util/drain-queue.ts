@@ -1,19 +1,19 @@
 import { inCurrentAsyncContext } from './async-context.js';
 
-type Task = () => void;
+type Work = () => void;
 
 /** Stops re-entry: what arrives while a task runs waits until that task is done. */
 export interface DrainQueue {
   /** Runs the task after the one that is running, if any. */
-  readonly enqueue: (task: Task) => void;
+  readonly enqueue: (task: Work) => void;
   /** Runs the task now, and holds back whatever is enqueued meanwhile. */
-  readonly atomically: (task: Task) => void;
+  readonly atomically: (task: Work) => void;
 }
 
 export function drainQueue(): DrainQueue {
-  const waiting: Task[] = [];
+  const waiting: Work[] = [];
   let busy = false;
-  function atomically(task: Task): void {
+  function atomically(task: Work): void {
     if (busy) return task();
     busy = true;
     try {

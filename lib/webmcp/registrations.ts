@@ -1,6 +1,6 @@
 import type { OnError } from '../protocol/errors.js';
 import { messageOf } from '../protocol/message-of.js';
-import { OnceSubject } from '../util/once-subject.js';
+import { OnceSubject } from '../util/operators/once-subject.js';
 import type { ModelContext, ToolListing } from './model-context.js';
 
 export interface PageTool {

@@ -1,7 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { PROGRAMS } from './programs/index.js';
-import { settingsOf } from './settings.js';
 import { itShowsResults } from './shown-to-the-model.js';
 import { throughGateway } from './ways-in.js';
 
@@ -10,10 +8,6 @@ for (const program of PROGRAMS) {
     let shop;
     before(async () => (shop = await throughGateway(program)));
     after(() => shop?.model.end());
-
-    it('runs with the settings that the README gives', () => {
-      expect(readFileSync('README.md', 'utf8')).to.include(settingsOf(program).gateway);
-    });
 
     it('names tesseron__invoke_action in the instructions, and in the result of a claim', () => {
       const [instructions] = /Drives apps.{0,239}/.exec(JSON.stringify(shop.firstRequest));

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { switchMap } from 'rxjs';
 import { transportClosed } from '../../lib/protocol/errors.js';
 import { PendingRequests } from '../../lib/rpc/pending-requests.js';
-import { OnceSubject } from '../../lib/util/once-subject.js';
+import { OnceSubject } from '../../lib/util/operators/once-subject.js';
 import { marbles } from '../support/apps.js';
 
 describe('a pending request', () => {

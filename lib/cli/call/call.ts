@@ -15,7 +15,7 @@ import { traced } from '../../core/app/trace.js';
 import type { Caller, ElicitAnswer, ElicitRequest } from '../../core/call/caller.js';
 import { toOutput } from '../../core/call/events.js';
 import { cancelledByAgent } from '../../protocol/errors.js';
-import { takingTurns } from '../../util/taking-turns.js';
+import { takingTurns } from '../../util/operators/taking-turns.js';
 import { isServerUrl, refuseHeaders, withServer$, type ServerOptions } from '../mcp-server.js';
 import { meantName } from '../meant-name.js';
 import { recordToFile } from '../record-to-file.js';

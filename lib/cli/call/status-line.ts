@@ -37,7 +37,10 @@ export class StatusLine {
   }
 
   line(text: string): void {
-    if (this.#heldLines) return void this.#heldLines.push(text);
+    if (this.#heldLines) {
+      this.#heldLines.push(text);
+      return;
+    }
     this.#clear();
     tell(text);
     this.#draw();

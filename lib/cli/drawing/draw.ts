@@ -1,5 +1,5 @@
 import type { Entry } from '../recording/entry.js';
-import type { Exchange, Recording } from '../recording/read-recording.js';
+import type { RecordedExchange, Recording } from '../recording/read-recording.js';
 import { outColors } from '../terminal.js';
 import { shortDuration } from './duration.js';
 import { drawAxis, drawLane, laneOf } from './lanes.js';
@@ -58,7 +58,7 @@ function legendOf(used: ReadonlySet<Mark>, width: number): string[] {
 }
 
 function* detailsOf(
-  { entries }: Exchange,
+  { entries }: RecordedExchange,
   title: string,
   origin: number,
   width: number,

@@ -1,4 +1,4 @@
-import { isUnfinished, type Exchange } from '../recording/read-recording.js';
+import { isUnfinished, type RecordedExchange } from '../recording/read-recording.js';
 import { outColors } from '../terminal.js';
 import { shortDuration } from './duration.js';
 import { markOf, MARKS, type Mark } from './marks.js';
@@ -12,7 +12,7 @@ export interface Lane {
   readonly marks: Mark[];
 }
 
-export function laneOf(exchange: Exchange, { columnOf, silences }: TimeAxis): Lane {
+export function laneOf(exchange: RecordedExchange, { columnOf, silences }: TimeAxis): Lane {
   const firstColumn = columnOf.get(exchange.entries[0]!)!;
   const marks: Mark[] = [];
   let openQuestions = 0;

@@ -1,4 +1,4 @@
-import type { Exchange, Step } from '../recording/read-recording.js';
+import type { RecordedExchange, RecordedStep } from '../recording/read-recording.js';
 import type { Entry } from '../recording/entry.js';
 
 export interface TimeAxis {
@@ -25,13 +25,13 @@ interface Gap {
   readonly follows: number | undefined;
 }
 
-function gapsOf(steps: readonly Step[]): Gap[] {
+function gapsOf(steps: readonly RecordedStep[]): Gap[] {
   const pauses = steps.map(({ entry }, index) =>
     Math.max(0, entry.at - (steps[index - 1]?.entry ?? entry).at),
   );
   const usual = Float64Array.from(pauses).sort()[(pauses.length - 1) >> 1]!;
   const longest = Math.max(SHORTEST_SILENCE_MS, SILENCE_FACTOR * usual);
-  const latest = new Map<Exchange, number>();
+  const latest = new Map<RecordedExchange, number>();
   return steps.map(({ exchange }, index) => {
     const follows = latest.get(exchange);
     latest.set(exchange, index);
@@ -53,7 +53,7 @@ function positionsOf(gaps: readonly Gap[], perMs: number, apart: number): Float6
 }
 
 /** Lays entries out from left to right: to scale where there is room, and always in order. */
-export function timeAxis(steps: readonly Step[], columns: number): TimeAxis {
+export function timeAxis(steps: readonly RecordedStep[], columns: number): TimeAxis {
   const gaps = gapsOf(steps);
   const last = columns - 1;
   const lengthAt = (perMs: number, apart: number): number =>

@@ -5,7 +5,7 @@ import { entryShape, type Entry } from './entry.js';
 import { isHeader, itemsIn } from './recording-file.js';
 
 /** A call, or a read. */
-export interface Exchange {
+export interface RecordedExchange {
   readonly appId: string;
   readonly name: string;
   /** The line of its first entry. */
@@ -13,19 +13,19 @@ export interface Exchange {
   readonly entries: Entry[];
 }
 
-export interface Step {
+export interface RecordedStep {
   readonly entry: Entry;
-  readonly exchange: Exchange;
+  readonly exchange: RecordedExchange;
 }
 
 export interface Recording {
   /** Every entry, in the order of the file. */
-  readonly steps: Step[];
+  readonly steps: RecordedStep[];
   /** In the order in which they began. */
-  readonly exchanges: Exchange[];
+  readonly exchanges: RecordedExchange[];
 }
 
-export const isUnfinished = ({ entries }: Exchange): boolean =>
+export const isUnfinished = ({ entries }: RecordedExchange): boolean =>
   entries.at(-1)!.type !== 'settled' && entries.at(-1)!.type !== 'read';
 
 export function headerProblem(json: unknown): string | undefined {
@@ -51,7 +51,7 @@ function droppedDetails(json: unknown, read: unknown): string[] {
 /** Reads a recording, or throws an error that names the line. */
 export function readRecording(path: string, warn: (message: string) => void): Recording {
   const recording: Recording = { steps: [], exchanges: [] };
-  let openCalls: Map<string, Exchange> | undefined;
+  let openCalls: Map<string, RecordedExchange> | undefined;
 
   for (const { json, line, where } of itemsIn(path, warn)) {
     if (!openCalls || isHeader(json)) {
@@ -80,7 +80,7 @@ export function readRecording(path: string, warn: (message: string) => void): Re
 
 function addEntry(
   { steps, exchanges }: Recording,
-  openCalls: Map<string, Exchange>,
+  openCalls: Map<string, RecordedExchange>,
   entry: Entry,
   line: number,
 ): void {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Principal } from '../../core/app/principal.js';
 import type { Agent, Capabilities } from '../../protocol/shapes.js';
 import { TEST_AGENT } from '../../testing/wire.js';
-import type { Exchange } from '../recording/read-recording.js';
+import type { RecordedExchange } from '../recording/read-recording.js';
 import type { Scenario } from './scenarios.js';
 
 /** The options of `marbleSession` and `testAgent` that stand for one recorded caller. */
@@ -13,16 +13,16 @@ export interface CallerOptions {
   readonly dialogs?: false | undefined;
 }
 
-export interface Connection {
+export interface RecordedConnection {
   readonly options: CallerOptions;
-  readonly exchanges: Exchange[];
+  readonly exchanges: RecordedExchange[];
 }
 
 /**
  * A recording does not say what an agent could do. One that was not asked is taken to be unable,
  * since a confirmation is then false with no question to show for it.
  */
-function callerOf({ entries }: Exchange): CallerOptions {
+function callerOf({ entries }: RecordedExchange): CallerOptions {
   const first = entries[0]!;
   if (first.type !== 'started') return { principal: first.principal };
   const wasAsked = (kind: string): boolean =>
@@ -37,14 +37,17 @@ function callerOf({ entries }: Exchange): CallerOptions {
 }
 
 /** The connection of each exchange: one for each caller, and one for calls that closed together. */
-export function connectionsOf({ exchanges, steps }: Scenario): Map<Exchange, Connection> {
-  const closings = new Map<Exchange, number>();
+export function connectionsOf({
+  exchanges,
+  steps,
+}: Scenario): Map<RecordedExchange, RecordedConnection> {
+  const closings = new Map<RecordedExchange, number>();
   let closing = 0;
   for (const { entry, exchange } of steps) {
     if (entry.type === 'settled' && entry.outcome === 'closed') closings.set(exchange, closing);
     else closing++;
   }
-  const connections = new Map<string, Connection>();
+  const connections = new Map<string, RecordedConnection>();
   return new Map(
     exchanges.map((exchange) => {
       const options = callerOf(exchange);

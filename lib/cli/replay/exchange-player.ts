@@ -5,7 +5,7 @@ import type { TraceDetail } from '../../core/call/events.js';
 import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import type { AgentProfile } from '../../protocol/shapes.js';
 import type { EntryOf } from '../recording/entry.js';
-import type { Exchange } from '../recording/read-recording.js';
+import type { RecordedExchange } from '../recording/read-recording.js';
 import { addressOf, promptOf, type ReplayStep } from './scenarios.js';
 
 export interface ConnectedAgent extends AgentProfile {
@@ -20,7 +20,7 @@ export class ExchangePlayer {
   readonly #answers = new Map<string, AsyncSubject<unknown>>();
 
   constructor(
-    private readonly exchange: Exchange,
+    private readonly exchange: RecordedExchange,
     private readonly connected: ConnectedAgent,
     private readonly observe: (detail: TraceDetail) => void,
   ) {

@@ -5,13 +5,13 @@ import { asCheckboxes } from '../../schema/forms/checkboxes.js';
 import type { Entry, RecordedError } from '../recording/entry.js';
 import {
   isUnfinished,
-  type Exchange,
+  type RecordedExchange,
   type Recording,
-  type Step,
+  type RecordedStep,
 } from '../recording/read-recording.js';
 
 function obstacleTo(
-  { name, entries: [first] }: Exchange,
+  { name, entries: [first] }: RecordedExchange,
   app: App | undefined,
 ): string | undefined {
   if (first?.type === 'started') return undefined;
@@ -61,13 +61,13 @@ function overTheWire(entry: Entry): Entry {
 export function replayableSteps(
   { steps, exchanges }: Recording,
   app: App | undefined,
-  warn: (exchange: Exchange, message: string) => void,
-): Step[] {
+  warn: (exchange: RecordedExchange, message: string) => void,
+): RecordedStep[] {
   const ids = [...new Set(exchanges.map(({ appId }) => appId))];
   if (!app && ids.length > 1)
     throw new Error(`--setup takes the recording of one app, and this one has ${ids.join(', ')}`);
   const id = app?.id ?? ids[0];
-  const kept = new Set<Exchange>();
+  const kept = new Set<RecordedExchange>();
   for (const exchange of exchanges.filter(({ appId }) => appId === id)) {
     const obstacle = obstacleTo(exchange, app);
     if (obstacle) warn(exchange, `it is left out, since ${obstacle}`);

@@ -6,8 +6,8 @@ import { recordedEntry } from '../../recording/to-recording.js';
 import { connectInMemory } from '../../testing/memory-connection.js';
 import { TEST_AGENT } from '../../testing/wire.js';
 import { entryShape, type Entry } from '../recording/entry.js';
-import type { Exchange } from '../recording/read-recording.js';
-import type { Connection } from './connections.js';
+import type { RecordedExchange } from '../recording/read-recording.js';
+import type { RecordedConnection } from './connections.js';
 import { ExchangePlayer, type ConnectedAgent } from './exchange-player.js';
 import { ReplayClock } from './replay-clock.js';
 import type { ReplayStep, Scenario } from './scenarios.js';
@@ -28,7 +28,7 @@ export interface ScenarioRun {
   /** What the app gave for each step, if anything. */
   readonly observed: ReadonlyMap<ReplayStep, Observation>;
   /** What it gave that the recording lacks. */
-  readonly extras: ReadonlyMap<Exchange, Entry[]>;
+  readonly extras: ReadonlyMap<RecordedExchange, Entry[]>;
   readonly isVirtual: boolean;
   readonly changesLists: boolean;
   readonly durationMs: number;
@@ -43,20 +43,20 @@ const SLACK_MS = 100;
 export async function runScenario(
   app: App,
   { exchanges, steps, ignoresReports }: Scenario,
-  connections: ReadonlyMap<Exchange, Connection>,
+  connections: ReadonlyMap<RecordedExchange, RecordedConnection>,
 ): Promise<ScenarioRun> {
   const clock = new ReplayClock();
   const [moments, observed] = [new Map<ReplayStep, Moment>(), new Map<ReplayStep, Observation>()];
-  const extras = new Map(exchanges.map((exchange): [Exchange, Entry[]] => [exchange, []]));
-  const awaited = new Map(exchanges.map((exchange): [Exchange, Awaited] => [exchange, {}]));
+  const extras = new Map(exchanges.map((exchange): [RecordedExchange, Entry[]] => [exchange, []]));
+  const awaited = new Map(exchanges.map((exchange): [RecordedExchange, Awaited] => [exchange, {}]));
   for (const step of steps.toReversed())
     if (!step.move) (awaited.get(step.exchange)![step.entry.type] ??= []).push(step);
   const places = new Map(steps.map((step, place) => [step, place]));
   /** The place of the furthest question or outcome that each exchange has reached. */
-  const reached = new Map<Exchange, number>();
+  const reached = new Map<RecordedExchange, number>();
   let [order, changesLists] = [0, false];
 
-  function observe(exchange: Exchange, detail: TraceDetail): void {
+  function observe(exchange: RecordedExchange, detail: TraceDetail): void {
     if (detail.type === 'started' || detail.type === 'answer' || clock.closed) return;
     if (ignoresReports && (detail.type === 'progress' || detail.type === 'log')) return;
     const entry = entryShape.parse(recordedEntry({ at: 0, appId: app.id, ...detail }));
@@ -71,7 +71,9 @@ export async function runScenario(
       reached.set(exchange, places.get(step)!);
   }
 
-  function connect({ options: { agent = TEST_AGENT, ...options } }: Connection): ConnectedAgent {
+  function connect({
+    options: { agent = TEST_AGENT, ...options },
+  }: RecordedConnection): ConnectedAgent {
     const capabilities = { ...ALL_CAPABILITIES, ...options.capabilities };
     const { handle, close } = connectInMemory(app, { agent, capabilities }, options);
     const listChanged$ = merge(handle.actions.changed$, handle.resources.changed$);
@@ -80,7 +82,7 @@ export async function runScenario(
     return { agent, capabilities, handle, close };
   }
 
-  const players = new Map<Exchange, ExchangePlayer>();
+  const players = new Map<RecordedExchange, ExchangePlayer>();
   for (const connection of new Set(connections.values())) {
     const connected = connect(connection);
     for (const exchange of connection.exchanges)
@@ -90,8 +92,8 @@ export async function runScenario(
       );
   }
 
-  const latestAt = new Map<Exchange, number>();
-  let lastMover: Connection | undefined;
+  const latestAt = new Map<RecordedExchange, number>();
+  let lastMover: RecordedConnection | undefined;
   for (const [place, step] of steps.entries()) {
     const { entry, exchange, move } = step;
     if (move) {

@@ -1,6 +1,6 @@
 import { cancelledByAgent } from '../../protocol/errors.js';
 import type { Entry, EntryOf } from '../recording/entry.js';
-import type { Exchange, Step } from '../recording/read-recording.js';
+import type { RecordedExchange, RecordedStep } from '../recording/read-recording.js';
 
 /** What the agent did. A `cancel`, a `close` and a `read` are known only by their outcomes. */
 type MoveKind = 'invoke' | 'read' | 'answer' | 'cancel' | 'close';
@@ -14,19 +14,19 @@ export interface AgentMove {
 }
 
 /** A move of the agent, or else something that the app gave. */
-export interface ReplayStep extends Step {
+export interface ReplayStep extends RecordedStep {
   readonly move?: AgentMove;
 }
 
 /** Calls that overlap, and so make one test. */
 export interface Scenario {
-  readonly exchanges: Exchange[];
+  readonly exchanges: RecordedExchange[];
   readonly steps: ReplayStep[];
   /** Its test checks no progress and no logs. */
   readonly ignoresReports?: boolean;
 }
 
-export const promptOf = ({ name, entries: [first] }: Exchange): string | undefined =>
+export const promptOf = ({ name, entries: [first] }: RecordedExchange): string | undefined =>
   first?.type === 'started' ? /^prompt:(.*)$/s.exec(name)?.[1] : undefined;
 
 /** What a test gives to `read`: a resource's name, or the URI that a template was read at. */
@@ -92,9 +92,9 @@ function delayOf(kind: MoveKind, pauseMs: number): number {
 }
 
 /** Cuts steps into scenarios. Each exchange must be whole, from its start to its outcome. */
-export function scenariosOf(recorded: readonly Step[]): Scenario[] {
+export function scenariosOf(recorded: readonly RecordedStep[]): Scenario[] {
   const scenarios: Scenario[] = [];
-  const [open, waiting] = [new Set<Exchange>(), new Set<Exchange>()];
+  const [open, waiting] = [new Set<RecordedExchange>(), new Set<RecordedExchange>()];
   for (const { entry, exchange } of recorded) {
     if (open.size === 0) scenarios.push({ exchanges: [], steps: [] });
     const { exchanges, steps } = scenarios.at(-1)!;

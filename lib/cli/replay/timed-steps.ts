@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '../../protocol/json-values.js';
 import { markOf, summaryOf } from '../drawing/marks.js';
 import type { Entry, RecordedError } from '../recording/entry.js';
-import type { Exchange } from '../recording/read-recording.js';
-import { holdsUnknown, isUnknown } from './literal.js';
+import type { RecordedExchange } from '../recording/read-recording.js';
+import { holdsUnknown, isUnknown } from './writing/literal.js';
 import type { Moment, ScenarioRun } from './run-scenario.js';
 import type { ReplayStep, Scenario } from './scenarios.js';
 
@@ -79,7 +79,7 @@ export function timedStepsOf(
   { steps }: Scenario,
   { moments, observed, extras }: ScenarioRun,
 ): TimedStep[] {
-  const latest = new Map<Exchange, Moment>();
+  const latest = new Map<RecordedExchange, Moment>();
 
   function withTime(step: ReplayStep): TimedStep {
     const { entry, exchange, move } = step;

@@ -1,17 +1,17 @@
 import type { App } from '../../core/app/app.js';
 import { markOf } from '../drawing/marks.js';
-import type { Exchange, Recording, Step } from '../recording/read-recording.js';
-import { MOCHA, VITEST_OR_JEST } from './agent-checks.js';
-import { agentTest } from './agent-test.js';
-import { CallerConstants } from './caller-constants.js';
+import type { RecordedExchange, Recording, RecordedStep } from '../recording/read-recording.js';
+import { MOCHA, VITEST_OR_JEST } from './writing/agent-checks.js';
+import { agentTest } from './writing/agent-test.js';
+import { CallerConstants } from './writing/caller-constants.js';
 import { connectionsOf } from './connections.js';
-import { indented, literal } from './literal.js';
-import { fitsMarbles, marbleTest } from './marble-test.js';
+import { indented, literal } from './writing/literal.js';
+import { fitsMarbles, marbleTest } from './writing/marble-test.js';
 import { replayableSteps } from './replayable.js';
 import { runScenario } from './run-scenario.js';
 import { forItsEffect, gapIn, scenariosOf, type Scenario } from './scenarios.js';
-import { specFile } from './spec-file.js';
-import { differenceOf } from './test-parts.js';
+import { specFile } from './writing/spec-file.js';
+import { differenceOf } from './writing/test-parts.js';
 import { recordedStepsOf, timedStepsOf, type TimedStep } from './timed-steps.js';
 
 const MOST_NAMED = 3;
@@ -33,7 +33,7 @@ type Warn = (message: string) => void;
 
 const warnOf =
   (warn: Warn) =>
-  ({ name, line }: Exchange, message: string): void =>
+  ({ name, line }: RecordedExchange, message: string): void =>
     warn(`${name}, from line ${line}: ${message}`);
 
 function warnOfDifferences(steps: TimedStep[], warn: Warn): void {
@@ -43,7 +43,7 @@ function warnOfDifferences(steps: TimedStep[], warn: Warn): void {
 
 /** What becomes of each scenario: a test that is skipped, one that is played, or both. */
 function partsOf(
-  steps: Step[],
+  steps: RecordedStep[],
 ): { title: string; skipped?: string; played: Scenario | undefined }[] {
   return scenariosOf(steps).map((scenario, index) => {
     const [title, gap] = [`${index + 1}. ${titleOf(scenario)}`, gapIn(scenario)];

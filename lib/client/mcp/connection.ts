@@ -26,8 +26,8 @@ import {
 import { recordOf } from '../../protocol/json-values.js';
 import { PendingRequests } from '../../rpc/pending-requests.js';
 import { EXACT } from '../../tools/mcp-shapes.js';
-import { expiry } from '../../util/deadline.js';
-import { OnceSubject } from '../../util/once-subject.js';
+import { expiry } from '../../util/operators/deadline.js';
+import { OnceSubject } from '../../util/operators/once-subject.js';
 import { fromRpcError, fromSdkError, streamDropped } from './failures.js';
 import { loadSdk, type Sdk } from './sdk.js';
 
@@ -271,7 +271,10 @@ export class McpConnection extends Subscription {
   }
 
   #sendApart(frame: Frame, headers: HttpHeaders | undefined): void {
-    if (!this.http) return void this.main.send(frame as JSONRPCMessage, { headers }).catch(noop);
+    if (!this.http) {
+      this.main.send(frame as JSONRPCMessage, { headers }).catch(noop);
+      return;
+    }
     const transport = this.#ownTransport(headers);
     void this.#briefly(transport, () => transport.send(frame as JSONRPCMessage));
   }

@@ -30,8 +30,8 @@ import {
 import { isRecord, recordOf } from '../../protocol/json-values.js';
 import { withValidHeaders } from '../../tools/listing/param-headers.js';
 import { AWAIT_TASK, EXACT, type Tool } from '../../tools/mcp-shapes.js';
-import { containedReporter } from '../../util/contain.js';
-import { OnceSubject } from '../../util/once-subject.js';
+import { containedReporter } from '../../util/operators/contain.js';
+import { OnceSubject } from '../../util/operators/once-subject.js';
 import { reportUnknownOptions } from '../../util/unknown-options.js';
 import {
   toClient,
@@ -72,8 +72,8 @@ const backOff$ = (error: unknown, failures: number): Observable<unknown> =>
     ? timer(Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), LONGEST_RETRY_MS))
     : throwError(() => error);
 
-/** The connections of one client. It makes one at its first use, and a new one after a loss. */
-class Connections extends Subscription {
+/** The connection of one client: opened at its first use, and again after a loss. */
+class RenewedConnection extends Subscription {
   #current: McpConnection | undefined;
   #opening$: Observable<McpConnection> | undefined;
   #hasOpened = false;
@@ -188,7 +188,7 @@ export function mcpClient<Actions = unknown>(
     ['headers', 'authProvider', 'onElicit', 'onSample'],
     onError,
   );
-  const connections = new Connections(toTarget(target), options, onError);
+  const connections = new RenewedConnection(toTarget(target), options, onError);
   const closed$ = new OnceSubject<unknown>();
   // The calls hear the value first, and so send their cancels before the connection goes.
   closed$.subscribe({ complete: () => connections.unsubscribe() });

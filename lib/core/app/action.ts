@@ -5,9 +5,9 @@ import type { ActionDescriptor, Annotations } from '../../protocol/host-shapes.j
 import { withoutUndefined } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { withObjectRoot } from '../../schema/object-root.js';
-import type { ActionContext, TaskContext } from '../call/action-context.js';
+import type { ActionContext, TaskContext } from '../context/action-context.js';
 import type { Concurrency } from '../call/policies.js';
-import { readTask, TASK_TIMEOUT_MS, type TaskOptions, type TaskSettings } from '../call/task.js';
+import { readTask, TASK_TIMEOUT_MS, type TaskOptions, type TaskSettings } from '../context/task.js';
 import type { AnyResult, HandlerResult } from '../running/result.js';
 import {
   defined,

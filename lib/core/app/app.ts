@@ -3,7 +3,7 @@ import { isAppId } from '../../protocol/app-id.js';
 import { ensure, type OnError } from '../../protocol/errors.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import { DEFAULT_LIMITS } from '../../protocol/limits.js';
-import { contained, containedReporter } from '../../util/contain.js';
+import { contained, containedReporter } from '../../util/operators/contain.js';
 import type { InvocationEvent, TraceEntry } from '../call/events.js';
 import { Policies, type SharedTurns } from '../call/policies.js';
 import { Dialogs, type Dialog, type DialogOptions } from '../questions/dialogs.js';

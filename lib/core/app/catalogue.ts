@@ -1,6 +1,6 @@
 import { distinctUntilChanged, filter, isObservable, map, type Observable } from 'rxjs';
 import type { MissingScopes } from '../../protocol/errors.js';
-import { attempt, isThenable } from '../../util/contain.js';
+import { attempt, isThenable } from '../../util/operators/contain.js';
 import { memoize } from '../../util/memoize.js';
 import type { HandleSettings } from '../call/open-call.js';
 import type { Listing } from './listing.js';

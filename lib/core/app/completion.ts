@@ -1,6 +1,6 @@
 import { defaultIfEmpty, map, take, type Observable } from 'rxjs';
 import { tooLate } from '../../protocol/errors.js';
-import { deadline } from '../../util/deadline.js';
+import { deadline } from '../../util/operators/deadline.js';
 import { askerOf, type HandleSettings } from '../call/open-call.js';
 import { result$, type HandlerResult } from '../running/result.js';
 import type { CompletionRequest } from './app-handle.js';

@@ -4,7 +4,7 @@ import { ensure, handlerError } from '../../protocol/errors.js';
 import { isRecord } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { withObjectRoot } from '../../schema/object-root.js';
-import type { ActionContext } from '../call/action-context.js';
+import type { ActionContext } from '../context/action-context.js';
 import type { HandlerResult } from '../running/result.js';
 import type { Middleware } from './action.js';
 import type { PromptDescriptor } from './app-handle.js';

@@ -1,5 +1,5 @@
 import { Subject, type Observable } from 'rxjs';
-import { KeyedSubject } from '../../util/keyed-subject.js';
+import { KeyedSubject } from '../../util/operators/keyed-subject.js';
 import { follow$ } from './listing.js';
 
 /**

@@ -9,8 +9,8 @@ import {
 import { orNull, withoutUndefined } from '../../protocol/json-values.js';
 import { DEFAULT_TIMEOUT_MS, type JsonSchema } from '../../protocol/shapes.js';
 import { withoutForbiddenFields } from '../../schema/values/forbidden-fields.js';
-import { Countdown } from '../../util/deadline.js';
-import { OnceSubject } from '../../util/once-subject.js';
+import { Countdown } from '../../util/operators/deadline.js';
+import { OnceSubject } from '../../util/operators/once-subject.js';
 import { isToolResult, type ToolResult } from '../app/tool-result.js';
 import { feed } from '../running/result.js';
 import { CallReport } from './call-report.js';

@@ -1,9 +1,9 @@
 import { take, throwIfEmpty, type Observable } from 'rxjs';
 import type { AgentProfile, JsonSchema } from '../../protocol/shapes.js';
-import type { Ending } from '../../util/once-subject.js';
+import type { Ending } from '../../util/operators/once-subject.js';
 import type { Principal } from '../app/principal.js';
 import { result$, type HandlerResult, type RunSettings } from '../running/result.js';
-import type { TaskRun } from './task.js';
+import type { TaskRun } from '../context/task.js';
 
 export interface SampleRequest {
   invocationId: string;

@@ -7,7 +7,7 @@ import {
   type OnError,
 } from '../../protocol/errors.js';
 import { messageOf } from '../../protocol/message-of.js';
-import { attempt } from '../../util/contain.js';
+import { attempt } from '../../util/operators/contain.js';
 import { randomId } from './ids.js';
 import { toJsonValue } from './json-value.js';
 

@@ -2,7 +2,7 @@ import { identity, isObservable } from 'rxjs';
 import { handlerError } from '../../protocol/errors.js';
 import { jsonOf, tagOf } from '../../protocol/json-values.js';
 import { messageOf } from '../../protocol/message-of.js';
-import { isThenable } from '../../util/contain.js';
+import { isThenable } from '../../util/operators/contain.js';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
 import { isPullStream } from '../running/pull-streams.js';
 

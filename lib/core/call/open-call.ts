@@ -1,8 +1,8 @@
 import type { Subscription } from 'rxjs';
 import type { TesseronError } from '../../protocol/errors.js';
 import type { AppInfo } from '../../protocol/host-shapes.js';
-import type { Countdown } from '../../util/deadline.js';
-import type { OnceSubject } from '../../util/once-subject.js';
+import type { Countdown } from '../../util/operators/deadline.js';
+import type { OnceSubject } from '../../util/operators/once-subject.js';
 import type { Principal } from '../app/principal.js';
 import type { Dialogs } from '../questions/dialogs.js';
 import type { RunSettings } from '../running/result.js';
@@ -10,7 +10,7 @@ import type { CallReport } from './call-report.js';
 import type { Caller } from './caller.js';
 import type { CancellationReason } from './events.js';
 import type { FailureSettings } from './failures.js';
-import type { TaskRun } from './task.js';
+import type { TaskRun } from '../context/task.js';
 
 /** What every call, read and watch of one local handle shares. */
 export interface HandleSettings extends RunSettings, FailureSettings {

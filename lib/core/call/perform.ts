@@ -3,18 +3,18 @@ import { ensure } from '../../protocol/errors.js';
 import { withObjectRoot } from '../../schema/object-root.js';
 import type { Validation } from '../../schema/validate.js';
 import { refuseIgnoredFields, withSchemaSpelling } from '../../schema/values/field-spelling.js';
-import { isThenable } from '../../util/contain.js';
+import { isThenable } from '../../util/operators/contain.js';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
 import { GUARDS, isConsequential, type Action, type Middleware } from '../app/action.js';
 import { isToolResult } from '../app/tool-result.js';
 import { confirmingFirst } from '../questions/confirm-first.js';
 import { andThen, feed, result$ } from '../running/result.js';
-import { savedValue$ } from './checkpoints.js';
-import { createContext, createTask } from './context.js';
+import { savedValue$ } from '../context/checkpoints.js';
+import { createContext, createTask } from '../context/context.js';
 import { LastValue } from './last-value.js';
 import { isOpen, type OpenCall } from './open-call.js';
 import type { Policies } from './policies.js';
-import type { TaskSettings } from './task.js';
+import type { TaskSettings } from '../context/task.js';
 import { acceptInput, checkInput, decode$ } from './validation.js';
 
 /** What an app adds to each of its actions. */

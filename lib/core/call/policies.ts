@@ -10,7 +10,7 @@ import {
 } from 'rxjs';
 import { ErrorCode, handlerError, TesseronError } from '../../protocol/errors.js';
 import { canonicalJson } from '../../protocol/json-values.js';
-import { inTurn, turns$ } from '../../util/taking-turns.js';
+import { inTurn, turns$ } from '../../util/operators/taking-turns.js';
 import { cancel, endIfNoLongerOffered } from './call.js';
 import { isOpen, type OpenCall } from './open-call.js';
 

@@ -19,9 +19,9 @@ import { isRecord } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { readAnswer } from '../../schema/forms/check-answer.js';
 import { toRenderableForm } from '../../schema/forms/form.js';
-import { deadline } from '../../util/deadline.js';
+import { deadline } from '../../util/operators/deadline.js';
 import { isLocalUrl, parseUrl } from '../../util/local-access.js';
-import type { ConfirmOptions, ElicitOptions, QuestionOptions } from '../call/action-context.js';
+import type { ConfirmOptions, ElicitOptions, QuestionOptions } from '../context/action-context.js';
 import type { Interpretation } from '../call/call-report.js';
 import { whileStillOffered } from '../call/call.js';
 import type { ElicitAnswer, FormSource } from '../call/caller.js';
@@ -30,7 +30,7 @@ import { decode$, describeAnswer } from '../call/validation.js';
 
 const QUESTION_TIMEOUT_MS = 10 * 60_000;
 
-type Verdict = 'agreed' | 'declined' | 'unasked';
+type ConfirmOutcome = 'agreed' | 'declined' | 'unasked';
 
 /** One question to the user, and what its answer means. */
 interface Question<T> extends Interpretation<ElicitAnswer, T>, QuestionOptions {
@@ -133,13 +133,13 @@ export function verdict$(
   call: OpenCall,
   question: string,
   options: ConfirmOptions = {},
-): Observable<Verdict> {
+): Observable<ConfirmOutcome> {
   const url = options.url === undefined ? undefined : safeUrl(options.url);
   const strict = options.strict && !url;
   if (url ? !call.opensUrls : !canAskUser(call)) return of('unasked');
   const isYes = ({ action, value }: ElicitAnswer): boolean =>
     action === 'accept' && (!strict || (isRecord(value) && value.confirmed === true));
-  return askUser$<Verdict>(call, {
+  return askUser$<ConfirmOutcome>(call, {
     question,
     schema: strict ? STRICT_CONFIRM_FORM : CONFIRM_FORM,
     source: 'confirm',

@@ -3,7 +3,7 @@ import { switchMap, type Observable } from 'rxjs';
 import { cannotSample, ErrorCode } from '../../protocol/errors.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import { validValue } from '../../schema/validate.js';
-import type { SampleOptions } from '../call/action-context.js';
+import type { SampleOptions } from '../context/action-context.js';
 import { asItCame } from '../call/call-report.js';
 import { whileStillOffered } from '../call/call.js';
 import type { OpenCall } from '../call/open-call.js';

@@ -32,7 +32,7 @@ import { messageOf } from '../../protocol/message-of.js';
 import { withoutForbiddenFields } from '../../schema/values/forbidden-fields.js';
 import { inSubscribersAsyncContext } from '../../util/async-context.js';
 import { now } from '../../util/clock.js';
-import { deadline } from '../../util/deadline.js';
+import { deadline } from '../../util/operators/deadline.js';
 import type { ResourceChange, UriParams } from '../app/app-handle.js';
 import { isMasked, toFailure, toSendable } from '../call/failures.js';
 import { askerOf, type HandleSettings } from '../call/open-call.js';

@@ -1,5 +1,5 @@
 import { isObservable, Observable, switchMap, type Observer, type Subscription } from 'rxjs';
-import { isThenable, subscribeContained } from '../../util/contain.js';
+import { isThenable, subscribeContained } from '../../util/operators/contain.js';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
 import { fromPullStream, isPullStream, type PullStream } from './pull-streams.js';
 

@@ -20,7 +20,7 @@ import {
 } from '../../protocol/frames.js';
 import { isRecord, withoutUndefined } from '../../protocol/json-values.js';
 import { EXACT } from '../../tools/mcp-shapes.js';
-import { after } from '../../util/deadline.js';
+import { after } from '../../util/operators/deadline.js';
 import { clientFacts, SESSION_REVISIONS, unaskable } from '../client-facts.js';
 import { invalidParams, McpCode, McpError, ResourceNotFound } from '../errors.js';
 import { META, textParam, type McpParams } from '../messages.js';

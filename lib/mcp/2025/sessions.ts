@@ -23,8 +23,8 @@ import {
 } from 'rxjs';
 import { LONGEST_URI } from '../../core/resources/uri-template.js';
 import type { OnError } from '../../protocol/errors.js';
-import { expiry } from '../../util/deadline.js';
-import { OnceSubject } from '../../util/once-subject.js';
+import { expiry } from '../../util/operators/deadline.js';
+import { OnceSubject } from '../../util/operators/once-subject.js';
 import type { SharedState } from '../backplane/backplane.js';
 import { Records } from '../backplane/records.js';
 import { ReplicaGone, type Replicas } from '../backplane/replicas.js';

@@ -1,6 +1,6 @@
 import type { Observable, Subscription, Unsubscribable } from 'rxjs';
 import { ErrorCode, TesseronError, type OnError } from '../../protocol/errors.js';
-import type { Ending } from '../../util/once-subject.js';
+import type { Ending } from '../../util/operators/once-subject.js';
 
 export type RecordFields = Readonly<Record<string, string>>;
 

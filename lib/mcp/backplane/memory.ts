@@ -1,8 +1,8 @@
 import { BehaviorSubject, Observable, Subscription } from 'rxjs';
 import { now } from '../../util/clock.js';
-import { expiry } from '../../util/deadline.js';
-import { KeyedSubject } from '../../util/keyed-subject.js';
-import { OnceSubject } from '../../util/once-subject.js';
+import { expiry } from '../../util/operators/deadline.js';
+import { KeyedSubject } from '../../util/operators/keyed-subject.js';
+import { OnceSubject } from '../../util/operators/once-subject.js';
 import { Tally } from '../../util/tally.js';
 import {
   backplaneOf,

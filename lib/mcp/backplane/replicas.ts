@@ -25,9 +25,9 @@ import { isRecord } from '../../protocol/json-values.js';
 import { demultiplex } from '../../rpc/demultiplex.js';
 import { parseFrame } from '../../rpc/json.js';
 import { PendingRequests } from '../../rpc/pending-requests.js';
-import { deadline } from '../../util/deadline.js';
-import { KeyedSubject } from '../../util/keyed-subject.js';
-import { OnceSubject } from '../../util/once-subject.js';
+import { deadline } from '../../util/operators/deadline.js';
+import { KeyedSubject } from '../../util/operators/keyed-subject.js';
+import { OnceSubject } from '../../util/operators/once-subject.js';
 import { errorBodyOf, McpError, toMcpError, type ErrorDetails } from '../errors.js';
 import type { SharedState } from './backplane.js';
 
@@ -49,13 +49,13 @@ type ReplicaFrame = { from: string; stream?: string | undefined } & (
 );
 
 type Addressed = readonly [to: string, frame: ReplicaFrame];
-type Service = (request: never) => Observable<unknown>;
+type RequestServer = (request: never) => Observable<unknown>;
 
 /** How the replicas of an app reach each other. Between two of them, values travel as JSON. */
 export class Replicas extends Subscription {
   readonly id = crypto.randomUUID().slice(-12);
   readonly #topics = new KeyedSubject<unknown>();
-  readonly #services = new Map<string, Service>();
+  readonly #services = new Map<string, RequestServer>();
   readonly #replies = new KeyedSubject<ReplicaFrame>();
   readonly #pings: PendingRequests<unknown>;
   #streams = 0;
@@ -101,7 +101,7 @@ export class Replicas extends Subscription {
     return this.#topics.isObserved(topic);
   }
 
-  serve(name: string, service: Service): void {
+  serve(name: string, service: RequestServer): void {
     this.#services.set(name, service);
   }
 

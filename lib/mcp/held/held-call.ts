@@ -14,7 +14,7 @@ import {
 } from 'rxjs';
 import { follow$ } from '../../core/app/listing.js';
 import type { Principal } from '../../core/app/principal.js';
-import { OnceSubject } from '../../util/once-subject.js';
+import { OnceSubject } from '../../util/operators/once-subject.js';
 import type { InputRequest, QuestionStep, ReportStep, ResultStep, Step } from '../steps.js';
 
 const MOST_UNHEARD = 2000;

@@ -14,7 +14,7 @@ import {
 } from 'rxjs';
 import { cancelledByAgent } from '../../protocol/errors.js';
 import { canonicalJson } from '../../protocol/json-values.js';
-import { expiry } from '../../util/deadline.js';
+import { expiry } from '../../util/operators/deadline.js';
 import { sha256Of } from '../../util/sha256.js';
 import { ReplicaGone, type Replicas } from '../backplane/replicas.js';
 import { invalidParams, type McpError } from '../errors.js';

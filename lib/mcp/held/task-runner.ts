@@ -24,13 +24,13 @@ import {
 } from 'rxjs';
 import type { AppHandle } from '../../core/app/app-handle.js';
 import type { CallRequest } from '../../core/call/caller.js';
-import type { TaskRun } from '../../core/call/task.js';
+import type { TaskRun } from '../../core/context/task.js';
 import { cancelledByAgent, ErrorCode, transportClosed } from '../../protocol/errors.js';
 import { MIB } from '../../protocol/limits.js';
 import { jsonBytes } from '../../tools/results/message-size.js';
 import { Notes } from '../../tools/results/notes.js';
-import { ended$, firstOf, OnceSubject } from '../../util/once-subject.js';
-import { takingTurns } from '../../util/taking-turns.js';
+import { ended$, firstOf, OnceSubject } from '../../util/operators/once-subject.js';
+import { takingTurns } from '../../util/operators/taking-turns.js';
 import type { Job, JobRunner, RecordFields } from '../backplane/backplane.js';
 import { toRecordFields } from '../backplane/records.js';
 import { errorBodyOf } from '../errors.js';
@@ -55,7 +55,7 @@ const HAND_BACK_MS = 1000;
 /** In a deploy, a replica may get the job of an action that only newer ones have. */
 const UNKNOWN_ACTION_MS = 60_000;
 
-type Verdict = 'done' | 'again';
+type RunOutcome = 'done' | 'again';
 
 const failed = (code: number, message: string): Outcome => ({ error: { code, message } });
 
@@ -84,9 +84,9 @@ export function runTasks(server: Server): void {
           switchMap((record) =>
             record && !record.ending
               ? new TaskRunner(server, job, record, running).run$()
-              : of<Verdict>('done'),
+              : of<RunOutcome>('done'),
           ),
-          catchError(() => timer(HAND_BACK_MS).pipe(map((): Verdict => 'again'))),
+          catchError(() => timer(HAND_BACK_MS).pipe(map((): RunOutcome => 'again'))),
           take(1),
         ),
     );
@@ -123,7 +123,7 @@ class TaskRunner {
     };
   }
 
-  run$(): Observable<Verdict> {
+  run$(): Observable<RunOutcome> {
     const order = this.#order;
     const [app] = this.server.settings.appsFor(order.principal).current.values();
     if (this.record.isCancelWanted) return this.#end$({ error: errorBodyOf(cancelledByAgent()) });
@@ -138,7 +138,7 @@ class TaskRunner {
     );
   }
 
-  #call$(app: AppHandle): Observable<Verdict> {
+  #call$(app: AppHandle): Observable<RunOutcome> {
     const { server, job, running } = this;
     const { shutdown, settings } = server;
     const order = this.#order;
@@ -158,7 +158,7 @@ class TaskRunner {
       subscriber.add(held);
       subscriber.add(() => running.get(job.key) === held && running.delete(job.key));
 
-      const settle$ = (outcome: Outcome): Observable<Verdict> => {
+      const settle$ = (outcome: Outcome): Observable<RunOutcome> => {
         const wasClosed =
           closed$.ended && 'error' in outcome && outcome.error.code === ErrorCode.TransportClosed;
         if (wasClosed && (job.lost$.ended || this.#lost$.ended)) return of('again');
@@ -239,7 +239,7 @@ class TaskRunner {
   }
 
   /** The outcome is stored before any request hears it, so a task never has two. */
-  #end$(outcome: Outcome, held?: HeldCall<Outcome>): Observable<Verdict> {
+  #end$(outcome: Outcome, held?: HeldCall<Outcome>): Observable<RunOutcome> {
     const { name, keepMs } = this.#order;
     const fits = jsonBytes(outcome) <= MOST_RESULT_MIB * MIB;
     const tooLarge = `The result of ${name} is too large: that of a task may take ${MOST_RESULT_MIB} MiB`;

@@ -14,7 +14,7 @@ import {
 import { internalsOf, type App } from '../../core/app/app.js';
 import { ErrorCode, transportClosed } from '../../protocol/errors.js';
 import { DEFAULT_LIMITS } from '../../protocol/limits.js';
-import { Shutdown } from '../../util/shutdown.js';
+import { Shutdown } from '../../util/operators/shutdown.js';
 import type { Session } from '../2025/sessions.js';
 import { CALLING_METHODS } from '../2026/era.js';
 import { BackplaneAway } from '../backplane/backplane.js';
@@ -31,7 +31,7 @@ import { resolveOptions, type McpOptions, type ResolvedOptions } from './options
 import { carriesOn, checkPost, isInitialize, NO_POST, readPost, type Post } from './post.js';
 
 /** An app's MCP endpoint, on any HTTP server. It lasts as long as its `shutdown`. */
-export class Endpoint {
+export class HttpEndpoint {
   readonly options: ResolvedOptions;
   readonly shutdown: Shutdown;
   readonly #access: Access;

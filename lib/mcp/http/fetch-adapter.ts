@@ -3,7 +3,7 @@ import { transportClosed } from '../../protocol/errors.js';
 import type { Outlet } from '../../rpc/outlet.js';
 import { utf8BytesOf } from '../../util/bytes.js';
 import { refusal } from '../errors.js';
-import type { Endpoint } from './endpoint.js';
+import type { HttpEndpoint } from './endpoint.js';
 import { bodyTooLarge, type BodyStream } from './exchange.js';
 
 const WINDOW_BYTES = 128 * 1024;
@@ -57,7 +57,7 @@ function openBody(
   return { readable, outlet, abort, end: () => lifetime.unsubscribe() };
 }
 
-export function answerFetch(endpoint: Endpoint, request: Request): Promise<Response> {
+export function answerFetch(endpoint: HttpEndpoint, request: Request): Promise<Response> {
   return new Promise((resolve) => {
     const { host, pathname } = new URL(request.url);
     const lifetime = new Subscription();

@@ -20,8 +20,8 @@ import { tooLate } from '../../protocol/errors.js';
 import { DEFAULT_LIMITS } from '../../protocol/limits.js';
 import { jsonProblem } from '../../rpc/json.js';
 import { PendingRequests } from '../../rpc/pending-requests.js';
-import { deadline } from '../../util/deadline.js';
-import { firstOf, OnceSubject, type Ending } from '../../util/once-subject.js';
+import { deadline } from '../../util/operators/deadline.js';
+import { firstOf, OnceSubject, type Ending } from '../../util/operators/once-subject.js';
 import type { Session } from '../2025/sessions.js';
 import { answerMessages } from '../answer-messages.js';
 import { ReplicaGone } from '../backplane/replicas.js';
@@ -42,7 +42,7 @@ import { inSpan } from '../telemetry.js';
 import type { Authentication } from './authentication.js';
 import type { Exchange, HttpHeaders } from './exchange.js';
 import type { Post } from './post.js';
-import { LONGEST_SILENCE_MS, Reply } from './reply.js';
+import { LONGEST_SILENCE_MS, HttpReply } from './reply.js';
 
 /** A token may be revoked while its stream is open. */
 const AUTHENTICATE_AGAIN_MS = 50_000;
@@ -84,7 +84,7 @@ export class HttpConnection implements Connection {
   readonly #dropped$ = new OnceSubject<void>();
   readonly #serving = new Subscription();
   readonly #questionPrefix: string;
-  readonly #reply: Reply;
+  readonly #reply: HttpReply;
 
   constructor(private readonly admitted: Admitted) {
     const { server, exchange, post, principal, session, cors, authentication } = admitted;
@@ -99,7 +99,7 @@ export class HttpConnection implements Connection {
     this.transportClosed$ = firstOf(server.shutdown.closed$, this.#dropped$);
     this.#questionPrefix = `${server.replicas.id}.${++posts}.`;
     this.questions = new PendingRequests(this.transportClosed$, this.#questionPrefix);
-    this.#reply = new Reply(
+    this.#reply = new HttpReply(
       exchange,
       { ...cors },
       {

@@ -2,7 +2,7 @@ import type { Principal } from '../../core/app/principal.js';
 import type { HandlerResult } from '../../core/running/result.js';
 import { ensure } from '../../protocol/errors.js';
 import { withLimits } from '../../protocol/limits.js';
-import type { ShutdownTimes } from '../../util/shutdown.js';
+import type { ShutdownTimes } from '../../util/operators/shutdown.js';
 import { isBackplane, type Backplane } from '../backplane/backplane.js';
 import { HTTP_LIMITS, type McpLimits } from '../limits.js';
 

@@ -33,7 +33,7 @@ export interface ReplyOptions {
  * The response to one HTTP request. A single answer with nothing before it goes as JSON, which is
  * cheapest and has a status of its own. Anything else goes as an event stream, if the client takes one.
  */
-export class Reply {
+export class HttpReply {
   #awaited: number;
   #body: { readonly stream: BodyStream; readonly backlog: ClientBacklog } | undefined;
   #hasEnded = false;

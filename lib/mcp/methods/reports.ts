@@ -13,7 +13,7 @@ import {
   type MonoTypeOperatorFunction,
 } from 'rxjs';
 import { now } from '../../util/clock.js';
-import { after } from '../../util/deadline.js';
+import { after } from '../../util/operators/deadline.js';
 import { isModern } from '../client-facts.js';
 import type { Requester } from '../requester.js';
 import type { LogStep, ProgressStep, Step } from '../steps.js';

@@ -19,7 +19,7 @@ import { parseDataUrl } from '../../tools/results/data-url.js';
 import { jsonBytes, MAX_RESULT_BYTES, tooLarge } from '../../tools/results/message-size.js';
 import { wellFormed, wellFormedCopy } from '../../tools/well-formed.js';
 import { toBase64, toDataUrl, utf8BytesOf } from '../../util/bytes.js';
-import { ended$, type Ending } from '../../util/once-subject.js';
+import { ended$, type Ending } from '../../util/operators/once-subject.js';
 import { ResourceNotFound } from '../errors.js';
 import { textParam } from '../messages.js';
 import type { McpMethod, Requester } from '../requester.js';

@@ -28,7 +28,7 @@ import {
 } from 'rxjs';
 import { TASK, type LocalDescriptor } from '../../core/app/action.js';
 import type { AppHandle } from '../../core/app/app-handle.js';
-import { NO_SUCH_TASK, TASK_TIMEOUT_MS } from '../../core/call/task.js';
+import { NO_SUCH_TASK, TASK_TIMEOUT_MS } from '../../core/context/task.js';
 import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import { invalidInput } from '../../schema/issues.js';
@@ -36,8 +36,8 @@ import { AWAIT_TASK, EXACT, TASK_NOTICE, type Tool } from '../../tools/mcp-shape
 import { textPart } from '../../tools/results/content.js';
 import { describeError } from '../../tools/results/describe-error.js';
 import type { Notes } from '../../tools/results/notes.js';
-import { after } from '../../util/deadline.js';
-import { divert } from '../../util/divert.js';
+import { after } from '../../util/operators/deadline.js';
+import { divert } from '../../util/operators/divert.js';
 import { ReplicaGone } from '../backplane/replicas.js';
 import { TASKS_EXTENSION } from '../client-facts.js';
 import { errorOf, invalidParams, missingCapability } from '../errors.js';

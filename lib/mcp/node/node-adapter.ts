@@ -3,11 +3,11 @@ import type { Socket } from 'node:net';
 import { noop, Subscription } from 'rxjs';
 import { isRecord, listOf } from '../../protocol/json-values.js';
 import { streamOutlet } from '../../rpc/node/stream-outlet.js';
-import { after } from '../../util/deadline.js';
+import { after } from '../../util/operators/deadline.js';
 import { memoize } from '../../util/memoize.js';
-import { LAST_ANSWERS_MS } from '../../util/shutdown.js';
+import { LAST_ANSWERS_MS } from '../../util/operators/shutdown.js';
 import { refusal } from '../errors.js';
-import type { Endpoint } from '../http/endpoint.js';
+import type { HttpEndpoint } from '../http/endpoint.js';
 import {
   bodyTooLarge,
   type BodyStream,
@@ -129,7 +129,7 @@ class NodeExchange implements Exchange {
 
 /** Resolves once the response has ended, or its client has gone. It never rejects. */
 export function answerNode(
-  endpoint: Endpoint,
+  endpoint: HttpEndpoint,
   req: IncomingMessage,
   res: ServerResponse,
   framed: Framed = {},
@@ -146,7 +146,7 @@ export function answerNode(
 export class OpenResponses {
   readonly #open = new Map<ServerResponse, Promise<unknown>>();
 
-  constructor(private readonly endpoint: Endpoint) {}
+  constructor(private readonly endpoint: HttpEndpoint) {}
 
   answer(req: IncomingMessage, res: ServerResponse, framed?: Framed): void {
     // A proxy could send its next request just as the server closes an idle connection.

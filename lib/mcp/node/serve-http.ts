@@ -3,11 +3,11 @@ import type { AddressInfo } from 'node:net';
 import { isObservable, Observable, take } from 'rxjs';
 import { internalsOf, type App } from '../../core/app/app.js';
 import { ensure } from '../../protocol/errors.js';
-import { contained } from '../../util/contain.js';
-import { after } from '../../util/deadline.js';
+import { contained } from '../../util/operators/contain.js';
+import { after } from '../../util/operators/deadline.js';
 import { isLoopback } from '../../util/local-access.js';
 import { reportUnknownOptions } from '../../util/unknown-options.js';
-import { Endpoint } from '../http/endpoint.js';
+import { HttpEndpoint } from '../http/endpoint.js';
 import { MCP_OPTION_NAMES, toPath, type McpOptions } from '../http/options.js';
 import { OpenResponses } from './node-adapter.js';
 
@@ -45,7 +45,7 @@ export function serveHttp(app: App, options: HttpOptions = {}): Observable<{ url
     const { host, port, path } = addressOf(options);
     const { stop$ } = options;
     ensure(!stop$ || isObservable(stop$), 'stop$', 'it must be an Observable');
-    const endpoint = new Endpoint(app, options, path);
+    const endpoint = new HttpEndpoint(app, options, path);
     const responses = new OpenResponses(endpoint);
     // Not an import, so that this entry point also loads where there is no Node.
     const { createServer } = process.getBuiltinModule('node:http');

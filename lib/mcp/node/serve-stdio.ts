@@ -1,7 +1,7 @@
 import { defer, type Observable } from 'rxjs';
 import { internalsOf, type App } from '../../core/app/app.js';
 import type { Principal } from '../../core/app/principal.js';
-import { contained } from '../../util/contain.js';
+import { contained } from '../../util/operators/contain.js';
 import { countSetting } from '../../util/count-setting.js';
 import { reportUnknownOptions } from '../../util/unknown-options.js';
 import { ownSession } from '../own-server.js';

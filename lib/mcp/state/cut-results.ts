@@ -2,7 +2,7 @@ import { catchError, forkJoin, map, of, Subscription, type Observable } from 'rx
 import { ErrorCode, TesseronError, type OnError } from '../../protocol/errors.js';
 import type { CallToolResult, Tool } from '../../tools/mcp-shapes.js';
 import { PAGE_INPUT, toPage, type Cutting, type Paging } from '../../tools/results/pages.js';
-import { expiry } from '../../util/deadline.js';
+import { expiry } from '../../util/operators/deadline.js';
 import type { SharedState } from '../backplane/backplane.js';
 import { Records } from '../backplane/records.js';
 import { Shelf, type Shelved } from './per-principal.js';

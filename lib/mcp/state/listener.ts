@@ -24,7 +24,7 @@ import { ErrorCode, hasCode, type MissingScopes, type OnError } from '../../prot
 import type { ResourceDescriptor } from '../../protocol/host-shapes.js';
 import { describeError } from '../../tools/results/describe-error.js';
 import { inCurrentAsyncContext } from '../../util/async-context.js';
-import { OnceSubject } from '../../util/once-subject.js';
+import { OnceSubject } from '../../util/operators/once-subject.js';
 import type { ServedApps } from '../settings.js';
 import type { NoticeStep } from '../steps.js';
 

@@ -2,7 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { ActionOptions, ContextOf, TaskDefinition } from '../../core/app/action.js';
 import type { InputDefinition, InputOf } from '../../core/app/definition.js';
 import type { PromptMessage, PromptOptions } from '../../core/app/prompt.js';
-import type { ActionContext } from '../../core/call/action-context.js';
+import type { ActionContext } from '../../core/context/action-context.js';
 import type { ResourceOptions, ResourceReader } from '../../core/resources/resource.js';
 import type { HandlerResult } from '../../core/running/result.js';
 import { marking } from './marks.js';

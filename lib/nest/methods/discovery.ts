@@ -2,14 +2,14 @@ import { MetadataScanner, type DiscoveryService, type ModulesContainer } from '@
 import { marksOf } from './marks.js';
 
 export type Provider = ReturnType<DiscoveryService['getProviders']>[number];
-export type Method = (...args: unknown[]) => unknown;
+export type ProviderMethod = (...args: unknown[]) => unknown;
 
 /** A method that one of our decorators stands on. */
 export interface MarkedMethod {
   /** Such as `Orders.refund`. */
   readonly label: string;
   readonly key: string;
-  readonly method: Method;
+  readonly method: ProviderMethod;
   readonly ownerClass: object;
   readonly provider: Provider;
 }
@@ -29,7 +29,7 @@ export function markedMethodsIn(modules: ModulesContainer): MarkedMethod[] {
     if (!prototype) return [];
     const ownerClass = prototype.constructor;
     return new MetadataScanner().getAllMethodNames(prototype).flatMap((key) => {
-      const method = (prototype as Record<string, Method>)[key]!;
+      const method = (prototype as Record<string, ProviderMethod>)[key]!;
       if (marksOf(method).length === 0) return [];
       return { label: `${ownerClass.name}.${key}`, key, method, ownerClass, provider };
     });

@@ -17,12 +17,12 @@ import {
   of,
   switchMap,
 } from 'rxjs';
-import { isAdmittedTask, promiseListenerOf } from '../../core/call/context.js';
+import { isAdmittedTask, promiseListenerOf } from '../../core/context/context.js';
 import { fromPullStream, isPullStream } from '../../core/running/pull-streams.js';
 import { result$, type RunSettings } from '../../core/running/result.js';
 import { cancelledByAgent, isAnswer } from '../../protocol/errors.js';
 import { requestOf, StandInResponse, type PlatformRequest } from '../platform-request.js';
-import type { MarkedMethod, Method, Provider } from './discovery.js';
+import type { MarkedMethod, ProviderMethod, Provider } from './discovery.js';
 import { ensureEnhancersRun, hasFilterFor } from './enhancers.js';
 import { returnedByFilter } from './failures.js';
 import { REQUEST_CONTEXT_ID } from './nest-internals.js';
@@ -66,13 +66,16 @@ export interface NestRuntime {
 }
 
 /** It inherits the method's name and metadata, which is how Nest finds the method's enhancers. */
-function standInFor(method: Method, run: Method): Method {
+function standInFor(method: ProviderMethod, run: ProviderMethod): ProviderMethod {
   Object.defineProperty(run, 'name', { value: method.name });
-  return Object.setPrototypeOf(run, method) as Method;
+  return Object.setPrototypeOf(run, method) as ProviderMethod;
 }
 
 /** An interceptor hides the method's Promise, for which a concurrency policy has to wait. */
-function reportingPromises(method: Method, onPromise: RunSettings['onPromise']): Method {
+function reportingPromises(
+  method: ProviderMethod,
+  onPromise: RunSettings['onPromise'],
+): ProviderMethod {
   if (!onPromise) return method;
   return standInFor(method, function (this: unknown, ...args) {
     const result = method.apply(this, args);

@@ -1,7 +1,7 @@
 import { ENTRY_PROVIDER_WATERMARK } from './nest-internals.js';
 
 /** What a decorator says of a method. */
-export interface Mark {
+export interface MethodMark {
   readonly kind: 'action' | 'resource' | 'prompt';
   readonly options: object;
 }
@@ -10,11 +10,11 @@ export interface Mark {
 // mark and lose its guards.
 const MARKS = Symbol.for('tesseron-rx.nest.marks');
 
-export const marksOf = (method: object): readonly Mark[] =>
-  (Reflect.getMetadata(MARKS, method) as Mark[] | undefined) ?? [];
+export const marksOf = (method: object): readonly MethodMark[] =>
+  (Reflect.getMetadata(MARKS, method) as MethodMark[] | undefined) ?? [];
 
 export const marking =
-  (kind: Mark['kind'], options: object) =>
+  (kind: MethodMark['kind'], options: object) =>
   (prototype: object, key: string, descriptor?: { value?: unknown }): void => {
     const method = descriptor?.value;
     if (typeof method !== 'function' || typeof prototype === 'function')

@@ -4,14 +4,14 @@ import type { Offer } from '../../core/app/app.js';
 import type { Completions } from '../../core/app/completion.js';
 import { ensureOptionalFunctions, readPart } from '../../core/app/definition.js';
 import { prompt, type PromptMessage } from '../../core/app/prompt.js';
-import type { ActionContext } from '../../core/call/action-context.js';
+import type { ActionContext } from '../../core/context/action-context.js';
 import type { FailureSettings } from '../../core/call/failures.js';
 import { resource } from '../../core/resources/resource.js';
 import { ensure } from '../../protocol/errors.js';
 import type { MarkedMethod } from './discovery.js';
 import { EnhancedMethod, type NestRuntime } from './enhanced-method.js';
 import { notFoundAsNest, showErrorsAsNest } from './failures.js';
-import { marksOf, type Mark } from './marks.js';
+import { marksOf, type MethodMark } from './marks.js';
 
 /** The definitions that these methods stand for. It throws if two have one name. */
 export function offersOf(
@@ -34,7 +34,7 @@ export function offersOf(
 }
 
 function toOffer(
-  mark: Mark,
+  mark: MethodMark,
   key: string,
   method: EnhancedMethod,
   settings: FailureSettings,

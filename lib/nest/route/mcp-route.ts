@@ -6,11 +6,11 @@ import { internalsOf, type App } from '../../core/app/app.js';
 import type { Principal } from '../../core/app/principal.js';
 import { result$ } from '../../core/running/result.js';
 import { METADATA_PATH, metadataPathOf } from '../../mcp/http/authentication.js';
-import { Endpoint } from '../../mcp/http/endpoint.js';
+import { HttpEndpoint } from '../../mcp/http/endpoint.js';
 import { MCP_OPTION_NAMES, toPath, type McpOptions } from '../../mcp/http/options.js';
 import { OpenResponses } from '../../mcp/node/node-adapter.js';
 import { ensure, type OnError } from '../../protocol/errors.js';
-import type { Shutdown } from '../../util/shutdown.js';
+import type { Shutdown } from '../../util/operators/shutdown.js';
 import { reportUnknownOptions } from '../../util/unknown-options.js';
 import type { RouteOptions } from '../options.js';
 import { express } from './express.js';
@@ -63,7 +63,7 @@ const refusingAsNest =
 
 /** The MCP endpoint on the application's own server. With no such server, it does nothing. */
 export class McpRoute {
-  readonly #endpoint: Endpoint;
+  readonly #endpoint: HttpEndpoint;
   readonly #path: string;
   readonly #otherPaths: string[];
   readonly #responses: OpenResponses;
@@ -77,7 +77,7 @@ export class McpRoute {
     const { onError } = internalsOf(app);
     const { authenticate, resourceMetadata, health } = options;
     reportUnknownOptions('TesseronModule, http', options, MCP_OPTION_NAMES, onError);
-    this.#endpoint = new Endpoint(app, {
+    this.#endpoint = new HttpEndpoint(app, {
       ...options,
       authenticate:
         typeof authenticate === 'function' ? refusingAsNest(authenticate, onError) : authenticate,

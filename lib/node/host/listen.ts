@@ -4,7 +4,7 @@ import { ensure } from '../../protocol/errors.js';
 import { resolveLimits } from '../../protocol/limits.js';
 import type { CredentialStore } from '../../tesseron/host/handshake.js';
 import { serve$, type ServeOptions } from '../../tesseron/host/serve.js';
-import { contained } from '../../util/contain.js';
+import { contained } from '../../util/operators/contain.js';
 import { reportUnknownOptions } from '../../util/unknown-options.js';
 import { hostEndpoint$, type ListenOptions, type ListenState } from './host-endpoint.js';
 

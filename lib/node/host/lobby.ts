@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { noop, Subscription } from 'rxjs';
-import { after } from '../../util/deadline.js';
+import { after } from '../../util/operators/deadline.js';
 
 const MOST_WAITING = 128;
 

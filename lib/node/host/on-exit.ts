@@ -1,6 +1,6 @@
 import { Subscription } from 'rxjs';
 import type { OnError } from '../../protocol/errors.js';
-import { attempt } from '../../util/contain.js';
+import { attempt } from '../../util/operators/contain.js';
 
 const cleanups = new Set<Subscription>();
 const runAll = (): void => cleanups.forEach((cleanup) => cleanup.unsubscribe());

@@ -11,7 +11,7 @@ import {
   GATEWAY_SUBPROTOCOL,
 } from '../../tesseron/addresses.js';
 import type { Link } from '../../tesseron/peer.js';
-import { deadline } from '../../util/deadline.js';
+import { deadline } from '../../util/operators/deadline.js';
 import { isLoopback } from '../../util/local-access.js';
 import { mintId } from '../host/secrets.js';
 import type { Manifest } from '../manifests/manifest.js';

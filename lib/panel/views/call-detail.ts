@@ -1,7 +1,7 @@
 import type { TraceEntry } from '../../core/call/events.js';
 import { memoize } from '../../util/memoize.js';
 import { button, h, setChildren } from '../dom.js';
-import type { Call, Step } from '../history.js';
+import type { KeptCall, KeptStep } from '../history.js';
 import type { PanelAgent } from '../panel-agent.js';
 import { describeStep, durationText, jsonText, statusOf } from '../wording.js';
 import { marble } from './call-row.js';
@@ -12,7 +12,7 @@ import { foldedText, valueView } from './value-view.js';
 const MOST_SHOWN = 100;
 
 /** Everything about one call, with its outcome first. The function brings it up to date, and leaves what is being typed. */
-export function callDetail(call: Call, agent: PanelAgent): () => HTMLElement {
+export function callDetail(call: KeptCall, agent: PanelAgent): () => HTMLElement {
   const { name, invocationId, steps } = call;
   const title = h('h3', {}, name);
   const status = h('span', { class: 'tag' });
@@ -33,7 +33,7 @@ export function callDetail(call: Call, agent: PanelAgent): () => HTMLElement {
     list,
   );
   const questionOf = memoize(questionView);
-  const itemOf = memoize((step: Step) => stepItem(step.entry, steps[0].entry.at));
+  const itemOf = memoize((step: KeptStep) => stepItem(step.entry, steps[0].entry.at));
 
   return () => {
     const before = call.isOpen ? steps : steps.slice(0, -1);

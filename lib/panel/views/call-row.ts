@@ -1,22 +1,22 @@
 import { h } from '../dom.js';
-import type { Call, Step } from '../history.js';
+import type { KeptCall, KeptStep } from '../history.js';
 import { marbleKind, statusOf } from '../wording.js';
 
-type Places = ReadonlyMap<Step, number>;
+type Places = ReadonlyMap<KeptStep, number>;
 
 /** In hundredths of a lane: a little less than the smallest marble. */
 const SPOT_WIDTH = 3;
 
-export const marble = ({ entry }: Pick<Step, 'entry'>): HTMLElement =>
+export const marble = ({ entry }: Pick<KeptStep, 'entry'>): HTMLElement =>
   h('span', { class: 'marble', 'data-kind': marbleKind(entry), 'aria-hidden': 'true' });
 
 /** A call's row in the list. The function brings it up to date; its marbles, if given places. */
-export function callRow(call: Call): (places: Places | undefined) => HTMLElement {
+export function callRow(call: KeptCall): (places: Places | undefined) => HTMLElement {
   const marbles = h('span', { class: 'lane' });
   const status = h('span');
   const name = h('code', { class: 'clipped' }, call.name);
   const row = h('div', { class: 'call' }, name, marbles, status);
-  let described: Step | undefined;
+  let described: KeptStep | undefined;
   let drawn: string | undefined;
 
   return (places) => {
@@ -35,10 +35,10 @@ export function callRow(call: Call): (places: Places | undefined) => HTMLElement
   };
 }
 
-function marblesOf({ steps, isOpen }: Call, places: Places): HTMLElement[] {
+function marblesOf({ steps, isOpen }: KeptCall, places: Places): HTMLElement[] {
   const [start, end] = [places.get(steps[0])!, places.get(steps.at(-1)!)!];
   // If several marbles of one kind lie on the same spot, only the last is drawn.
-  const spotOf = (step: Step): number => Math.floor(places.get(step)! / SPOT_WIDTH);
+  const spotOf = (step: KeptStep): number => Math.floor(places.get(step)! / SPOT_WIDTH);
   const unhidden = new Map(steps.map((step) => [`${step.entry.type} ${spotOf(step)}`, step]));
   return [
     placeInLane(h('span', { class: 'thread' }), start, end),

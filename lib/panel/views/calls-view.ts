@@ -1,6 +1,6 @@
 import { identity, type Observable } from 'rxjs';
 import { memoize } from '../../util/memoize.js';
-import type { Call, CallHistory, Step } from '../history.js';
+import type { KeptCall, CallHistory, KeptStep } from '../history.js';
 import type { PanelAgent } from '../panel-agent.js';
 import { placeSteps } from '../time-axis.js';
 import { callDetail } from './call-detail.js';
@@ -12,11 +12,11 @@ export function callsView(
   history: CallHistory,
   changed$: Observable<unknown>,
   agent: PanelAgent,
-): SplitView<Call> {
-  let places = new Map<Step, number>();
+): SplitView<KeptCall> {
+  let places = new Map<KeptStep, number>();
   const rowOf = memoize(callRow);
-  const detailOf = memoize((call: Call) => callDetail(call, agent));
-  return splitView<Call>({
+  const detailOf = memoize((call: KeptCall) => callDetail(call, agent));
+  return splitView<KeptCall>({
     label: 'Calls',
     emptyText: 'No calls yet. What an agent does shows here, and so does an action that you run.',
     changed$,

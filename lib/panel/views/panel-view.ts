@@ -12,7 +12,7 @@ import {
 import { localHandle, type App } from '../../core/app/app.js';
 import type { OnError } from '../../protocol/errors.js';
 import type { HostState } from '../../tesseron/host/handshake.js';
-import { attempt } from '../../util/contain.js';
+import { attempt } from '../../util/operators/contain.js';
 import { h, type View } from '../dom.js';
 import { CallHistory } from '../history.js';
 import { PanelAgent } from '../panel-agent.js';

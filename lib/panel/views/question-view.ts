@@ -1,7 +1,7 @@
 import { ErrorCode } from '../../protocol/errors.js';
 import { checkAnswer } from '../../schema/forms/check-answer.js';
 import { validValue } from '../../schema/validate.js';
-import { after } from '../../util/deadline.js';
+import { after } from '../../util/operators/deadline.js';
 import { button, h } from '../dom.js';
 import { formView } from '../forms/form-view.js';
 import type { FormQuestion, ModelQuestion, OpenQuestion } from '../panel-agent.js';

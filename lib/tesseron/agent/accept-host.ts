@@ -20,7 +20,7 @@ import {
   type Welcome,
 } from '../../protocol/shapes.js';
 import type { Call } from '../../rpc/classify.js';
-import { deadline } from '../../util/deadline.js';
+import { deadline } from '../../util/operators/deadline.js';
 import { acceptCalls } from '../accept-calls.js';
 import { greetings } from '../from-host.js';
 import type { Hello } from '../methods.js';

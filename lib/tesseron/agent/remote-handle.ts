@@ -25,8 +25,8 @@ import { actionDescriptor, resourceDescriptor, type LogEntry } from '../../proto
 import { isRecord } from '../../protocol/json-values.js';
 import { DEFAULT_TIMEOUT_MS } from '../../protocol/shapes.js';
 import type { Call } from '../../rpc/classify.js';
-import { deadline } from '../../util/deadline.js';
-import { KeyedSubject } from '../../util/keyed-subject.js';
+import { deadline } from '../../util/operators/deadline.js';
+import { KeyedSubject } from '../../util/operators/keyed-subject.js';
 import { acceptCalls, type CallOf } from '../accept-calls.js';
 import { fromHost } from '../from-host.js';
 import type { Hello, HostMethod } from '../methods.js';

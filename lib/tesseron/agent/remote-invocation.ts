@@ -13,8 +13,8 @@ import {
   transportClosed,
 } from '../../protocol/errors.js';
 import { assertForm } from '../../protocol/form-rules.js';
-import { Countdown } from '../../util/deadline.js';
-import type { KeyedSubject } from '../../util/keyed-subject.js';
+import { Countdown } from '../../util/operators/deadline.js';
+import type { KeyedSubject } from '../../util/operators/keyed-subject.js';
 import type { CallOf } from '../accept-calls.js';
 import type { Peer } from '../peer.js';
 

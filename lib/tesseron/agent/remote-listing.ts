@@ -4,7 +4,7 @@ import { follow$, type Listing } from '../../core/app/listing.js';
 import type { OnError } from '../../protocol/errors.js';
 import { isRecord } from '../../protocol/json-values.js';
 import { describeMismatch } from '../../protocol/shapes.js';
-import { KeyedSubject } from '../../util/keyed-subject.js';
+import { KeyedSubject } from '../../util/operators/keyed-subject.js';
 
 /** A host's list, as it last sent it. A bad entry is left out with a warning. */
 export class RemoteListing<T extends { name: string }> implements Listing<T> {

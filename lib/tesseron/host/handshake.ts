@@ -25,7 +25,7 @@ import {
   type Credentials,
   type Welcome,
 } from '../../protocol/shapes.js';
-import { deadline } from '../../util/deadline.js';
+import { deadline } from '../../util/operators/deadline.js';
 import type { Hello, Params } from '../methods.js';
 import type { Peer } from '../peer.js';
 

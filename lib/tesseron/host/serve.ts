@@ -19,7 +19,7 @@ import type { OnError } from '../../protocol/errors.js';
 import { resultFrame, type Frame } from '../../protocol/frames.js';
 import type { Limits } from '../../protocol/limits.js';
 import { encodeFrame } from '../../rpc/json.js';
-import { divert } from '../../util/divert.js';
+import { divert } from '../../util/operators/divert.js';
 import { acceptCalls } from '../accept-calls.js';
 import { fromGateway } from '../from-gateway.js';
 import type { Params } from '../methods.js';

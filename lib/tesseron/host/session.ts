@@ -4,7 +4,7 @@ import type { Principal } from '../../core/app/principal.js';
 import type { Frame } from '../../protocol/frames.js';
 import { resolveLimits, type Limits } from '../../protocol/limits.js';
 import { assertSendable } from '../../rpc/json.js';
-import { attempt } from '../../util/contain.js';
+import { attempt } from '../../util/operators/contain.js';
 import type { HostState } from './handshake.js';
 import { serve$ } from './serve.js';
 

@@ -4,7 +4,7 @@ import { Subject, timer, map } from 'rxjs';
 import sinon from 'sinon';
 import { localHandle } from '../../../lib/core/app/app.js';
 import { ALL_CAPABILITIES } from '../../../lib/protocol/shapes.js';
-import { OnceSubject } from '../../../lib/util/once-subject.js';
+import { OnceSubject } from '../../../lib/util/operators/once-subject.js';
 import {
   countingApp,
   HANDLERS,

@@ -1,17 +1,17 @@
-import type { Entry } from '../recording/entry.js';
-import type { Exchange } from '../recording/read-recording.js';
+import type { Entry } from '../../recording/entry.js';
+import type { RecordedExchange } from '../../recording/read-recording.js';
 import { diagrams, letters, type Marble } from './diagram.js';
 import { frameCode } from './frame-code.js';
 import { indented } from './literal.js';
-import type { ScenarioRun } from './run-scenario.js';
-import { promptOf, type Scenario } from './scenarios.js';
+import type { ScenarioRun } from '../run-scenario.js';
+import { promptOf, type Scenario } from '../scenarios.js';
 import { grouped, numbered, withDifference, type TestPlan } from './test-parts.js';
-import type { TimedStep } from './timed-steps.js';
+import type { TimedStep } from '../timed-steps.js';
 
 const WIDEST_EXPECTATION = 94;
 
 /** In marbles an answer goes to its call's oldest open question. */
-function answersInOrder({ entries }: Exchange): boolean {
+function answersInOrder({ entries }: RecordedExchange): boolean {
   const open: string[] = [];
   return entries.every((entry) => {
     if (entry.type === 'question') open.push(entry.questionId);
@@ -41,7 +41,7 @@ const isClosing = ({ entry }: TimedStep): boolean =>
 /** The body of a test that runs in virtual time. */
 export function marbleTest({ steps, connections, callers }: TestPlan, run: ScenarioRun): string {
   const sessions = grouped(steps, ({ exchange }) => connections.get(exchange)!);
-  const ids = new Map<Exchange, string | undefined>();
+  const ids = new Map<RecordedExchange, string | undefined>();
   for (const { exchanges } of sessions.keys())
     for (const [exchange, id] of numbered('', exchanges)) ids.set(exchange, id || undefined);
 

@@ -1,5 +1,5 @@
 import { asyncScheduler, Observable, Subscription, tap, type MonoTypeOperatorFunction } from 'rxjs';
-import { now } from './clock.js';
+import { now } from '../clock.js';
 
 /** A platform timer with a longer delay fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { CONFIRM_FORM } from '../../protocol/form-rules.js';
-import { isRecord } from '../../protocol/json-values.js';
-import type { Entry, EntryOf, RecordedError } from '../recording/entry.js';
+import { CONFIRM_FORM } from '../../../protocol/form-rules.js';
+import { isRecord } from '../../../protocol/json-values.js';
+import type { Entry, EntryOf, RecordedError } from '../../recording/entry.js';
 import { callCode, errorCodeName, ifAnySet } from './literal.js';
-import type { ReplayStep } from './scenarios.js';
+import type { ReplayStep } from '../scenarios.js';
 
 const anything = (): string => 'anything';
 

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { EntryOf } from '../recording/entry.js';
-import type { Exchange } from '../recording/read-recording.js';
+import type { EntryOf } from '../../recording/entry.js';
+import type { RecordedExchange } from '../../recording/read-recording.js';
 import { answerCode, listCheck, outcomeCheck, type Dialect } from './agent-checks.js';
 import { callCode } from './literal.js';
-import { addressOf, promptOf } from './scenarios.js';
+import { addressOf, promptOf } from '../scenarios.js';
 import { arrayOf, grouped, numbered, withDifference, type TestPlan } from './test-parts.js';
-import type { TimedStep } from './timed-steps.js';
+import type { TimedStep } from '../timed-steps.js';
 
 /** A shorter pause is only the time that the recorded agent needed. */
 const SHORTEST_PAUSE_MS = 2;
@@ -19,7 +19,7 @@ export function agentTest(
   dialect: Dialect,
 ): string {
   const agents = numbered('agent', [...new Set(connections.values())]);
-  const agentOf = (exchange: Exchange): string => agents.get(connections.get(exchange)!)!;
+  const agentOf = (exchange: RecordedExchange): string => agents.get(connections.get(exchange)!)!;
   const promises = numbered('call', [...connections.keys()]);
   const ofType = (type: string): TimedStep[] => steps.filter(({ entry }) => entry.type === type);
 

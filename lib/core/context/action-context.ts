@@ -3,7 +3,7 @@ import type { MonoTypeOperatorFunction, Observable } from 'rxjs';
 import type { LogLevel, ProgressUpdate } from '../../protocol/host-shapes.js';
 import type { Agent, Capabilities, JsonSchema } from '../../protocol/shapes.js';
 import type { Principal } from '../app/principal.js';
-import type { CancellationReason } from './events.js';
+import type { CancellationReason } from '../call/events.js';
 import type { Task } from './task.js';
 
 /** The options of `ctx.log`. */

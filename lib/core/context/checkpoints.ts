@@ -2,10 +2,10 @@ import { map, of, switchMap, type Observable } from 'rxjs';
 import { handlerError } from '../../protocol/errors.js';
 import { orNull } from '../../protocol/json-values.js';
 import { MIB } from '../../protocol/limits.js';
-import { toJsonValue } from './json-value.js';
-import type { OpenCall } from './open-call.js';
+import { toJsonValue } from '../call/json-value.js';
+import type { OpenCall } from '../call/open-call.js';
 import type { TaskSettings } from './task.js';
-import { decode$ } from './validation.js';
+import { decode$ } from '../call/validation.js';
 
 const MOST_CHECKPOINT_CHARS = MIB;
 

@@ -1,6 +1,6 @@
 import { Observable, of, Subscription, take, type MonoTypeOperatorFunction } from 'rxjs';
-import { inCurrentAsyncContext } from './async-context.js';
-import { drainQueue } from './drain-queue.js';
+import { inCurrentAsyncContext } from '../async-context.js';
+import { drainQueue } from '../drain-queue.js';
 
 /** Gives one subscriber at a time its turn, in order. A turn lasts until it is unsubscribed. */
 export function turns$(): Observable<void> {

@@ -3,16 +3,16 @@ import { ErrorCode, TesseronError, transportClosed } from '../../protocol/errors
 import type { ProgressUpdate } from '../../protocol/host-shapes.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import { messageOf } from '../../protocol/message-of.js';
-import { attempt, contained } from '../../util/contain.js';
+import { attempt, contained } from '../../util/operators/contain.js';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
 import { confirm$, elicit$, elicitAs$ } from '../questions/elicitation.js';
 import { sample$, sampleAs$ } from '../questions/sampling.js';
 import type { RunSettings } from '../running/result.js';
 import type { ActionContext } from './action-context.js';
-import { cancel } from './call.js';
+import { cancel } from '../call/call.js';
 import { saveCheckpoint$ } from './checkpoints.js';
-import { toSendable } from './failures.js';
-import { isOpen, PLATFORM_REQUEST, type Cancellation, type OpenCall } from './open-call.js';
+import { toSendable } from '../call/failures.js';
+import { isOpen, PLATFORM_REQUEST, type Cancellation, type OpenCall } from '../call/open-call.js';
 import type { Task, TaskSettings } from './task.js';
 
 const CALL = Symbol.for('tesseron-rx.call');

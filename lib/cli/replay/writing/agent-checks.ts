@@ -1,8 +1,8 @@
-import { ErrorCode } from '../../protocol/errors.js';
-import type { Entry, EntryOf } from '../recording/entry.js';
+import { ErrorCode } from '../../../protocol/errors.js';
+import type { Entry, EntryOf } from '../../recording/entry.js';
 import { callCode, errorCodeName, holdsUnknown, literal } from './literal.js';
 import { arrayOf, withDifference } from './test-parts.js';
-import type { TimedStep } from './timed-steps.js';
+import type { TimedStep } from '../timed-steps.js';
 
 /** How a test runner's specs check and wait. Each takes code, and gives a statement. */
 export interface Dialect {

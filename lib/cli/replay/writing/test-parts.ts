@@ -1,14 +1,14 @@
-import type { Exchange } from '../recording/read-recording.js';
-import { fitted } from '../text-width.js';
+import type { RecordedExchange } from '../../recording/read-recording.js';
+import { fitted } from '../../text-width.js';
 import type { CallerConstants } from './caller-constants.js';
-import type { Connection } from './connections.js';
+import type { RecordedConnection } from '../connections.js';
 import { indented } from './literal.js';
-import type { TimedStep } from './timed-steps.js';
+import type { TimedStep } from '../timed-steps.js';
 
 /** What a test is written from. */
 export interface TestPlan {
   readonly steps: readonly TimedStep[];
-  readonly connections: ReadonlyMap<Exchange, Connection>;
+  readonly connections: ReadonlyMap<RecordedExchange, RecordedConnection>;
   readonly ignoresReports?: boolean | undefined;
   readonly callers: CallerConstants;
 }

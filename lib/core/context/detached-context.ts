@@ -1,11 +1,11 @@
 import { noop, Subscription } from 'rxjs';
 import { DEFAULT_LIMITS } from '../../protocol/limits.js';
 import { PENDING_AGENT } from '../../protocol/shapes.js';
-import { Countdown } from '../../util/deadline.js';
-import { OnceSubject } from '../../util/once-subject.js';
+import { Countdown } from '../../util/operators/deadline.js';
+import { OnceSubject } from '../../util/operators/once-subject.js';
 import { Dialogs } from '../questions/dialogs.js';
 import type { ActionContext as Context } from './action-context.js';
-import { CallReport } from './call-report.js';
+import { CallReport } from '../call/call-report.js';
 import { createContext } from './context.js';
 
 /** A handler's second argument. */

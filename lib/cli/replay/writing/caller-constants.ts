@@ -1,4 +1,4 @@
-import type { CallerOptions } from './connections.js';
+import type { CallerOptions } from '../connections.js';
 import { ifAnySet, literal } from './literal.js';
 
 /** One agent may need several constants, which differ in whom the app can ask. */

@@ -1,7 +1,7 @@
-import { ErrorCode } from '../../protocol/errors.js';
-import { isRecord } from '../../protocol/json-values.js';
-import { NOT_RECORDED } from '../../recording/recorded-value.js';
-import { unicodeEscape } from '../terminal.js';
+import { ErrorCode } from '../../../protocol/errors.js';
+import { isRecord } from '../../../protocol/json-values.js';
+import { NOT_RECORDED } from '../../../recording/recorded-value.js';
+import { unicodeEscape } from '../../terminal.js';
 
 /** Our own code, inside a value that `literal` writes. */
 export class Code {
