@@ -13,7 +13,11 @@ describe('Nest 11', () => {
     mkdirSync('.cache', { recursive: true });
     const project = emptyProject(resolve('.cache'));
     const platforms = ['platform-express', 'platform-fastify'];
-    project.install('--legacy-peer-deps', ...nest11('common', 'core', ...platforms));
+    project.install(
+      '--legacy-peer-deps',
+      ...nest11('common', 'core', ...platforms),
+      ...tested('@nestjs/throttler'),
+    );
     const filter = (path) => basename(path) !== 'node_modules';
     const settings = ['package.json', 'tsconfig.json'];
     for (const path of [
