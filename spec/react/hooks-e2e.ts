@@ -142,7 +142,6 @@ describe('the React sample', () => {
     await page.waitForFunction(() => document.querySelectorAll('tbody tr').length === 2);
     await page.getByRole('button', { name: 'Export the year' }).click();
     await page.getByText(/Exported (February|March|April)/).waitFor();
-    if (process.env.SCREENSHOT) await page.screenshot({ path: process.env.SCREENSHOT });
     await page.reload();
     const csv = decodeURIComponent(
       await page.getByRole('link', { name: 'Download orders.csv' }).getAttribute('href'),
