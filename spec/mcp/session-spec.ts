@@ -24,7 +24,7 @@ import * as z from 'zod';
 import { appOf, appWith, boom, expectMcp, marbles } from '../support/apps.js';
 
 const URI = 'tesseron://test/live';
-const DECLINED = 'The user declined when the action asked them, so it went on without their yes.';
+const DECLINED = 'The user declined when the action asked them.';
 
 for (const era of [2025, 2026] as const)
   describe(`MCP ${era}, under marbles`, () => {

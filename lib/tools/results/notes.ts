@@ -5,7 +5,7 @@ const MOST_NAMED = 20;
 const LONGEST_PATH = 100;
 
 const CONSENT_NOTES: Partial<Record<Consent, string>> = {
-  declined: 'The user declined when the action asked them, so it went on without their yes.',
+  declined: 'The user declined when the action asked them.',
   unasked: 'The user could not be asked to confirm, so the action took that for a no.',
 };
 

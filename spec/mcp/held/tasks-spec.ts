@@ -50,6 +50,24 @@ describe('a task, under marbles', () => {
     });
   }
 
+  it('shows a percent that never falls in its status', () => {
+    const app = appWith(
+      (_, ctx) => ([55, 30].forEach((percent) => ctx.progress({ percent })), timer(5)),
+      { task: true },
+    );
+    const statuses = [];
+    marbles(() => {
+      const client$ = new Subject();
+      marbleMcp(app, client$, { era: 2026 }).subscribe(({ result }: any) => {
+        if (result?.resultType !== 'task') return result && statuses.push(result.statusMessage);
+        const get = mcp.request('tasks/get', { taskId: result.taskId, _meta: WITH_TASKS });
+        timer(1).subscribe(() => client$.next(get));
+      });
+      client$.next(mcp.request('tools/call', { name: 'run', _meta: WITH_TASKS }));
+    });
+    expect(statuses).to.deep.equal(['55%']);
+  });
+
   it('has no tool to await it where there is none', () => {
     const listed = (app) => {
       let names;
