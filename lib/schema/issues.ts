@@ -28,6 +28,8 @@ const MESSAGE_CHARS = 10_000;
 
 /** Unions nest, and each level repeats what is below it. */
 const MEMBER_CHARS = 300;
+/** The members of a recursive union share their issues, so each further level would multiply the work. */
+const DESCRIBED_LEVELS = 3;
 
 /** What libraries add to an issue. */
 interface DetailedIssue extends StandardSchemaV1.Issue {
@@ -46,8 +48,8 @@ interface DetailedIssue extends StandardSchemaV1.Issue {
 const VAGUE = 'Invalid input';
 
 /** An issue as JSON can carry it. */
-export const toIssue = (issue: DetailedIssue): Issue => ({
-  message: (describeMembers(issue) ?? String(issue.message)).slice(0, MESSAGE_CHARS),
+export const toIssue = (issue: DetailedIssue, level = 0): Issue => ({
+  message: (describeMembers(issue, level) ?? String(issue.message)).slice(0, MESSAGE_CHARS),
   path: Array.from(issue.path ?? [], (segment) => {
     const key = typeof segment === 'object' ? segment.key : segment;
     return typeof key === 'number' ? key : String(key);
@@ -55,23 +57,26 @@ export const toIssue = (issue: DetailedIssue): Issue => ({
 });
 
 /** For the issue of a union, unless the app worded that itself. */
-function describeMembers(issue: DetailedIssue): string | undefined {
+function describeMembers(issue: DetailedIssue, level: number): string | undefined {
+  if (level === DESCRIBED_LEVELS) return undefined;
   const { message, path, errors, unionErrors, issues, options } = issue;
   if (
     issue.type === 'union' &&
     issues?.some((cause) => cause.path) &&
     /^Invalid type/.test(message)
   )
-    return describeUnion(issues.map((cause) => [toIssue(cause)]));
+    return describeUnion(issues.map((cause) => [toIssue(cause, level + 1)]));
   if (message !== VAGUE) return undefined;
   const members = errors ?? unionErrors?.map((error) => error.issues);
   if (!members?.length) return options && expectedOneOf(options);
-  const causes = members.map((member) => member.slice(0, SUMMARIZED_ISSUES).map(toCause));
+  const causes = members.map((member) =>
+    member.slice(0, SUMMARIZED_ISSUES).map((cause) => toCause(cause, level + 1)),
+  );
   return describeUnion(causes, unionErrors ? path?.length : 0);
 }
 
-function toCause(issue: DetailedIssue): Issue {
-  const cause = toIssue(issue);
+function toCause(issue: DetailedIssue, level: number): Issue {
+  const cause = toIssue(issue, level);
   if (cause.message !== VAGUE) return cause;
   if (typeof issue.expected === 'string')
     return { ...cause, message: `Expected ${issue.expected}` };

@@ -25,7 +25,9 @@ export function validValue<T>(
   extra?: object,
 ): T {
   if (!validation.issues) return validation.value;
-  const issues = Array.from(validation.issues).slice(0, MOST_ISSUES).map(toIssue);
+  const issues = Array.from(validation.issues)
+    .slice(0, MOST_ISSUES)
+    .map((issue) => toIssue(issue));
   throw new TesseronError(
     code,
     `${what}: ${summarize(issues)}`,
