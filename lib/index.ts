@@ -33,6 +33,12 @@ export type { Limits } from './protocol/limits.js';
 export type { Agent, Capabilities, JsonSchema } from './protocol/shapes.js';
 export type { HandlerResult } from './core/running/result.js';
 export { awaitDispatch, type AwaitDispatchOptions } from './store/await-dispatch.js';
-export type { CallOptions, Client, ClientOptions, ClientTool } from './client/client.js';
+export type {
+  CallOptions,
+  Client,
+  ClientOptions,
+  ClientTool,
+  WatchOptions,
+} from './client/client.js';
 export { localClient, type LocalClientOptions } from './client/local-client.js';
 export { record, type RecordOptions } from './recording/record.js';

@@ -11,7 +11,7 @@ import {
   type Observable,
 } from 'rxjs';
 import type { Client } from '../client/client.js';
-import { currentAndLater$ } from '../client/current-and-later.js';
+import { currentAndLater$, valuesOnly } from '../client/current-and-later.js';
 import type { AppHandle } from '../core/app/app-handle.js';
 import { ErrorCode, hasCode } from '../protocol/errors.js';
 import { Backlog } from '../rpc/backlog.js';
@@ -48,7 +48,7 @@ export async function watch(target: string, typed: string, options: ServerOption
     );
 
   const ofServer$ = (client: Client): Observable<string> =>
-    printed$(client.watch$(typed.trim()), true).pipe(
+    printed$(client.watch$(typed.trim(), { onStale: warn }), true).pipe(
       catchError((error: unknown) =>
         hasCode(error, ErrorCode.ActionNotFound)
           ? printed$(client.read$(typed.trim()), false)
@@ -59,7 +59,7 @@ export async function watch(target: string, typed: string, options: ServerOption
     const name = resourceIn(app, typed);
     const isLive = !!app.resources.get(name)?.subscribable;
     return printed$(
-      isLive ? currentAndLater$(app, name, undefined, warn) : app.read$(name),
+      isLive ? currentAndLater$(app, name, undefined).pipe(valuesOnly(warn)) : app.read$(name),
       isLive,
     );
   }

@@ -14,6 +14,7 @@ import {
   throwError,
   throwIfEmpty,
 } from 'rxjs';
+import type { ResourceChange } from '../core/app/app-handle.js';
 import type { ToolResult } from '../core/app/tool-result.js';
 import type { Answerers } from '../core/call/caller.js';
 import { toJsonValue } from '../core/call/json-value.js';
@@ -21,6 +22,7 @@ import {
   cancelledByAgent,
   ensure,
   ErrorCode,
+  handlerError,
   TesseronError,
   toTesseronError,
   transportClosed,
@@ -34,6 +36,7 @@ import type { Tool } from '../tools/mcp-shapes.js';
 import { withNotes } from '../tools/results/notes.js';
 import { attempt } from '../util/operators/contain.js';
 import type { OnceSubject } from '../util/operators/once-subject.js';
+import { valuesOnly } from './current-and-later.js';
 
 /** What `localClient()` and `mcpClient()` both take. A call's own handlers go before these. */
 export type ClientOptions = Answerers;
@@ -46,6 +49,12 @@ export interface CallOptions extends Answerers {
   readonly onTask?: ((id: string) => void) | undefined;
   /** More HTTP headers, for a client that has a URL. */
   readonly headers?: Readonly<Record<string, string>> | undefined;
+}
+
+/** The options of one watch. */
+export interface WatchOptions {
+  /** Hears why the last value is out of date, and keeps the watch open. Without it, the watch fails. */
+  readonly onStale?: ((reason: string) => void) | undefined;
 }
 
 /** A tool as the `ai` package takes it. */
@@ -104,7 +113,7 @@ export interface Client<Actions = unknown> {
   ): Observable<Part<WiresOf<Actions>[Name], 'output'>>;
   read$(nameOrUri: string): Observable<unknown>;
   /** The current value and each later one, across a reconnect. It completes if the resource is withdrawn. */
-  watch$(nameOrUri: string): Observable<unknown>;
+  watch$(nameOrUri: string, options?: WatchOptions): Observable<unknown>;
   /** The tools by name, now and after each change. */
   readonly tools$: Observable<Record<string, ClientTool>>;
   /** Ends its calls and watches with -32010. */
@@ -119,12 +128,17 @@ export interface Answer {
   readonly notes?: readonly string[] | undefined;
 }
 
+export interface SourceCallOptions extends CallOptions {
+  /** Whom the call is made for, where one client serves many. It is not sent. */
+  readonly caller?: string | undefined;
+}
+
 /** The app behind a client: in this process, or behind MCP. */
 export interface ClientSource {
-  call$(name: string, input: unknown, options: CallOptions): Observable<Answer>;
+  call$(name: string, input: unknown, options: SourceCallOptions): Observable<Answer>;
   task$(id: string, options: CallOptions): Observable<Answer>;
   read$(nameOrUri: string): Observable<unknown>;
-  watch$(nameOrUri: string): Observable<unknown>;
+  watch$(nameOrUri: string): Observable<ResourceChange>;
   /** Now, and after each change. */
   readonly listing$: Observable<readonly Tool[]>;
   /** Fires at `close()`. */
@@ -151,6 +165,10 @@ function outputOf({ output, result }: Answer): unknown {
   );
 }
 
+/** An output for a model, which has to be shown the notes too. */
+export const outputWithNotes = (output: unknown, notes: readonly string[] = []): unknown =>
+  notes.length > 0 ? withNotes(isRecord(output) ? output : { result: output }, notes) : output;
+
 function toClientTool(
   { name, description = '', inputSchema }: Tool,
   source: ClientSource,
@@ -163,12 +181,7 @@ function toClientTool(
     validate: (value: unknown) => ({ value }),
     jsonSchema: { input: describe, output: describe },
   } as const;
-  const shown = (answer: Answer): unknown => {
-    const output = outputOf(answer);
-    return answer.notes?.length
-      ? withNotes(isRecord(output) ? output : { result: output }, answer.notes)
-      : output;
-  };
+  const shown = (answer: Answer): unknown => outputWithNotes(outputOf(answer), answer.notes);
   return {
     description,
     inputSchema: { '~standard': standard },
@@ -184,6 +197,10 @@ function toClientTool(
 function aborted$(signal: AbortSignal | undefined): Observable<unknown> {
   if (!signal) return NEVER;
   return signal.aborted ? of(true) : fromEvent(signal, 'abort');
+}
+
+function failWatch(reason: string): never {
+  throw handlerError(reason);
 }
 
 /** The public face of a source. */
@@ -206,7 +223,8 @@ export function toClient<Actions>(
     });
   const guarded = <T>(callback: ((value: T) => void) | undefined): typeof callback =>
     callback && ((value) => attempt(() => callback(value), onError));
-  const completed = (options: CallOptions): CallOptions => ({
+  const completed = (options: SourceCallOptions): SourceCallOptions => ({
+    caller: options.caller,
     headers: options.headers,
     onElicit: options.onElicit ?? defaults.onElicit,
     onSample: options.onSample ?? defaults.onSample,
@@ -242,7 +260,8 @@ export function toClient<Actions>(
       source.call$(name, input, options).pipe(map(outputOf)),
     task$: (id: string, options: CallOptions = {}) => source.task$(id, options).pipe(map(outputOf)),
     read$: (nameOrUri: string) => source.read$(nameOrUri),
-    watch$: (nameOrUri: string) => source.watch$(nameOrUri),
+    watch$: (nameOrUri: string, { onStale }: WatchOptions = {}) =>
+      source.watch$(nameOrUri).pipe(valuesOnly(guarded(onStale) ?? failWatch)),
     tools$: source.listing$.pipe(
       map((tools) =>
         Object.fromEntries(tools.map((tool) => [tool.name, toClientTool(tool, source)])),

@@ -1,38 +1,53 @@
-import { catchError, EMPTY, map, Observable, skipWhile, takeUntil, tap } from 'rxjs';
-import type { AppHandle, UriParams } from '../core/app/app-handle.js';
-import { ErrorCode, hasCode, type OnError } from '../protocol/errors.js';
-import { divert } from '../util/operators/divert.js';
+import {
+  catchError,
+  EMPTY,
+  map,
+  mergeMap,
+  Observable,
+  of,
+  skipWhile,
+  takeUntil,
+  tap,
+  type OperatorFunction,
+} from 'rxjs';
+import type { AppHandle, ResourceChange, UriParams } from '../core/app/app-handle.js';
+import { ErrorCode, hasCode } from '../protocol/errors.js';
+import { messageOf } from '../protocol/message-of.js';
 import { OnceSubject } from '../util/operators/once-subject.js';
+
+/** Gives the values, and tells `onStale` why there is none for the time being. */
+export const valuesOnly = (
+  onStale: (reason: string) => void,
+): OperatorFunction<ResourceChange, unknown> =>
+  mergeMap((change) => {
+    if ('value' in change) return of(change.value);
+    onStale(change.failure);
+    return EMPTY;
+  });
 
 /**
  * A resource's value now, and after each change. A source need not replay, so the value is read
- * too, unless a change comes first. `warn` hears why there is no value for the time being.
+ * too, unless a change comes first.
  */
 export function currentAndLater$(
   app: AppHandle,
   name: string,
   params: UriParams | undefined,
-  warn: OnError,
-): Observable<unknown> {
+): Observable<ResourceChange> {
   const read$ = app.read$(name, params).pipe(
-    catchError((error: unknown) => {
+    map((value) => ({ value })),
+    catchError((error: unknown) =>
       // A read times out if the resource has no value yet.
-      if (!hasCode(error, ErrorCode.Timeout) && !hasCode(error, ErrorCode.TransportClosed))
-        warn(error);
-      return EMPTY;
-    }),
-  );
-  const later$ = app.watch$(name, params).pipe(
-    divert(
-      (change) => 'failure' in change,
-      ({ failure }) => warn(failure),
+      hasCode(error, ErrorCode.Timeout) || hasCode(error, ErrorCode.TransportClosed)
+        ? EMPTY
+        : of({ failure: messageOf(error) }),
     ),
-    map(({ value }) => value),
   );
+  const later$ = app.watch$(name, params);
   return new Observable((subscriber) => {
     const changed$ = new OnceSubject<void>();
     let readAs: string | undefined;
-    const isReplay = (value: unknown, index: number): boolean =>
+    const isReplay = (value: ResourceChange, index: number): boolean =>
       index === 0 && JSON.stringify(value) === readAs;
     // It subscribes before it reads, so that no change falls between the two.
     later$

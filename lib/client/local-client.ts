@@ -6,7 +6,6 @@ import {
   map,
   mergeMap,
   NEVER,
-  noop,
   of,
   ReplaySubject,
   switchMap,
@@ -35,8 +34,8 @@ import type { Tool } from '../tools/mcp-shapes.js';
 import { readInput } from '../tools/read-input.js';
 import { Notes } from '../tools/results/notes.js';
 import { toDataUrl } from '../util/bytes.js';
-import { expiry } from '../util/operators/deadline.js';
 import { memoize } from '../util/memoize.js';
+import { expiry } from '../util/operators/deadline.js';
 import { OnceSubject } from '../util/operators/once-subject.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
 import {
@@ -175,15 +174,17 @@ export function localClient<Actions = unknown>(
     );
   }
 
-  function served$(
-    nameOrUri: string,
-    serve$: (name: string, params?: UriParams) => Observable<unknown>,
-  ): Observable<unknown> {
+  /** Finds a resource, with the function that makes a caller's own copy of its value. */
+  function resourceAt(nameOrUri: string): {
+    name: string;
+    params: UriParams | undefined;
+    copy: (value: unknown) => unknown;
+  } {
     const named = handle.resources.get(nameOrUri);
     const { resource, params } = (named ? { resource: named } : locate(handle, nameOrUri)) ?? {};
-    return serve$(resource?.name ?? nameOrUri, params).pipe(
-      map((value) => (isBytes(value) ? toDataUrl(value, resource?.mimeType) : copyOf(value))),
-    );
+    const copy = (value: unknown): unknown =>
+      isBytes(value) ? toDataUrl(value, resource?.mimeType) : copyOf(value);
+    return { name: resource?.name ?? nameOrUri, params, copy };
   }
 
   const toolOf = memoize((action: ActionDescriptor): Tool[] => {
@@ -199,9 +200,16 @@ export function localClient<Actions = unknown>(
     closed$,
     call$,
     task$,
-    read$: (nameOrUri) => served$(nameOrUri, (name, params) => handle.read$(name, params)),
-    watch$: (nameOrUri) =>
-      served$(nameOrUri, (name, params) => currentAndLater$(handle, name, params, noop)),
+    read$(nameOrUri) {
+      const { name, params, copy } = resourceAt(nameOrUri);
+      return handle.read$(name, params).pipe(map(copy));
+    },
+    watch$(nameOrUri) {
+      const { name, params, copy } = resourceAt(nameOrUri);
+      return currentAndLater$(handle, name, params).pipe(
+        map((change) => ('value' in change ? { value: copy(change.value) } : change)),
+      );
+    },
     listing$: follow$(handle.actions.changed$, () =>
       [...handle.actions.current.values()].flatMap(toolOf),
     ),

@@ -1,17 +1,20 @@
-import { map, retry, Subscription, takeUntil, timer, type Observable } from 'rxjs';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { catchError, map, retry, Subscription, takeUntil, tap, timer, type Observable } from 'rxjs';
 import { action, type Action, type ActionOptions } from '../core/app/action.js';
 import { internalsOf, localHandle, type App } from '../core/app/app.js';
 import type { Restricted } from '../core/app/principal.js';
 import { toolResult } from '../core/app/tool-result.js';
-import type { ActionContext } from '../core/context/action-context.js';
 import type { ElicitAnswer, ElicitRequest } from '../core/call/caller.js';
-import { ensure } from '../protocol/errors.js';
+import type { ActionContext } from '../core/context/action-context.js';
+import { ensure, ErrorCode, hasCode, TesseronError } from '../protocol/errors.js';
 import { recordOf, withoutUndefined } from '../protocol/json-values.js';
 import { messageOf } from '../protocol/message-of.js';
 import type { JsonSchema } from '../protocol/shapes.js';
+import { toValidator } from '../schema/plain/plain-schema.js';
 import type { Tool } from '../tools/mcp-shapes.js';
+import { textPart } from '../tools/results/content.js';
 import { reportUnknownOptions } from '../util/unknown-options.js';
-import { sourceOf, type Client, type ClientSource } from './client.js';
+import { outputWithNotes, sourceOf, type Client, type ClientSource } from './client.js';
 
 const LONGEST_RETRY_MS = 30_000;
 
@@ -51,6 +54,7 @@ function relay$(
   const { sampling, elicitation } = ctx.agentCapabilities;
   return source
     .call$(name, input, {
+      caller: ctx.principal?.id ?? '',
       onProgress: ctx.progress,
       onLog: ({ message, level, meta }) => ctx.log(message, { level, meta }),
       onElicit: elicitation ? (request) => askCaller$(ctx, request) : undefined,
@@ -59,8 +63,31 @@ function relay$(
             ctx.sample$(prompt, { maxTokens, jsonSchema: schema as JsonSchema | undefined })
         : undefined,
     })
-    .pipe(map(({ output, result }) => (result ? toolResult(result) : output)));
+    .pipe(
+      map(({ output, result, notes = [] }) =>
+        result
+          ? toolResult({ ...result, content: [...result.content, ...notes.map(textPart)] })
+          : outputWithNotes(output, notes),
+      ),
+      catchError((error: unknown) => {
+        throw asOurFailure(error);
+      }),
+    );
 }
+
+/** The upstream's address, and its opinion of our own token, are not the caller's business. */
+function asOurFailure(cause: unknown): unknown {
+  if (hasCode(cause, ErrorCode.Unauthorized))
+    return new Error(`The server that has this tool refused us: ${messageOf(cause)}`, { cause });
+  if (!hasCode(cause, ErrorCode.TransportClosed)) return cause;
+  const message = 'The server that has this tool is down, or dropped the call, which may have run';
+  return Object.assign(new TesseronError(ErrorCode.TransportClosed, message), { cause });
+}
+
+/** It publishes the schema, and leaves the check to the upstream, which alone knows what it takes. */
+const describing = (schema: JsonSchema): StandardSchemaV1 => ({
+  '~standard': { ...toValidator(schema)['~standard'], validate: (value) => ({ value }) },
+});
 
 function toAction(
   tool: Tool,
@@ -82,7 +109,7 @@ function toAction(
       idempotent: annotations.idempotentHint,
       openWorld: annotations.openWorldHint,
     }),
-    input: { type: 'object', ...inputSchema },
+    input: describing({ type: 'object', ...inputSchema }),
     handler: (input, ctx) => relay$(source, tool.name, input, ctx),
   });
 }
@@ -150,6 +177,12 @@ export function mount<Actions>(
     for (const [json, tool] of wanted) if (!mounted.has(json)) mounted.set(json, offer(tool));
   }
 
+  function reportMissing(tools: readonly Tool[]): void {
+    const missing = only?.filter((name) => !tools.some((tool) => tool.name === name)) ?? [];
+    if (missing.length > 0)
+      onError(new Error(`mount() found no tool ${JSON.stringify(missing)}, which only names`));
+  }
+
   function pause$(cause: unknown, failures: number): Observable<unknown> {
     if (failures === 1 && !source.closed$.ended)
       onError(
@@ -161,7 +194,11 @@ export function mount<Actions>(
   }
 
   const following = source.listing$
-    .pipe(retry({ delay: pause$, resetOnSuccess: true }), takeUntil(source.closed$))
+    .pipe(
+      retry({ delay: pause$, resetOnSuccess: true }),
+      takeUntil(source.closed$),
+      tap(reportMissing),
+    )
     .subscribe(update);
   following.add(() => update([]));
   return following;

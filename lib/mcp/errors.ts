@@ -1,7 +1,15 @@
+import { randomId } from '../core/call/ids.js';
 import { LONGEST_URI } from '../core/resources/uri-template.js';
-import { ErrorCode, MissingScopes, TesseronError, toTesseronError } from '../protocol/errors.js';
+import {
+  ErrorCode,
+  MissingScopes,
+  TesseronError,
+  toTesseronError,
+  type OnError,
+} from '../protocol/errors.js';
 import { errorFrame, type Frame, type FrameId } from '../protocol/frames.js';
 import { withoutUndefined } from '../protocol/json-values.js';
+import { messageOf } from '../protocol/message-of.js';
 import type { ErrorBody } from '../protocol/shapes.js';
 import { describeError } from '../tools/results/describe-error.js';
 import { clip, wellFormed } from '../tools/well-formed.js';
@@ -116,3 +124,19 @@ export const mcpErrorFrame = (
   { code, message, details }: McpError,
 ): Frame =>
   withoutUndefined(errorFrame((id ?? undefined) as FrameId, { code, message, data: details.data }));
+
+/** Tells `warn` of a fault in the app's set-up, and the client only of its id. */
+export function serverFault(what: string, cause: unknown, warn: OnError): McpError {
+  const id = randomId();
+  warn(new Error(`${what} failed (error ${id}): ${messageOf(cause)}`, { cause }));
+  return new McpError(ErrorCode.InternalError, `Internal error ${id}`, { status: 500 });
+}
+
+/** For a request whose replica fell silent after it was sent a client's answer. */
+export const mayHaveRun = (): McpError =>
+  new McpError(
+    ErrorCode.InternalError,
+    'The server process that has this call was sent the answer, and has not replied since. ' +
+      'The call may have run: check that before you make it again.',
+    { status: 502 },
+  );

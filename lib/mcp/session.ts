@@ -1,4 +1,4 @@
-import { map, merge, NEVER, Observable, Subject, type OperatorFunction } from 'rxjs';
+import { map, merge, NEVER, noop, Observable, Subject, type OperatorFunction } from 'rxjs';
 import type { Principal } from '../core/app/principal.js';
 import type { Frame } from '../protocol/frames.js';
 import { PendingRequests } from '../rpc/pending-requests.js';
@@ -75,6 +75,7 @@ export function streamSession(
         const logs$ = ofEachApp$(apps, ({ info, logs$ }) =>
           logs$.pipe(map((entry) => logStep(entry, info.id))),
         );
+        connection.session?.end$().subscribe({ error: noop });
         connection.session?.unsubscribe();
         connection.session = session;
         session.add(

@@ -26,6 +26,8 @@ export interface QuestionStep {
   /** Takes the answer. It is unsubscribed when the question is withdrawn. */
   readonly asker: Subscriber<unknown>;
   readonly standing: Standing;
+  /** Set if a task asks, which runs apart from the request and may outlive its replica. */
+  readonly task?: { readonly id: string; readonly onAway: () => void };
 }
 
 export interface ProgressStep {

@@ -1,4 +1,5 @@
 import { isRecord } from '../protocol/json-values.js';
+import { parseFrame } from '../rpc/json.js';
 
 // The runtime puts no secret in a trace. These find the ones that an app's own values hold.
 
@@ -21,9 +22,9 @@ const SECRET_WORD = [
 
 const SECRET_NAME = new RegExp(SECRET_WORD, 'i');
 /** These are secrets only as a whole word, since `pin` is also part of `shipping`. */
-const SHORT_SECRET_NAME = /(^|[^a-z])(pwd|pin|otp|cvv|cvc|jwt)([^a-z]|$)|^(pass|auth)$/;
+const SHORT_SECRET_NAME = /(^|[^a-z])(pwd|pin|otp|cvv|cvc|jwt)([^a-z]|$)|(^|[^a-z])(pass|auth|pw)$/;
 /** The token of a next page opens nothing, and a test needs it. */
-const TOKEN_NAME = /(?<!(page|next|continuation)[-_. ]?)token$/i;
+const TOKEN_NAME = /(?<!(page|next|continuation)[-_. ]?)tokens?$/i;
 /** A shorter `token` is more likely a word or a symbol. */
 const SHORTEST_TOKEN = 12;
 
@@ -54,12 +55,17 @@ const isSecretName = (name: string): boolean =>
   SECRET_NAME.test(name) ||
   SHORT_SECRET_NAME.test(name.replace(/([a-z])([A-Z])/g, '$1_$2').toLowerCase());
 
+const isLongEnough = (token: unknown): boolean =>
+  typeof token === 'string' && token.length >= SHORTEST_TOKEN;
+
+const isFieldSchema = (object: Record<string, unknown>): boolean =>
+  FIELD_TYPES.includes(object.type) && !['default', 'const', 'value'].some((key) => key in object);
+
 /** A yes or no, as in `hasPassword`, gives nothing away. Nor does the schema of a form's field. */
 export function isSecretField(name: string, value: unknown): boolean {
   if (value === undefined || value === null || typeof value === 'boolean') return false;
-  if (isRecord(value) && FIELD_TYPES.includes(value.type) && !('default' in value)) return false;
-  const isToken = typeof value === 'string' && value.length >= SHORTEST_TOKEN;
-  return isSecretName(name) || (isToken && TOKEN_NAME.test(name));
+  if (isRecord(value) && isFieldSchema(value)) return false;
+  return isSecretName(name) || (TOKEN_NAME.test(name) && [value].flat().some(isLongEnough));
 }
 
 /** Headers and form fields are often listed as `[name, value]` or as `{ name, value }`. */
@@ -69,8 +75,38 @@ export function nameOfPart(owner: object, key: string): string {
   return typeof label === 'string' && !/\s/.test(label) ? label : key;
 }
 
+/** Where the JSON value that starts at `start` ends, or the end of a text that cuts it off. */
+function endOfValue(text: string, start: number): number {
+  const tokens = /"(?:\\.|[^"\\])*"?|[[\]{}]|[^\s"[\]{},:]+/g;
+  tokens.lastIndex = start;
+  let depth = 0;
+  for (let token; (token = tokens.exec(text)?.[0]);) {
+    depth += Number(token === '[' || token === '{') - Number(token === ']' || token === '}');
+    if (depth <= 0) return tokens.lastIndex;
+  }
+  return text.length;
+}
+
+/** Applies the rule for fields to the JSON inside a text, such as the input that a confirmation shows. */
+function replaceJsonFields(text: string, note: string): string {
+  const fields =
+    /(?:"(?:name|key)": ?"([^"\s]{1,100})",\s*"value"|"([^"\n]{1,100})"): ?(?=[-\d"[{])/g;
+  let [replaced, copiedTo] = ['', 0];
+  for (let field; (field = fields.exec(text));) {
+    const name = field[1] ?? field[2]!;
+    if (!isSecretName(name) && !TOKEN_NAME.test(name)) continue;
+    const [start, end] = [fields.lastIndex, endOfValue(text, fields.lastIndex)];
+    const json = text.slice(start, end);
+    fields.lastIndex = end;
+    if (!isSecretField(name, parseFrame(json) ?? json)) continue;
+    replaced += `${text.slice(copiedTo, start)}"${note}"`;
+    copiedTo = end;
+  }
+  return replaced + text.slice(copiedTo);
+}
+
 export const replaceSecrets = (text: string, note: string): string =>
-  SECRETS_IN_TEXT.reduce((rest, secret) => rest.replace(secret, note), text).replace(
-    MAYBE_JWT,
-    (run) => (run.split(/\.|%2e/i).length >= 3 ? note : run),
-  );
+  SECRETS_IN_TEXT.reduce(
+    (rest, secret) => rest.replace(secret, note),
+    replaceJsonFields(text, note),
+  ).replace(MAYBE_JWT, (run) => (run.split(/\.|%2e/i).length >= 3 ? note : run));

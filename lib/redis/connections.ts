@@ -12,13 +12,16 @@ import {
   map,
   merge,
   of,
+  Subject,
   Subscription,
   switchMap,
+  throttleTime,
   timer,
   type Observable,
 } from 'rxjs';
 import { BackplaneAway } from '../mcp/backplane/backplane.js';
 import type { OnError } from '../protocol/errors.js';
+import { listOf, recordOf } from '../protocol/json-values.js';
 import { messageOf } from '../protocol/message-of.js';
 import { deadline, expiry } from '../util/operators/deadline.js';
 import { KeyedSubject } from '../util/operators/keyed-subject.js';
@@ -26,6 +29,7 @@ import { KeyedSubject } from '../util/operators/keyed-subject.js';
 /** Leaves a request the time to get its 503 within two seconds. */
 const PATIENCE_MS = 1500;
 const PING_EVERY_MS = 500;
+const REPORT_EVERY_MS = 60_000;
 
 /** A command that was refused must not run when Redis is back, so nothing is queued or sent again. */
 const UNQUEUED: RedisOptions = {
@@ -36,6 +40,8 @@ const UNQUEUED: RedisOptions = {
   // A connection that has gone silent for good, as after a failover, is made anew.
   socketTimeout: 15_000,
 };
+
+export const reconnectDelay = (tries: number): number => Math.min(tries * 100, 500);
 
 /** Opens one more connection, with these options in the place of the user's. */
 export type Dial = (options: RedisOptions) => Redis;
@@ -48,6 +54,8 @@ export class Connections extends Subscription {
   readonly #listener: Redis;
   readonly #channels = new Set<string>();
   readonly #messages = new KeyedSubject<string>();
+  /** The errors of a Redis that answers, such as one that is full or read-only. */
+  readonly #refusals$ = new Subject<unknown>();
   #isListening = false;
 
   constructor(dial: Dial, onError: OnError) {
@@ -82,6 +90,12 @@ export class Connections extends Subscription {
         cause = undefined;
       }),
     );
+    this.add(
+      this.#refusals$.pipe(throttleTime(REPORT_EVERY_MS)).subscribe((cause) => {
+        const message = `Redis refuses commands, so what needs them gets 503: ${messageOf(cause)}`;
+        onError(new Error(message));
+      }),
+    );
     this.add(() => [commands, listener].forEach(hangUp));
   }
 
@@ -92,6 +106,8 @@ export class Connections extends Subscription {
       switchMap(() => run(this.commands)),
       deadline(PATIENCE_MS, () => new BackplaneAway()),
       catchError((cause: unknown) => {
+        const { name, previousErrors } = recordOf(cause);
+        if (name === 'ReplyError') this.#refusals$.next(listOf(previousErrors)[0] ?? cause);
         throw cause instanceof BackplaneAway
           ? cause
           : Object.assign(new BackplaneAway(), { cause });

@@ -3,7 +3,7 @@ import { backplaneOf, type Backplane } from '../mcp/backplane/backplane.js';
 import { ensure } from '../protocol/errors.js';
 import { recordOf } from '../protocol/json-values.js';
 import { parseUrl } from '../util/local-access.js';
-import type { Dial } from './connections.js';
+import { reconnectDelay, type Dial } from './connections.js';
 import { loadPackages } from './packages.js';
 import { RedisState } from './redis-state.js';
 
@@ -22,7 +22,7 @@ export interface RedisBackplaneOptions {
 const ALWAYS: RedisOptions = {
   keyPrefix: '',
   lazyConnect: false,
-  retryStrategy: (tries) => Math.min(tries * 100, 500),
+  retryStrategy: reconnectDelay,
 };
 
 /**

@@ -13,7 +13,7 @@ import {
 import type { Job, JobRunner } from '../mcp/backplane/backplane.js';
 import { OnceSubject } from '../util/operators/once-subject.js';
 import { sha256Of } from '../util/sha256.js';
-import { hangUp, type Connections, type Dial } from './connections.js';
+import { hangUp, reconnectDelay, type Connections, type Dial } from './connections.js';
 import { LOCK_MS, lockLost$, toExpiry } from './expiry.js';
 import type { Packages } from './packages.js';
 
@@ -50,7 +50,7 @@ export class RedisJobs extends Subscription {
     private readonly redis: Connections,
     private readonly prefix: string,
   ) {
-    super(() => void this.#queue?.close().catch(noop));
+    super(() => this.#closeQueue());
     const renewals$ = redis.isUp$.pipe(
       switchMap((isUp) => (isUp ? timer(1000, RENEW_KEYS_MS) : EMPTY)),
     );
@@ -63,7 +63,7 @@ export class RedisJobs extends Subscription {
       .command$(() =>
         this.#openQueue().add('task', key, { jobId, removeOnComplete: true, removeOnFail: true }),
       )
-      .pipe(tap({ next: () => this.#renewKeys(jobId), error: () => (this.#queue = undefined) }));
+      .pipe(tap({ next: () => this.#renewKeys(jobId), error: () => this.#closeQueue() }));
   }
 
   work(run$: JobRunner): Subscription {
@@ -71,6 +71,9 @@ export class RedisJobs extends Subscription {
       maxRetriesPerRequest: null,
       enableOfflineQueue: true,
       commandTimeout: undefined,
+      // BullMQ makes a copy of this connection, which it cannot close while Redis is away or frozen.
+      socketTimeout: 5000,
+      retryStrategy: (tries) => (this.closed ? null : reconnectDelay(tries)),
     }).on('error', noop);
     const worker = new this.packages.Worker(
       QUEUE,
@@ -116,6 +119,11 @@ export class RedisJobs extends Subscription {
     return (this.#queue ??= new this.packages.Queue(QUEUE, options).on('error', noop));
   }
 
+  #closeQueue(): void {
+    this.#queue?.close().catch(noop);
+    this.#queue = undefined;
+  }
+
   async #process(job: BullJob<string>, token: string, run$: JobRunner): Promise<void> {
     const { redis } = this;
     const [key, lock] = [job.data, this.#keyOf(`${job.id}:lock`)];
@@ -136,6 +144,8 @@ export class RedisJobs extends Subscription {
         );
         return written === 1;
       });
+    // Once nothing renews the lock, the run has to give up its writes.
+    locked.add(() => lost$.next(undefined));
     this.add(locked);
     this.#renewKeys(job.id);
     const verdict = await firstValueFrom(

@@ -95,3 +95,6 @@ export function rejectNonJson(schema: JsonSchema, path: string[] = []): JsonSche
     rejectNonJson(subschema, keyword === 'properties' ? [...path, String(field)] : path),
   );
 }
+
+/** A pattern with such a flag is not published, since without the flag it would refuse valid input. */
+export const changesMeaning = ({ flags }: RegExp): boolean => /[ims]/.test(flags);

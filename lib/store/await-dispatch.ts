@@ -10,17 +10,19 @@ import {
   Observable,
   observeOn,
   of,
+  race,
   switchMap,
   take,
   takeUntil,
   throwIfEmpty,
+  timer,
   type MonoTypeOperatorFunction,
 } from 'rxjs';
 import { ensure, handlerError } from '../protocol/errors.js';
 import { isRecord } from '../protocol/json-values.js';
 import { now } from '../util/clock.js';
-import { deadline } from '../util/operators/deadline.js';
 import { memoize } from '../util/memoize.js';
+import { deadline } from '../util/operators/deadline.js';
 import { inTurn, turns$ } from '../util/operators/taking-turns.js';
 import { errorIn, replyTest, type Reply, type ReplyPattern } from './reply-patterns.js';
 import { UnansweredRequests, type Replies, type StoreRequest } from './unanswered-requests.js';
@@ -80,6 +82,12 @@ function contradicts(reply: unknown, request: unknown): boolean {
   });
 }
 
+/** As a reply that repeats the request's id or text does. */
+function echoes(reply: unknown, request: unknown): boolean {
+  const replied = fieldsIn(reply).map(([, text]) => text);
+  return fieldsIn(request).some(([, text]) => replied.includes(text));
+}
+
 /** Dispatches once no other request awaits such a reply, and gives the reply if it is beyond doubt. */
 function soleReply$(
   actions$: Observable<unknown>,
@@ -99,21 +107,30 @@ function soleReply$(
         )
       : of(undefined),
   );
+  const inDoubt = (): never => {
+    throw cannotTell("another request was open, and this call's may still succeed");
+  };
   const exchange$ = new Observable((subscriber) => {
     const request: StoreRequest = { replies, at: now() };
-    let mayHaveMissedRequests = false;
-    const own$ = store.replied$.pipe(first(({ requests }) => requests.includes(request)));
-    subscriber.add(
-      own$.subscribe(({ reply }) => {
-        if (request.isInDoubt || (mayHaveMissedRequests && contradicts(reply, request.action)))
-          subscriber.error(
-            cannotTell("another request was open, and this call's may still succeed"),
-          );
-        subscriber.next(reply);
-      }),
-    );
+    let isDispatched = false;
+
+    function ifBeyondDoubt$(reply: unknown): Observable<unknown> {
+      // A request that was made before the store was first watched may still get its reply.
+      const unknownForMs = isDispatched && request.action ? lateReplyMs - store.watchedMs : 0;
+      if (request.isInDoubt || (unknownForMs > 0 && contradicts(reply, request.action))) inDoubt();
+      if (unknownForMs <= 0 || echoes(reply, request.action)) return of(reply);
+      const secondReply$ = store.unclaimed$.pipe(filter(replies.accepts), map(inDoubt));
+      return race(secondReply$, timer(unknownForMs).pipe(map(() => reply)));
+    }
+
+    store.replied$
+      .pipe(
+        first(({ requests }) => requests.includes(request)),
+        switchMap(({ reply }) => ifBeyondDoubt$(reply)),
+      )
+      .subscribe(subscriber);
     store.make(request, dispatch);
-    mayHaveMissedRequests = store.watchedMs < lateReplyMs;
+    isDispatched = true;
   });
   return clear$.pipe(switchMap(() => exchange$));
 }

@@ -2,7 +2,7 @@ import { noop, Subject, Subscription, type Observable } from 'rxjs';
 import { now } from '../util/clock.js';
 import { typeOf } from './reply-patterns.js';
 
-/** How long a request is waited for, and how long a store is watched after its last use. */
+/** How long a request is waited for, and how long a store that was used only once is watched. */
 const MEMORY_MS = 5 * 60_000;
 
 /** The replies that one kind of request gets. */
@@ -28,12 +28,14 @@ export interface StoreRequest {
 export class UnansweredRequests {
   /** Each reply, with the requests that it may belong to. */
   readonly replied$ = new Subject<{ reply: unknown; requests: StoreRequest[] }>();
+  /** Each action that no known request awaits. */
+  readonly unclaimed$ = new Subject<unknown>();
   readonly #repliesByType = new Map<string | undefined, Replies>();
   #requests: StoreRequest[] = [];
   #dispatching: StoreRequest | undefined;
   #watch = Subscription.EMPTY;
   #watchedSince = 0;
-  #usedAt = 0;
+  #uses = 0;
 
   constructor(private readonly actions$: Observable<unknown>) {}
 
@@ -49,7 +51,7 @@ export class UnansweredRequests {
 
   /** Notes a call's request, and makes it. */
   make(request: StoreRequest, dispatch: () => void): void {
-    this.#usedAt = now();
+    this.#uses++;
     // What a subject replays meanwhile is neither a reply nor a request.
     if (this.#watch.closed) this.#startWatching();
     this.#requests.push(request);
@@ -75,8 +77,9 @@ export class UnansweredRequests {
     const requests = this.#requests.filter(({ replies }) => replies.accepts(action));
     if (requests.length > 0) this.#noteReply(action, requests);
     else this.#noteRequest(action);
-    // No timer ends the watch, since a timer would keep a process alive and a page unstable.
-    if (now() - this.#usedAt > MEMORY_MS && !this.replied$.observed) this.#watch.unsubscribe();
+    // A stream may have been made for one call. A timer would keep a process alive and a page unstable.
+    if (this.#uses === 1 && this.watchedMs > MEMORY_MS && !this.replied$.observed)
+      this.#watch.unsubscribe();
   }
 
   #noteReply(reply: unknown, requests: StoreRequest[]): void {
@@ -94,6 +97,8 @@ export class UnansweredRequests {
       this.#repliesByType.set(type, own.replies);
     } else if (replies) {
       this.#requests.push({ replies, action, at: now() });
+    } else {
+      this.unclaimed$.next(action);
     }
   }
 

@@ -1,4 +1,5 @@
 import { META } from '../mcp/messages.js';
+import { ensure } from '../protocol/errors.js';
 import { notificationFrame, requestFrame, resultFrame, type Frame } from '../protocol/frames.js';
 import { toToolResult } from '../tools/results/tool-result.js';
 import { Reply } from './agent-frames.js';
@@ -85,16 +86,14 @@ export const mcp = {
   /** A JSON-RPC error. */
   error,
   /** A progress report. MCP's figure has to rise, so a report that repeats one is 0.000001 higher. */
-  progress: (
+  progress(
     progress: number,
     { id = DEFAULT_ID, message }: Addressed & { message?: string } = {},
-  ): Frame =>
-    sent('notifications/progress', {
-      progressToken: id,
-      progress,
-      total: Math.max(progress, 100),
-      message,
-    }),
+  ): Frame {
+    ensure(typeof progress === 'number', 'mcp.progress()', 'it takes a number, such as 50');
+    const total = Math.max(progress, 100);
+    return sent('notifications/progress', { progressToken: id, progress, total, message });
+  },
   /** A log line. */
   log: (data: unknown, { level = 'info' }: { level?: string } = {}): Frame =>
     sent('notifications/message', { level, logger: ANYTHING, data }),

@@ -91,7 +91,7 @@ function readObject(given: object, cases: Expectation, path: Path, reading: Read
     const owners = likely.filter((object) => declares(object, name));
     const isLeftOut =
       owners.length > 0
-        ? standsForNothing(value, expected) && !owners.some((object) => requires(object, name))
+        ? standsForNothing(value, expected) && !owners.every((object) => requires(object, name))
         : isClientField;
     if (isLeftOut) delete fields[name];
     else if (likely.every((object) => ignores(object, name)))

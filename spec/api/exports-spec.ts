@@ -14,7 +14,7 @@ const EXPORTS = {
       Middleware MiddlewareCall ProgressUpdate QuestionOptions Resource ResourceOptions SampleOptions SessionOptions
       AwaitDispatchOptions Dialog DialogOptions DialogQuestion Principal Prompt PromptMessage
       PromptOptions RecordOptions TraceEntry
-      Task TaskContext TaskOptions ToolResult Icon Client CallOptions ClientOptions ClientTool LocalClientOptions`,
+      Task TaskContext TaskOptions ToolResult Icon Client CallOptions ClientOptions ClientTool WatchOptions LocalClientOptions`,
   },
   'tesseron-rx/node': { values: 'listen', types: 'Claim Endpoint ListenOptions ListenState' },
   'tesseron-rx/browser': { values: 'connect', types: 'ConnectOptions' },

@@ -231,6 +231,39 @@ for (const [kind, open] of Object.entries(KINDS))
       ]);
     });
 
+    it('fails a watch whose source fails, or tells its onStale and goes on', async () => {
+      const source$ = new BehaviorSubject(1);
+      const client = await clientOf(appOf(resource({ name: 'live', source: source$ })));
+      const [values$, reasons$] = [new ReplaySubject(), new ReplaySubject<string>()];
+      const failure = failureOf(
+        lastValueFrom(client.watch$('live').pipe(tap((value) => values$.next(value)))),
+      );
+      const watching = owned(
+        client
+          .watch$('live', { onStale: (reason) => reasons$.next(reason) })
+          .subscribe({ next: (value) => values$.next(value), error: noop }),
+      );
+      await lastValueFrom(values$.pipe(take(2)));
+      source$.error(new TesseronError(-32005, 'The database is down'));
+      expect((await failure).message).to.include('The database is down');
+      expect(await until(reasons$)).to.include('The database is down');
+      expect(watching.closed).to.be.false;
+    });
+
+    it('shows a watcher nothing of a resource that has come to need a scope', async () => {
+      const app = appOf(resource({ name: 'live', source: new BehaviorSubject('open') }));
+      const client = await clientOf(app);
+      const seen = [];
+      const restrict = () =>
+        app.register(
+          resource({ name: 'live', scopes: ['admin'], source: new BehaviorSubject('secret') }),
+        );
+      await lastValueFrom(
+        client.watch$('live').pipe(tap((value) => (seen.push(value), restrict()))),
+      ).catch(noop);
+      expect(seen).to.deep.equal(['open']);
+    });
+
     it('ends its calls and watches with -32010 when it is closed', async () => {
       const work$ = counted(concat(of(1), NEVER));
       const client = await clientOf(

@@ -254,14 +254,14 @@ describe('awaitDispatch', () => {
     const inDoubt = cannotTell("another request was open, and this call's may still succeed");
 
     /** Each call is its text, when it subscribes, and what it should give. A save takes 4 ms. */
-    function expectReplies({ flatten, replyTo, user }, ...calls) {
+    function expectReplies({ flatten, replyTo, user, lateReplyMs = 4 }, ...calls) {
       marbles(({ hot, expectObservable }) => {
         const actions$ = new Subject<any>();
         const saving$ = ({ text }) => timer(4).pipe(map(() => replyTo(text)));
         actions$.pipe(ofType('save'), flatten(saving$)).subscribe(actions$);
         hot(user).subscribe(() => actions$.next({ type: 'save', text: 'by hand' }));
         for (const [text, subscription, replies] of calls) {
-          const reply$ = awaitDispatch(actions$, () => actions$.next({ type: 'save', text }), save);
+          const reply$ = awaitDispatch(actions$, () => actions$.next({ type: 'save', text }), { ...save, lateReplyMs });
           expectObservable(reply$, subscription).toBe(replies, { r: replyTo(text) }, inDoubt);
         }
       });
@@ -285,6 +285,21 @@ describe('awaitDispatch', () => {
 
     it('fails at its first use if the reply speaks of something else than the request', () => {
       expectReplies({ flatten: concatMap, replyTo: echo, user: 'u' }, ['a', '-^', '----#']);
+    });
+
+    it('fails at its first use if a second reply follows one that repeats nothing of the request', () => {
+      expectReplies({ flatten: concatMap, replyTo: byId, user: 'u', lateReplyMs: 10 },
+        ['a', '-^',  '--------#'],
+        ['b', '--^', '------------(r|)'],
+      );
+    });
+
+    it('holds such a reply back for lateReplyMs at its first use, and only then', () => {
+      expectReplies({ flatten: concatMap, replyTo: byId, user: '-', lateReplyMs: 10 },
+        ['a', '^',        '10ms (r|)'],
+        ['b', '600s ^',   '600s 4ms (r|)'],
+      );
+      expectReplies({ flatten: concatMap, replyTo: echo, user: '-', lateReplyMs: 10 }, ['a', '^', '----(r|)']);
     });
 
     it('serves two calls through an exhaustMap effect', () => {

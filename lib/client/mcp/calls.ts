@@ -25,7 +25,7 @@ import { mapValues } from '../../schema/subschemas.js';
 import { paramHeadersOf } from '../../tools/listing/param-headers.js';
 import { EXACT, TASK_NOTICE, type Tool } from '../../tools/mcp-shapes.js';
 import { toBase64, utf8BytesOf } from '../../util/bytes.js';
-import type { Answer, CallOptions } from '../client.js';
+import type { Answer, SourceCallOptions } from '../client.js';
 import type { Heard, McpConnection, RequestOptions } from './connection.js';
 import { answer$, answerRequests, capabilitiesFor } from './questions.js';
 
@@ -105,7 +105,7 @@ export class RemoteCall extends Subscription {
   readonly #requests$ = new Subject<Heard>();
 
   constructor(
-    private readonly options: CallOptions,
+    private readonly options: SourceCallOptions,
     private readonly onError: OnError,
   ) {
     super();
@@ -125,6 +125,7 @@ export class RemoteCall extends Subscription {
       headers: { ...headers, ...this.options.headers },
       capabilities: capabilitiesFor(this.options),
       onHeard: (heard) => this.#hear(heard),
+      caller: this.options.caller,
     };
     const round$ = (more: object): Observable<McpResult> =>
       connection.request$('tools/call', { ...call, ...more }, options);
@@ -165,6 +166,10 @@ export class RemoteCall extends Subscription {
       expand((result) => (isAsking(result) ? nextRound$(result) : EMPTY)),
       filter((result) => !isAsking(result)),
     );
+  }
+
+  warn(message: string): void {
+    this.options.onLog?.({ level: 'warn', message });
   }
 
   #hear(heard: Heard): void {

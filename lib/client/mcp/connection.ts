@@ -30,6 +30,7 @@ import { expiry } from '../../util/operators/deadline.js';
 import { OnceSubject } from '../../util/operators/once-subject.js';
 import { fromRpcError, fromSdkError, streamDropped } from './failures.js';
 import { loadSdk, type Sdk } from './sdk.js';
+import { UnnamedFrames } from './unnamed-frames.js';
 
 export type HttpSettings = Pick<StreamableHTTPClientTransportOptions, 'authProvider'> & {
   readonly headers?: HttpHeaders | undefined;
@@ -46,6 +47,7 @@ export interface RequestOptions {
   readonly capabilities?: object;
   readonly meta?: object;
   readonly onHeard?: (heard: Heard) => void;
+  readonly caller?: string | undefined;
 }
 
 const CLIENT_INFO = { name: 'tesseron-rx', version: '1' };
@@ -61,6 +63,7 @@ const HANDSHAKE_MS = 15_000;
 
 interface OpenRequest {
   readonly method: string;
+  readonly caller: string | undefined;
   readonly receive: (message: McpMessage, via: Transport) => void;
 }
 
@@ -75,6 +78,7 @@ export class McpConnection extends Subscription {
   readonly deaf$ = new OnceSubject<void>();
   readonly transportClosed$ = new OnceSubject<void>();
   readonly #open = new Map<unknown, OpenRequest>();
+  readonly #unnamed = new UnnamedFrames();
   readonly #answers = new PendingRequests<McpAnswer>(this.transportClosed$, 'rx-');
 
   #isRetired = false;
@@ -87,6 +91,7 @@ export class McpConnection extends Subscription {
     readonly capabilities: Readonly<Record<string, unknown>>,
   ) {
     super(() => this.transportClosed$.next());
+    this.add(() => this.#endSession());
     const { onmessage: toSdk, onclose } = main;
     main.onmessage = (frame, extra) =>
       this.#route(readMessage(frame, Infinity)) || toSdk?.(frame, extra);
@@ -174,7 +179,7 @@ export class McpConnection extends Subscription {
   }
 
   /** Tells a 2025 server that its session is over. */
-  endSession(): void {
+  #endSession(): void {
     if (!this.http || !this.main.sessionId) return;
     const transport = this.#ownTransport();
     void this.#briefly(transport, () => transport.terminateSession());
@@ -206,7 +211,7 @@ export class McpConnection extends Subscription {
     options: RequestOptions,
     waiting: Subscriber<McpAnswer>,
   ): void {
-    const { headers, onHeard } = options;
+    const { headers, onHeard, caller } = options;
     const abort = new AbortController();
     let isOver = false;
     const fail = (error: TesseronError): void => {
@@ -221,10 +226,13 @@ export class McpConnection extends Subscription {
     };
 
     // With a transport of its own, all that comes back belongs to this request.
-    const own = this.http && this.#ownTransport(headers);
+    let isAnswerDue = false;
+    const own =
+      this.http && this.#ownTransport(headers, (response) => (isAnswerDue = !isStream(response)));
     if (own) own.onmessage = (frame) => receive(readMessage(frame, Infinity), own);
-    this.#open.set(id, { method, receive });
+    this.#open.set(id, { method, caller, receive });
     waiting.add(() => {
+      if (method === 'tools/call') this.#unnamed.noteEnded(caller, !isOver);
       this.#open.delete(id);
       // In 2026 over HTTP, to close the stream is to cancel.
       if (!isOver && !(this.isModern && this.hasHeaders))
@@ -250,6 +258,7 @@ export class McpConnection extends Subscription {
           ? undefined
           : (own ?? this.main).send(frame as JSONRPCMessage, sendOptions),
       )
+      .then(() => isAnswerDue && !isOver && fail(streamDropped()))
       .catch((error: unknown) => {
         const failure = fromSdkError(
           error,
@@ -288,11 +297,15 @@ export class McpConnection extends Subscription {
     close();
   }
 
-  #ownTransport(headers?: HttpHeaders): StreamableHTTPClientTransport {
+  #ownTransport(
+    headers?: HttpHeaders,
+    onResponse: (response: Response) => void = noop,
+  ): StreamableHTTPClientTransport {
     const { url, settings } = this.http!;
     return transportTo(this.sdk, url, withHeaders(settings, headers), {
       sessionId: this.main.sessionId,
       protocolVersion: this.revision,
+      fetch: (...request) => fetch(...request).then((response) => (onResponse(response), response)),
     });
   }
 
@@ -306,16 +319,21 @@ export class McpConnection extends Subscription {
     return true;
   }
 
-  /** A log or a question that names no request belongs to a call only if that is the only one. */
-  #ownerOf({ id, method, params, meta }: McpCall): OpenRequest | undefined {
+  #ownerOf(frame: McpCall): OpenRequest | undefined {
+    const { params, meta } = frame;
     const named = params.progressToken ?? meta[EXACT.call] ?? meta[META.subscriptionId];
     if (named !== undefined) return this.#open.get(named);
-    if (id === undefined && !['notifications/message', 'notifications/cancelled'].includes(method))
-      return undefined;
-    const calls = [...this.#open.values()].filter((open) => open.method === 'tools/call');
-    return calls.length === 1 ? calls[0] : undefined;
+    const [call, ...others] = [...this.#open.values()].filter(
+      (open) => open.method === 'tools/call',
+    );
+    return call && others.length === 0 && this.#unnamed.mayGoTo(call.caller, frame)
+      ? call
+      : undefined;
   }
 }
+
+const isStream = ({ status, headers }: Response): boolean =>
+  status !== 202 && /^text\/event-stream/i.test(headers.get('content-type') ?? '');
 
 const toHeard = (call: McpCall, via: Transport): Heard => ({
   ...call,

@@ -3,7 +3,6 @@ import {
   concat,
   defer,
   EMPTY,
-  finalize,
   first,
   map,
   NEVER,
@@ -19,6 +18,7 @@ import {
   using,
   type Observable,
 } from 'rxjs';
+import type { ResourceChange } from '../../core/app/app-handle.js';
 import type { HttpHeaders } from '../../mcp/http/exchange.js';
 import {
   ensure,
@@ -28,6 +28,7 @@ import {
   type OnError,
 } from '../../protocol/errors.js';
 import { isRecord, recordOf } from '../../protocol/json-values.js';
+import { messageOf } from '../../protocol/message-of.js';
 import { withValidHeaders } from '../../tools/listing/param-headers.js';
 import { AWAIT_TASK, EXACT, type Tool } from '../../tools/mcp-shapes.js';
 import { containedReporter } from '../../util/operators/contain.js';
@@ -61,11 +62,9 @@ interface AnyTransport {
 }
 
 const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 30_000;
-/**
- * The retries take about three minutes, which is longer than a deploy keeps a task from its client.
- */
-const MOST_TASK_RETRIES = 12;
+const LONGEST_RETRY_MS = 5000;
+/** The retries take about three minutes, which is longer than a deploy keeps a task from its client. */
+const MOST_TASK_RETRIES = 40;
 
 const backOff$ = (error: unknown, failures: number): Observable<unknown> =>
   hasCode(error, ErrorCode.TransportClosed)
@@ -99,11 +98,12 @@ class RenewedConnection extends Subscription {
       const current = this.#current?.isUsable ? this.#current : undefined;
       // A session belongs to the token that opened it, so a call with its own must not share one.
       if (this.canReconnect && hasToken(headers) && !current?.isModern)
-        return this.#open$(headers).pipe(
-          switchMap((own) => use$(own).pipe(finalize(() => end(own)))),
+        return using(
+          () => new Subscription(),
+          (owner) => this.#open$(owner as Subscription, headers).pipe(switchMap(use$)),
         );
       if (current) return use$(current);
-      this.#opening$ ??= this.#open$().pipe(
+      this.#opening$ ??= this.#open$(this).pipe(
         tap({
           next: (opened) => (this.#current = opened),
           finalize: () => (this.#opening$ = undefined),
@@ -114,7 +114,13 @@ class RenewedConnection extends Subscription {
     });
   }
 
-  #open$(headers?: HttpHeaders): Observable<McpConnection> {
+  /** Only a new session gets a new stream, so a connection that has lost its own is no use to a watch. */
+  retireIfDeaf(): void {
+    if (this.#current?.deaf$.ended && !this.#current.isModern) this.#current.retire();
+  }
+
+  /** The connection ends with its owner, even if that has ended during the handshake. */
+  #open$(owner: Subscription, headers?: HttpHeaders): Observable<McpConnection> {
     return defer(async () => {
       if (this.#hasOpened && !this.canReconnect) throw transportClosed();
       this.#hasOpened = true;
@@ -128,17 +134,11 @@ class RenewedConnection extends Subscription {
           .pipe(answerRequests(this.options, (error) => this.onError(error)))
           .subscribe(),
       );
-      const owned = new Subscription(() => end(connection));
-      this.add(owned);
-      connection.add(() => this.remove(owned));
+      this.add(connection);
+      owner.add(connection);
       return connection;
     });
   }
-}
-
-function end(connection: McpConnection): void {
-  if (!connection.closed) connection.endSession();
-  connection.unsubscribe();
 }
 
 /** A 2026 client over HTTP has to leave out a tool whose `x-mcp-header` breaks the rules. */
@@ -230,8 +230,12 @@ export function mcpClient<Actions = unknown>(
       .pipe(
         tap(() => (isKnown = true)),
         retry({
-          delay: (error, failures) =>
-            failures > retries() ? throwError(() => error as unknown) : backOff$(error, failures),
+          delay(error, failures) {
+            if (failures > retries()) return throwError(() => error as unknown);
+            if (failures === 1 && hasCode(error, ErrorCode.TransportClosed))
+              call.warn(`Lost the server. Trying again to reach the task ${taskId}`);
+            return backOff$(error, failures);
+          },
         }),
         repeat(),
         first((result) => taskIdOf(result) === undefined),
@@ -282,6 +286,7 @@ export function mcpClient<Actions = unknown>(
   ): Observable<T> {
     return defer(() => {
       let hasWorked = false;
+      connections.retireIfDeaf();
       return connections
         .use$((connection) => stream$(connection, () => hasWorked))
         .pipe(
@@ -301,15 +306,19 @@ export function mcpClient<Actions = unknown>(
     connection: McpConnection,
     nameOrUri: string,
     hasWorked: () => boolean,
-  ): Observable<unknown> {
-    // A source that has no value yet, or has failed for now, is still watched.
-    const isPassing = (error: unknown): boolean =>
-      hasCode(error, ErrorCode.Timeout) || hasCode(error, ErrorCode.HandlerError);
-    const values$ = (uri: string): Observable<unknown> =>
+  ): Observable<ResourceChange> {
+    function ofFailedRead$(error: unknown): Observable<ResourceChange> {
+      // A read times out if the resource has no value yet.
+      if (hasCode(error, ErrorCode.Timeout)) return EMPTY;
+      if (hasCode(error, ErrorCode.HandlerError)) return of({ failure: messageOf(error) });
+      throw error;
+    }
+    const values$ = (uri: string): Observable<ResourceChange> =>
       changes$(connection, uri).pipe(
         readingAgain(
           read$(connection, uri).pipe(
-            catchError((error: unknown) => (isPassing(error) ? EMPTY : throwError(() => error))),
+            map((value) => ({ value })),
+            catchError(ofFailedRead$),
           ),
         ),
       );

@@ -1,4 +1,4 @@
-import { catchError, defer, EMPTY, type Observable, type Subject } from 'rxjs';
+import { catchError, defer, EMPTY, map, type Observable, type Subject } from 'rxjs';
 import { ErrorCode, notSubscribable, TesseronError } from '../../protocol/errors.js';
 import type { ActionDescriptor, ResourceDescriptor } from '../../protocol/host-shapes.js';
 import { call$, type Callable } from '../call/call.js';
@@ -122,10 +122,13 @@ export function createLocalHandle(parts: AppParts, settings: HandleSettings): Ap
 
   function watched(name: string, params: UriParams | undefined): Watched {
     const catalogue = catalogueOf(name, params);
-    const find = (): Resource | undefined => catalogue.find(name, settings);
-    const resource = permitted(find());
+    const inScope = (found: Resource | undefined): Resource | undefined =>
+      found && !refusalOf(found, settings.principal) ? found : undefined;
+    const find = (): Resource | undefined => inScope(catalogue.find(name, settings));
+    const resource = permitted(catalogue.find(name, settings));
     if (!resource?.source && !resource?.sourceFor) throw notSubscribable(name);
-    return { definition$: catalogue.find$(name, settings), find, params: params ?? {}, settings };
+    const definition$ = catalogue.find$(name, settings).pipe(map(inScope));
+    return { definition$, find, params: params ?? {}, settings };
   }
 
   return {

@@ -1,9 +1,11 @@
-import { take, throwIfEmpty, type Observable } from 'rxjs';
+import { take, tap, throwIfEmpty, type Observable } from 'rxjs';
+import { ensure } from '../../protocol/errors.js';
+import { isRecord } from '../../protocol/json-values.js';
 import type { AgentProfile, JsonSchema } from '../../protocol/shapes.js';
 import type { Ending } from '../../util/operators/once-subject.js';
 import type { Principal } from '../app/principal.js';
-import { result$, type HandlerResult, type RunSettings } from '../running/result.js';
 import type { TaskRun } from '../context/task.js';
+import { result$, type HandlerResult, type RunSettings } from '../running/result.js';
 
 export interface SampleRequest {
   invocationId: string;
@@ -82,6 +84,11 @@ export function answeredBy(
     );
   return {
     sample$: onSample && ((request) => answer$(() => onSample(request))),
-    elicit$: onElicit && ((request) => answer$(() => onElicit(request))),
+    elicit$:
+      onElicit &&
+      ((request) => answer$(() => onElicit(request)).pipe(tap<ElicitAnswer>(ensureAnswer))),
   };
 }
+
+const ensureAnswer = (answer: unknown): void =>
+  ensure(isRecord(answer), 'onElicit', "it must give an object, such as { action: 'accept' }");

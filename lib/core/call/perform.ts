@@ -1,20 +1,26 @@
 import { map, NEVER, Observable, of, switchMap, tap } from 'rxjs';
 import { ensure } from '../../protocol/errors.js';
+import { refuseIssueFlood } from '../../schema/issue-floods.js';
+import { isPlain } from '../../schema/json-schema.js';
 import { withObjectRoot } from '../../schema/object-root.js';
 import type { Validation } from '../../schema/validate.js';
-import { refuseIgnoredFields, withSchemaSpelling } from '../../schema/values/field-spelling.js';
-import { isThenable } from '../../util/operators/contain.js';
+import {
+  refuseDroppedFields,
+  refuseIgnoredFields,
+  withSchemaSpelling,
+} from '../../schema/values/field-spelling.js';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
+import { isThenable } from '../../util/operators/contain.js';
 import { GUARDS, isConsequential, type Action, type Middleware } from '../app/action.js';
 import { isToolResult } from '../app/tool-result.js';
-import { confirmingFirst } from '../questions/confirm-first.js';
-import { andThen, feed, result$ } from '../running/result.js';
 import { savedValue$ } from '../context/checkpoints.js';
 import { createContext, createTask } from '../context/context.js';
+import type { TaskSettings } from '../context/task.js';
+import { confirmingFirst } from '../questions/confirm-first.js';
+import { andThen, feed, result$ } from '../running/result.js';
 import { LastValue } from './last-value.js';
 import { isOpen, type OpenCall } from './open-call.js';
 import type { Policies } from './policies.js';
-import type { TaskSettings } from '../context/task.js';
 import { acceptInput, checkInput, decode$ } from './validation.js';
 
 /** What an app adds to each of its actions. */
@@ -37,6 +43,8 @@ export function perform(call: OpenCall, action: Action, app: AppRules): unknown 
   if (action.annotations?.requiresConfirmation && call.task?.saved === undefined)
     chain.push(confirmingFirst(call, given));
   if (hasPolicy) chain.push(underPolicy(call, app.policies));
+  const begin$ = call.task?.begin$;
+  if (begin$) chain.push((_, next) => begin$.pipe(switchMap(next)));
   if (action.strictOutput && output) chain.push(withStrictOutput(call, output));
   chain.push(...app.middleware, ...action.use);
 
@@ -58,14 +66,15 @@ export function perform(call: OpenCall, action: Action, app: AppRules): unknown 
   const validation = hasPolicy
     ? app.policies.inArrivalOrder$(call, result$(check, settings))
     : check();
-  return andThen(validation, (checked) => run(acceptInput(checked), 0), settings);
+  return andThen(validation, (checked) => run(accepted(action, given, checked), 0), settings);
 }
 
 /** The checks that come before a task is stored: those of its input, and its framework's guards. */
 export function admit(call: OpenCall, action: Action): unknown {
-  const validation = checkInput(action.input, readFields(action, call.input));
+  const given = readFields(action, call.input);
+  const validation = checkInput(action.input, given);
   function runGuards(checked: Validation<unknown>): unknown {
-    const input = acceptInput(checked);
+    const input = accepted(action, given, checked);
     return action[GUARDS]?.(input, createContext(call));
   }
   return andThen(validation, runGuards, call.settings);
@@ -86,6 +95,17 @@ function readFields({ input: validator, inputSchema, annotations }: Action, raw:
   const input = inputSchema ? withSchemaSpelling(inputSchema, raw) : raw;
   const schema = validator ? inputSchema : NO_INPUT;
   if (schema && isConsequential(annotations)) refuseIgnoredFields(schema, input);
+  if (validator && schema && !isPlain(validator)) refuseIssueFlood(schema, input);
+  return input;
+}
+
+function accepted(
+  { inputSchema, annotations }: Action,
+  given: unknown,
+  checked: Validation<unknown>,
+): unknown {
+  const input = acceptInput(checked);
+  if (inputSchema && isConsequential(annotations)) refuseDroppedFields(inputSchema, given, input);
   return input;
 }
 

@@ -77,8 +77,10 @@ export class Policies {
     // `concat` and `exhaust` guard what users share. Nobody may cancel another's call.
     const owner = policy === 'switch' ? call.settings.principal?.id : undefined;
     const key = keyOf(call, 'work', owner, String(concurrencyKey));
+    // Only the replicas together know whether a task that starts again is still the newest call.
+    const keyHere = policy === 'switch' && call.task?.isRestart ? `${key} ${call.task.id}` : key;
     const member = memberOf(call);
-    const others = (): Member[] => [...(this.#queues.get(key)?.members ?? [])];
+    const others = (): Member[] => [...(this.#queues.get(keyHere)?.members ?? [])];
     if (policy === 'switch') replaceAll(others());
     if (policy === 'exhaust') refuseIfBusy(call, others());
     // A cancel cannot stop a Promise, so its work would overlap the next call's.
@@ -86,7 +88,7 @@ export class Policies {
     call.explainWait = () => (others().some(lingers) ? STILL_RUNNING : undefined);
 
     const [shared$] = this.#shared;
-    const here$ = this.#turn$(key, member);
+    const here$ = this.#turn$(keyHere, member);
     const turn$ = shared$ ? here$.pipe(switchMap(() => shared$({ key, policy, call }))) : here$;
 
     return defer(() => {

@@ -42,7 +42,12 @@ export interface TaskRun {
   readonly ceiling?: number;
   /** Its caller was let in when the task was stored, and that request is gone. */
   readonly isAdmitted?: boolean;
+  /** Whether an earlier run had begun its work. */
   readonly isRestart?: boolean;
+  /** Notes that this run is past its confirmation and its policy, and emits. */
+  readonly begin$?: Observable<unknown>;
+  /** Ends this run and has the task start again, if it can. */
+  readonly handOver?: () => void;
   /** Stores a checkpoint's JSON, and emits. */
   readonly store$?: (json: string) => Observable<unknown>;
 }
@@ -51,7 +56,9 @@ export function readTask(label: string, task: unknown): TaskSettings | undefined
   if (task === undefined || task === false) return undefined;
   ensure(task === true || isRecord(task), label, 'task must be true, or an object of options');
   const options: TaskOptions = task === true ? {} : task;
-  const { checkpoint, attempts = 3, waitMs = 20_000, keepMs = 86_400_000 } = options;
+  const { checkpoint, attempts = 3, waitMs = 20_000, keepMs = 86_400_000, ...others } = options;
+  const [unknown] = Object.keys(others);
+  ensure(!unknown, label, `task takes checkpoint, attempts, waitMs and keepMs, and not ${unknown}`);
   const isValidator = checkpoint === undefined || '~standard' in Object(checkpoint);
   ensure(isValidator, label, 'task.checkpoint must be a validator');
   for (const [name, value] of Object.entries({ attempts, keepMs }))

@@ -15,18 +15,18 @@ import {
   TEXT_FORM,
   UNFIT_ANSWER,
 } from '../../protocol/form-rules.js';
-import { isRecord } from '../../protocol/json-values.js';
+import { recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { readAnswer } from '../../schema/forms/check-answer.js';
 import { toRenderableForm } from '../../schema/forms/form.js';
-import { deadline } from '../../util/operators/deadline.js';
 import { isLocalUrl, parseUrl } from '../../util/local-access.js';
-import type { ConfirmOptions, ElicitOptions, QuestionOptions } from '../context/action-context.js';
+import { deadline } from '../../util/operators/deadline.js';
 import type { Interpretation } from '../call/call-report.js';
 import { whileStillOffered } from '../call/call.js';
 import type { ElicitAnswer, FormSource } from '../call/caller.js';
 import { isOpen, type OpenCall } from '../call/open-call.js';
 import { decode$, describeAnswer } from '../call/validation.js';
+import type { ConfirmOptions, ElicitOptions, QuestionOptions } from '../context/action-context.js';
 
 const QUESTION_TIMEOUT_MS = 10 * 60_000;
 
@@ -138,7 +138,7 @@ export function verdict$(
   const strict = options.strict && !url;
   if (url ? !call.opensUrls : !canAskUser(call)) return of('unasked');
   const isYes = ({ action, value }: ElicitAnswer): boolean =>
-    action === 'accept' && (!strict || (isRecord(value) && value.confirmed === true));
+    action === 'accept' && (recordOf(value).confirmed ?? !strict) === true;
   return askUser$<ConfirmOutcome>(call, {
     question,
     schema: strict ? STRICT_CONFIRM_FORM : CONFIRM_FORM,

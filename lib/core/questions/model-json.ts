@@ -1,13 +1,16 @@
 import type { Validation } from '../../schema/validate.js';
 
-const TAG = '(?:think|thinking|thought|reasoning)';
+const NAME = '(?:think|thinking|thought|reasoning)';
+const OPENING = String.raw`(?:<${NAME}(?: [^<>\n]{0,200})?>|\[${NAME}\])`;
+const CLOSING = String.raw`(?:</${NAME}>|\[/${NAME}\])`;
 // A JSON string holds no line break, so what starts or ends a line is never part of a value.
-const REASONING = new RegExp(String.raw`^[ \t]*<(${TAG})>[^]*?(?:</\1>|(?![^]))`, 'gim');
+const REASONING = new RegExp(String.raw`^[ \t]*${OPENING}[^]*?(?:${CLOSING}|(?![^]))`, 'gim');
 /** Some servers put the opening tag in the prompt. */
-const LONE_CLOSING_TAG = new RegExp(String.raw`^[ \t]*</${TAG}>|</${TAG}>[ \t]*$`, 'im');
-const ANY_CLOSING_TAG = new RegExp(`</${TAG}>`, 'i');
-const OPEN_TO_THE_END = new RegExp(`<${TAG}>[^]*`, 'i');
-const ANY_TAG = new RegExp(`</?${TAG}>`, 'i');
+const LONE_CLOSING_TAG = new RegExp(String.raw`^[ \t]*${CLOSING}|${CLOSING}[ \t]*$`, 'im');
+const ANY_CLOSING_TAG = new RegExp(CLOSING, 'i');
+const OPEN_TO_THE_END = new RegExp(`${OPENING}[^]*`, 'i');
+const ANY_TAG = new RegExp(`${OPENING}|${CLOSING}`, 'i');
+const START_OF_JSON = /\{\s*"|^\s*[[{]/;
 /** A Markdown code fence. It ends at a run of backticks that starts or ends a line. */
 const FENCE = /`{3,}(?:json\w*)?([^]*?)(?:^[ \t]*`{3,}|`{3,}[ \t]*$|(?![^]))/gim;
 
@@ -31,7 +34,12 @@ const after = (tag: RegExp, text: string): string => {
 /** All of the text if it is JSON. Otherwise, what its fences hold and what stands between them. */
 function candidatesIn(text: string): string[] {
   const whole = valuesIn([text]);
-  return whole.length > 0 ? whole : valuesIn(text.split(FENCE));
+  if (whole.length > 0) return whole;
+  const pieces = text.split(FENCE);
+  const lastValue = pieces.findLastIndex((piece) => valuesIn([piece]).length > 0);
+  // A value with more JSON after it, amid prose or cut off, was only a draft.
+  const isDraft = pieces.slice(lastValue + 1).some((piece) => START_OF_JSON.test(piece));
+  return isDraft ? [] : valuesIn(pieces);
 }
 
 function answersIn(reply: string): string[] {
@@ -45,7 +53,7 @@ function answersIn(reply: string): string[] {
 /** A reasoning tag or a bracket that is never closed. */
 function endsMidway(reply: string): boolean {
   const count = (pattern: RegExp): number => reply.match(pattern)?.length ?? 0;
-  const tags = count(new RegExp(`<${TAG}>`, 'gi')) - count(new RegExp(`</${TAG}>`, 'gi'));
+  const tags = count(new RegExp(OPENING, 'gi')) - count(new RegExp(CLOSING, 'gi'));
   return tags > 0 || count(/[[{]/g) > count(/[\]}]/g);
 }
 

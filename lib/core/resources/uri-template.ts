@@ -1,3 +1,5 @@
+import { parseUrl } from '../../util/local-access.js';
+
 const EXPRESSION = /\{([^{}]*)\}/;
 export const LONGEST_URI = 8192;
 /** Finds `..` between slashes or backslashes, also if it is percent-encoded once more. */
@@ -24,6 +26,13 @@ export const withNormalEscapes = (uri: string): string =>
       const character = String.fromCharCode(parseInt(escape.slice(1), 16));
       return /[\w.~-]/.test(character) ? character : escape.toUpperCase();
     });
+
+/** The scheme and the host, if no variable is part of them. */
+const ORIGIN = /^[a-z][a-z\d+.-]*:\/\/[^/\\?#{]+\//i;
+
+/** A client's URL parser writes a host in lower case and in ASCII, and drops a default port. */
+const withNormalOrigin = (uri: string): string =>
+  uri.replace(ORIGIN, (origin) => parseUrl(origin)?.href ?? origin);
 
 function parseTemplate(path: string): { start: string; variables: Variable[] } {
   const [start = '', ...parts] = path.split(EXPRESSION);
@@ -76,11 +85,12 @@ function valuesIn(text: string, variables: readonly Variable[]): string[] | unde
  */
 export function uriMatcher(template: string): UriMatcher {
   const [, path = template, query] = /^(.*)\{\?(\w+(?:,\w+)*)\}$/s.exec(template) ?? [];
-  const { start, variables } = parseTemplate(path);
+  const { start, variables } = parseTemplate(withNormalOrigin(path));
+  const hasFixedOrigin = ORIGIN.test(path);
 
   return (given) => {
     if (given.length > LONGEST_URI) return undefined;
-    const uri = withNormalEscapes(given);
+    const uri = withNormalEscapes(hasFixedOrigin ? withNormalOrigin(given) : given);
     const [, address = uri, asked] = (query && /^(.*)\?([^?#]*)$/s.exec(uri)) || [];
     const values = address.startsWith(start) && valuesIn(address.slice(start.length), variables);
     if (!values) return undefined;
@@ -91,7 +101,9 @@ export function uriMatcher(template: string): UriMatcher {
       ];
       // A reader that joins a variable to a folder must not be led out of that folder.
       const texts = [uri.split('?')[0]!, ...params.map(([, value]) => value)];
-      if (texts.some((text) => PARENT_SEGMENT.test(text))) return undefined;
+      // A URL parser skips tabs and line ends, also between two dots.
+      if (texts.some((text) => PARENT_SEGMENT.test(text.replace(/[\t\n\r]/g, ''))))
+        return undefined;
       return Object.fromEntries(params);
     } catch {
       return undefined;

@@ -1,4 +1,4 @@
-import { Observable } from 'rxjs';
+import { noop, Observable } from 'rxjs';
 import { handlerError } from '../../protocol/errors.js';
 import { utf8TextOf } from '../../util/bytes.js';
 
@@ -24,7 +24,9 @@ export function isPullStream(value: unknown): value is PullStream<unknown> {
 /** As much as the largest result that an agent can be sent. */
 const MOST_JOINED_MIB = 8;
 
-const isNodeStream = (stream: object): stream is { destroy(): void } =>
+const isNodeStream = (
+  stream: object,
+): stream is { destroy(): void; on(event: string, listener: () => void): void } =>
   'pipe' in stream && 'destroy' in stream;
 
 function open<T>(stream: PullStream<T>): {
@@ -40,6 +42,12 @@ function open<T>(stream: PullStream<T>): {
   const stop = (): Promise<unknown> | undefined =>
     isNodeStream(stream) ? Promise.resolve(stream.destroy()) : iterator.return?.();
   return { pull: () => iterator.next(), stop };
+}
+
+/** Lets go of a stream that nobody will read. An error of a Node stream's would end the process. */
+export function discardStream(stream: PullStream<unknown>, { onError }: PullSettings): void {
+  if (isNodeStream(stream)) stream.on('error', noop);
+  open(stream).stop()?.catch(onError);
 }
 
 /** The chunks of a text or of bytes, which are parts of one value and not values of their own. */
@@ -80,6 +88,7 @@ export function fromPullStream<T>(
     const { pull, stop } = open(stream);
     const chunks = 'getReader' in stream || 'pipe' in stream ? new Chunks() : undefined;
     let isExhausted = false;
+    let isEmpty = true;
     async function drain(): Promise<void> {
       while (!subscriber.closed) {
         const step = await pull().catch((error: unknown) => {
@@ -87,10 +96,11 @@ export function fromPullStream<T>(
           throw error;
         });
         if (step.done) break;
+        isEmpty = false;
         if (!chunks?.keep(step.value)) subscriber.next(step.value);
       }
       isExhausted = true;
-      const whole = await chunks?.joined();
+      const whole = isEmpty && chunks ? '' : await chunks?.joined();
       if (whole !== undefined) subscriber.next(whole as T);
     }
     const draining = drain();

@@ -1,7 +1,7 @@
 import { isObservable, Observable, switchMap, type Observer, type Subscription } from 'rxjs';
-import { isThenable, subscribeContained } from '../../util/operators/contain.js';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
-import { fromPullStream, isPullStream, type PullStream } from './pull-streams.js';
+import { attempt, isThenable, subscribeContained } from '../../util/operators/contain.js';
+import { discardStream, fromPullStream, isPullStream, type PullStream } from './pull-streams.js';
 
 /** What a handler may return: a value, a Promise, an Observable, or a Promise of an Observable. */
 export type HandlerResult<T> = T | Observable<T> | PromiseLike<T | Observable<T>>;
@@ -40,7 +40,10 @@ export function feed<T>(
       const promise = Promise.resolve(result);
       settings.onPromise?.(promise);
       promise.then(
-        (resolved) => lifetime.closed || feed(() => resolved as T, observer, lifetime, settings),
+        (resolved) => {
+          if (!lifetime.closed) feed(() => resolved as T, observer, lifetime, settings);
+          else attempt(() => isPullStream(resolved) && discardStream(resolved, settings), onError);
+        },
         (error) => observer.error(error),
       );
     } else if (isPullStream(result)) {

@@ -8,6 +8,7 @@ import {
   from,
   interval,
   map,
+  merge,
   mergeMap,
   noop,
   Observable,
@@ -19,7 +20,6 @@ import {
   switchMap,
   takeUntil,
   tap,
-  throwError,
 } from 'rxjs';
 import { LONGEST_URI } from '../../core/resources/uri-template.js';
 import type { OnError } from '../../protocol/errors.js';
@@ -45,7 +45,12 @@ interface SessionRecord extends Record<`watch ${string}`, string> {
 
 /** What the replicas that know a session tell each other. */
 type SessionNews =
-  { kind: 'ended' } | { kind: 'unsubscribed'; uri: string } | { kind: 'stream'; stream: string };
+  | { kind: 'ended' | 'givingWay' | 'inUse' }
+  | { kind: 'subscribed' | 'unsubscribed'; uri: string }
+  | { kind: 'stream'; stream: string };
+
+/** How long other replicas have to say that a session is in use, before it makes room for a new one. */
+const OBJECTION_MS = 2000;
 
 interface SessionServices {
   readonly shared: SharedState;
@@ -135,10 +140,11 @@ export class Session extends Subscription implements Shelved {
       switchMap((record) =>
         record?.streamAt ? replicas.ask$(record.streamAt, 'watch', [this.owner, key, uri]) : EMPTY,
       ),
-      // The next stream finds the subscription in the record.
-      catchError((error: unknown) =>
-        error instanceof ReplicaGone ? EMPTY : throwError(() => error),
-      ),
+      // A replica that has only stalled hears this later. A new stream finds it in the record.
+      catchError((error: unknown) => {
+        if (!(error instanceof ReplicaGone)) throw error;
+        return this.#announce$({ kind: 'subscribed', uri });
+      }),
     );
   }
 
@@ -152,6 +158,14 @@ export class Session extends Subscription implements Shelved {
 
   end$(): Observable<unknown> {
     return concat(this.records.delete$(this.key), this.#announce$({ kind: 'ended' }));
+  }
+
+  /** Ends the session, unless another replica has a request of it open. */
+  giveWay$(): Observable<unknown> {
+    const isObjection = ({ kind }: SessionNews): boolean => kind === 'inUse';
+    return this.services.replicas
+      .firstReply$<SessionNews>(this.key, { kind: 'givingWay' }, isObjection, OBJECTION_MS)
+      .pipe(switchMap((objection) => (objection ? EMPTY : this.end$())));
   }
 
   watchHere(uri: string): Observable<never> {
@@ -177,14 +191,16 @@ export class Session extends Subscription implements Shelved {
       const isTakingOver = this.#listener?.closed === false;
       const listener = (this.#listener = new Listener(view, lists, tell, warn));
       subscriber.add(listener);
+      const watchLate$ = (uri: string): Observable<unknown> =>
+        concat(listener.watch(uri), of(resourceUpdated(uri))).pipe(tap(tell));
+      const subscribedMeanwhile$ = replicas
+        .heard$<SessionNews>(key)
+        .pipe(mergeMap((news) => (news.kind === 'subscribed' ? watchLate$(news.uri) : EMPTY)));
       const resume$ = (record: SessionRecord | undefined): Observable<unknown> => {
         const uris = Object.entries(record ?? {}).flatMap(([field, uri]) =>
           field.startsWith('watch ') ? [String(uri)] : [],
         );
-        return from(uris).pipe(
-          mergeMap((uri) => concat(listener.watch(uri), of(resourceUpdated(uri)))),
-          tap(tell),
-        );
+        return from(uris).pipe(mergeMap(watchLate$));
       };
       const hadStream$ = records
         .get$(key, { only: ['streamAt'] })
@@ -200,7 +216,9 @@ export class Session extends Subscription implements Shelved {
           ),
         ),
       );
-      return resumed$.subscribe({ error: (error: unknown) => subscriber.error(error) });
+      return merge(resumed$, subscribedMeanwhile$).subscribe({
+        error: (error: unknown) => subscriber.error(error),
+      });
     });
     return notices$.pipe(takeUntil(replaced$));
   }
@@ -213,6 +231,8 @@ export class Session extends Subscription implements Shelved {
     if (news.kind === 'ended') {
       this.ended$.next();
       this.unsubscribe();
+    } else if (news.kind === 'givingWay' && !this.isIdle) {
+      this.services.replicas.announce(this.key, { kind: 'inUse' } satisfies SessionNews);
     } else if (news.kind === 'unsubscribed') {
       this.#listener?.stop(news.uri);
       this.#places.get(news.uri)?.unsubscribe();
@@ -242,7 +262,7 @@ export class Sessions extends Subscription {
     // Most clients leave without a DELETE, so a session with no open request gives way.
     const hasRoom = this.#known.makeRoom(owner, 0, (session) => {
       if (!session.isIdle) return;
-      session.end$().subscribe({ error: noop });
+      this.add(session.giveWay$().subscribe({ error: noop }));
       session.unsubscribe();
     });
     if (!hasRoom) throw refusal(429, `Too many open sessions: limits.sessions is ${sessions}`);

@@ -19,9 +19,11 @@ import { EXACT } from '../../tools/mcp-shapes.js';
 import { jsonBytes } from '../../tools/results/message-size.js';
 import { clientFacts, MODERN_REVISION, TASKS_EXTENSION } from '../client-facts.js';
 import { invalidParams, McpCode, McpError, quoted } from '../errors.js';
+import type { Asked } from '../held/parked-calls.js';
 import { META, recordParam, textParam } from '../messages.js';
 import { capabilitiesOf, commonMethodFor } from '../methods/common.js';
-import { TASK_METHODS } from '../methods/tasks.js';
+import { awaitTask$, TASK_METHODS } from '../methods/tasks.js';
+import { asToolErrors } from '../methods/tool-results.js';
 import { toRequester, type Era, type McpMethod, type Requester } from '../requester.js';
 import { findResource, Listener, LISTS, scopesLackingFor } from '../state/listener.js';
 import {
@@ -128,17 +130,19 @@ const inRounds =
   (params, requester) => {
     const { server, owner, connection, request } = requester;
     checkParamHeaders(requester);
-    // It is taken now, since the handler may change its input.
-    const asked = JSON.stringify([request.method, params.name, params.arguments ?? {}]);
+    const asked: Asked = {
+      // It is taken now, since the handler may change its input.
+      text: JSON.stringify([request.method, params.name, params.arguments ?? {}]),
+      otherChars: () => jsonBytes([request.id, { ...params, arguments: undefined }]),
+    };
     if ((params.requestState ?? undefined) === undefined)
       return server.parked.start$(owner, asked, method(params, requester));
     const answers = recordParam(params, 'inputResponses');
-    return server.parked.resume$(textParam(params, 'requestState'), asked, {
-      owner,
-      answers,
-      principal: connection.principal,
-      isCancel: request.meta[EXACT.cancel] === true,
-    });
+    const isCancel = request.meta[EXACT.cancel] === true;
+    const back = { owner, answers, principal: connection.principal, isCancel };
+    return server.parked.resume$(textParam(params, 'requestState'), asked, back, (taskId) =>
+      awaitTask$({ taskId, cancel: isCancel }, requester).pipe(asToolErrors(requester)),
+    );
   };
 
 const METHODS = new Map<string, McpMethod>([

@@ -1,7 +1,9 @@
 import {
   catchError,
   connect,
+  debounceTime,
   defer,
+  delay,
   EMPTY,
   endWith,
   exhaustMap,
@@ -13,8 +15,11 @@ import {
   noop,
   Observable,
   of,
+  retry,
+  startWith,
   Subscription,
   switchMap,
+  take,
   takeUntil,
   takeWhile,
   tap,
@@ -35,9 +40,16 @@ const EVERYONE = 'replicas';
 const REPLICA_ID = /^[\da-f]{12}$/;
 const PING_PATIENCE_MS = 1800;
 const HEARTBEAT_MS = 2000;
+/** A handler may block its process for some seconds, and Redis may pause. */
+const HEARTBEAT_RETRIES = 2;
+/** A stream whose asker has been silent for this long is ended. */
+const ABANDONED_MS = 30_000;
 
 /** The replica that has a call does not answer: it has stopped, died or never been. */
 export class ReplicaGone extends Error {}
+
+/** The replica fell silent after it was sent the request, so it may have acted on it. */
+export class ReplicaLost extends ReplicaGone {}
 
 /** What one replica sends another. `stream` names an exchange, and is unique among all replicas. */
 type ReplicaFrame = { from: string; stream?: string | undefined } & (
@@ -88,6 +100,21 @@ export class Replicas extends Subscription {
     this.announce$(topic, news).subscribe({ error: noop });
   }
 
+  /** Announces, and gives the first reply on that topic, or `undefined` if none comes in time. */
+  firstReply$<News>(
+    topic: string,
+    news: News,
+    isReply: (news: News) => boolean,
+    patienceMs: number,
+  ): Observable<News | undefined> {
+    if (this.isAlone) return of(undefined);
+    const silence$ = this.announce$(topic, news).pipe(
+      delay(patienceMs),
+      map(() => undefined),
+    );
+    return merge(this.heard$<News>(topic).pipe(filter(isReply)), silence$).pipe(take(1));
+  }
+
   /** Tells one replica, and emits once it has heard. */
   tell$(replica: string, topic: string, news: unknown): Observable<unknown> {
     return this.ask$(replica, 'tell', [topic, news]);
@@ -124,7 +151,7 @@ export class Replicas extends Subscription {
       const stream = `${this.id}.${++this.#streams}`;
       const from = this.id;
       const heartbeat$ = interval(HEARTBEAT_MS).pipe(
-        exhaustMap(() => this.#ping$(replica, stream)),
+        exhaustMap(() => this.#ping$(replica, stream).pipe(retry(HEARTBEAT_RETRIES))),
       );
       const open$ = this.#send$(replica, { kind: 'open', from, stream, service, request });
       subscriber.add(() => this.#sendUnwatched(replica, { kind: 'cancel', from, stream }));
@@ -137,7 +164,7 @@ export class Replicas extends Subscription {
         }),
       );
       return merge(heartbeat$, open$).subscribe({
-        error: (error: unknown) => subscriber.error(error),
+        error: () => subscriber.error(new ReplicaLost()),
       });
     });
   }
@@ -201,6 +228,7 @@ export class Replicas extends Subscription {
       connect((frames$) =>
         merge(pongs$(frames$, from), values$).pipe(
           takeUntil(frames$.pipe(filter(({ kind }) => kind === 'cancel'))),
+          takeUntil(frames$.pipe(startWith(undefined), debounceTime(ABANDONED_MS))),
         ),
       ),
       takeWhile(({ kind }) => kind === 'next' || kind === 'pong', true),

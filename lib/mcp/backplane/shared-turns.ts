@@ -1,5 +1,6 @@
 import {
-  defer,
+  concat,
+  EMPTY,
   filter,
   ignoreElements,
   map,
@@ -11,7 +12,6 @@ import {
   skipWhile,
   startWith,
   switchMap,
-  take,
   takeUntil,
   takeWhile,
   tap,
@@ -20,20 +20,22 @@ import { cancel } from '../../core/call/call.js';
 import type { OpenCall } from '../../core/call/open-call.js';
 import { busyError, identityOf, replace, type SharedTurns } from '../../core/call/policies.js';
 import { ErrorCode, TesseronError } from '../../protocol/errors.js';
-import { deadline } from '../../util/operators/deadline.js';
 import { divert } from '../../util/operators/divert.js';
 import { OnceSubject } from '../../util/operators/once-subject.js';
 import { sha256Of } from '../../util/sha256.js';
 import type { SharedState } from './backplane.js';
+import { Records } from './records.js';
 import type { Replicas } from './replicas.js';
 
 const RETRY_MS = 25;
-/** How long a refused call waits to hear that the holder of the turn gives way to it. */
-const GIVE_WAY_MS = 100;
+/** How long a call waits for the holder of the turn to refuse it or give way. */
+const REPLY_MS = 100;
+/** How long it is known which task is the newest under a key. */
+const NEWEST_KEPT_MS = 7 * 86_400_000;
 
 /** What the calls that want one turn tell each other. `call` names the one that speaks or is spoken to. */
 interface TurnNews {
-  readonly kind: 'newer' | 'retry' | 'gaveWay';
+  readonly kind: 'newer' | 'retry' | 'gaveWay' | 'busy';
   readonly call: string;
   readonly identity?: string;
 }
@@ -46,12 +48,17 @@ const lostTurn = ({ report }: OpenCall): TesseronError =>
 
 /** Makes the concurrency policies hold across replicas. Each process has applied them already. */
 export function sharedTurns(shared: SharedState, replicas: Replicas): SharedTurns {
+  const newestTasks = new Records<{ taskId: string }>(shared, 'newest');
+
   /** Says whether the call got the lease. */
   const lease$ = (key: string, call: OpenCall): Observable<boolean> =>
     shared.lease$(key).pipe(
       divert(
         (state): state is 'lost' => state === 'lost',
-        () => cancel(call, 'cancelled', lostTurn(call)),
+        () => {
+          call.task?.handOver?.();
+          cancel(call, 'cancelled', lostTurn(call));
+        },
       ),
       map((state) => state === 'held'),
     );
@@ -84,44 +91,61 @@ export function sharedTurns(shared: SharedState, replicas: Replicas): SharedTurn
       tap(() => replace(call)),
       ignoreElements(),
     );
-    return merge(replaced$, replicas.announce$(key, { kind: 'newer', call: own }));
+    const taskId = call.task?.id;
+    const noted$ = taskId
+      ? newestTasks.set$(newestTasks.keyOf('', key), { taskId }, NEWEST_KEPT_MS)
+      : EMPTY;
+    const announced$ = replicas.announce$(key, { kind: 'newer', call: own });
+    return merge(replaced$, concat(noted$.pipe(ignoreElements()), announced$));
   }
+
+  /** A task that starts again replaces nothing, and gives way to any task that came meanwhile. */
+  const switchAgain$ = (key: string, call: OpenCall): Observable<unknown> =>
+    merge(
+      replicas.heard$(key).pipe(map(() => false)),
+      newestTasks
+        .get$(newestTasks.keyOf('', key))
+        .pipe(map((newest) => !newest || newest.taskId === call.task?.id)),
+    ).pipe(
+      tap((isNewest) => isNewest || replace(call)),
+      filter(Boolean),
+    );
 
   function exhaust$(key: string, call: OpenCall): Observable<unknown> {
     const own = call.report.invocationId + replicas.id;
     const identity = sha256Of(identityOf(call));
-    const news$ = replicas.heard$<TurnNews>(key);
-    const givingWay$ = news$.pipe(
-      filter(
-        (news) =>
-          news.kind === 'retry' && news.identity === identity && call.caller.isAway === true,
-      ),
+    const replying$ = replicas.heard$<TurnNews>(key).pipe(
+      filter((news) => news.kind === 'retry' && news.call !== own),
       tap((retry) => {
-        replicas.announce(key, { kind: 'gaveWay', call: retry.call });
-        replace(call);
+        const givesWay = retry.identity === identity && call.caller.isAway === true;
+        replicas.announce(key, { kind: givesWay ? 'gaveWay' : 'busy', call: retry.call });
+        if (givesWay) replace(call);
       }),
       ignoreElements(),
     );
-    const takingOver$ = merge(
-      news$.pipe(filter((news) => news.kind === 'gaveWay' && news.call === own)),
-      defer(() => replicas.announce$(key, { kind: 'retry', call: own, identity })).pipe(
-        ignoreElements(),
-      ),
-    ).pipe(
-      take(1),
-      deadline(GIVE_WAY_MS, () => busyError(call)),
-      switchMap(() => awaitLease$(key, call)),
-    );
+    const isReply = (news: TurnNews): boolean => news.call === own && news.kind !== 'retry';
+    const secondTry$ = replicas
+      .firstReply$<TurnNews>(key, { kind: 'retry', call: own, identity }, isReply, REPLY_MS)
+      .pipe(
+        switchMap((reply) => {
+          // A holder that says nothing may have ended, with the release of its lease still under way.
+          if (!reply) return lease$(key, call);
+          return reply.kind === 'gaveWay' ? awaitLease$(key, call) : of(false);
+        }),
+      );
     return lease$(key, call).pipe(
-      switchMap((isHeld) => (isHeld ? of(true) : takingOver$)),
-      switchMap(() => givingWay$.pipe(startWith(true))),
+      switchMap((isHeld) => (isHeld ? of(true) : secondTry$)),
+      switchMap((isHeld) => {
+        if (!isHeld) throw busyError(call);
+        return replying$.pipe(startWith(true));
+      }),
     );
   }
 
   return ({ key, policy, call }) => {
     // A concurrency key is the app's text, of any length.
     const name = `turn:${sha256Of(key)}`;
-    if (policy === 'switch') return switch$(name, call);
+    if (policy === 'switch') return (call.task?.isRestart ? switchAgain$ : switch$)(name, call);
     return policy === 'exhaust' ? exhaust$(name, call) : concat$(name, call);
   };
 }

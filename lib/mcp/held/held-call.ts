@@ -14,10 +14,25 @@ import {
 } from 'rxjs';
 import { follow$ } from '../../core/app/listing.js';
 import type { Principal } from '../../core/app/principal.js';
+import { MIB } from '../../protocol/limits.js';
+import { jsonBytes } from '../../tools/results/message-size.js';
+import { memoize } from '../../util/memoize.js';
 import { OnceSubject } from '../../util/operators/once-subject.js';
 import type { InputRequest, QuestionStep, ReportStep, ResultStep, Step } from '../steps.js';
 
-const MOST_UNHEARD = 2000;
+const MOST_UNHEARD = { count: 2000, bytes: 8 * MIB };
+
+const bytesOf = memoize<ReportStep, number>(jsonBytes);
+
+/** The last of the reports, as many as stay within both limits. */
+export function lastReports(
+  reports: readonly ReportStep[],
+  most: { readonly count: number; readonly bytes: number },
+): readonly ReportStep[] {
+  const last = reports.slice(-most.count);
+  let bytes = 0;
+  return last.slice(last.findLastIndex((report) => (bytes += bytesOf(report)) > most.bytes) + 1);
+}
 
 export type OpenQuestions = Readonly<Record<string, InputRequest>>;
 
@@ -44,7 +59,7 @@ export function heldReducer<Result>(
   switch (change.type) {
     case 'progress':
     case 'log':
-      return { ...state, unheard: [...state.unheard.slice(1 - MOST_UNHEARD), change] };
+      return { ...state, unheard: lastReports([...state.unheard, change], MOST_UNHEARD) };
     case 'attached':
       return { ...state, unheard: [] };
     case 'asked':
@@ -98,9 +113,18 @@ export class HeldCall<Result> extends Subscription {
     this.#changes$.next({ type: 'error', error });
   }
 
-  /** Tells the call that its client has left with the open questions, or is back. */
-  setAway(isAway: boolean): void {
-    for (const { standing } of this.#questions.values()) standing.isAway = isAway;
+  /** The id of the task whose questions are open, if they are a task's. */
+  get taskId(): string | undefined {
+    const [question] = this.#questions.values();
+    return question?.task?.id;
+  }
+
+  /** Tells the call that its client has left with the open questions. An answer undoes that. */
+  markAway(): void {
+    for (const { standing, task } of this.#questions.values()) {
+      standing.isAway = true;
+      task?.onAway();
+    }
   }
 
   /** Only a question that was open before can be answered, or a client could say yes unseen. */
@@ -108,7 +132,7 @@ export class HeldCall<Result> extends Subscription {
     for (const key of shown.filter((key) => Object.hasOwn(answers, key))) {
       const question = this.#questions.get(key);
       if (!question) continue;
-      question.standing.principal = principal;
+      Object.assign(question.standing, { principal, isAway: false });
       question.asker.next(answers[key]);
       question.asker.complete();
     }

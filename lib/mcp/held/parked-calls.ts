@@ -16,13 +16,22 @@ import { cancelledByAgent } from '../../protocol/errors.js';
 import { canonicalJson } from '../../protocol/json-values.js';
 import { expiry } from '../../util/operators/deadline.js';
 import { sha256Of } from '../../util/sha256.js';
-import { ReplicaGone, type Replicas } from '../backplane/replicas.js';
-import { invalidParams, type McpError } from '../errors.js';
+import { ReplicaGone, ReplicaLost, type Replicas } from '../backplane/replicas.js';
+import { invalidParams, mayHaveRun, type McpError } from '../errors.js';
 import { Shelf, type Shelved } from '../state/per-principal.js';
 import { resultStep, type Step } from '../steps.js';
 import { HeldCall, type Answers, type OpenQuestions } from './held-call.js';
 
 const PARKED_MS = 60 * 60_000;
+const LONGEST_STATE = 200;
+
+/** What a round's request asks for. */
+export interface Asked {
+  /** The JSON of its method, name and arguments. */
+  readonly text: string;
+  /** How much more of the request a parked call would keep. */
+  readonly otherChars: () => number;
+}
 
 /** A call between two of its rounds. */
 interface Parked extends Shelved {
@@ -39,7 +48,7 @@ interface Return extends Answers {
   readonly isCancel: boolean;
 }
 
-const bindingOf = (asked: string): string => sha256Of(canonicalJson(JSON.parse(asked)));
+const bindingOf = ({ text }: Asked): string => sha256Of(canonicalJson(JSON.parse(text)));
 
 const refusedState = (why: string): McpError =>
   invalidParams(`${why} Nothing was run again.`, { data: { reason: 'invalid_request_state' } });
@@ -63,8 +72,8 @@ export class ParkedCalls extends Subscription {
     );
   }
 
-  /** The first round of a call. `asked` is the JSON of what the request asks for. */
-  start$(owner: string, asked: string, steps$: Observable<Step>): Observable<Step> {
+  /** The first round of a call. */
+  start$(owner: string, asked: Asked, steps$: Observable<Step>): Observable<Step> {
     return new Observable((request) => {
       const work = new Subscription();
       // Most calls ask nothing, and so are never held.
@@ -72,9 +81,8 @@ export class ParkedCalls extends Subscription {
       const hold = (): HeldCall<object> => {
         const call = new HeldCall<object>();
         call.add(work);
-        this.#round$(owner, { call, binding: bindingOf(asked), chars: asked.length }).subscribe(
-          request,
-        );
+        const chars = asked.text.length + asked.otherChars();
+        this.#round$(owner, { call, binding: bindingOf(asked), chars }).subscribe(request);
         return call;
       };
       request.add(() => held ?? work.unsubscribe());
@@ -91,20 +99,27 @@ export class ParkedCalls extends Subscription {
     });
   }
 
-  /** A later round, on whichever replica has the call. */
-  resume$(state: string, asked: string, back: Return): Observable<Step> {
-    const [replica = ''] = state.split('.', 1);
-    return this.replicas
-      .ask$<Step>(replica, 'resume', [state.slice(0, 100), bindingOf(asked), back])
-      .pipe(
-        catchError((error: unknown) => {
-          if (!(error instanceof ReplicaGone)) throw error;
-          throw refusedState(
-            'The server process that issued that requestState does not answer: it has stopped, ' +
-              'or it is another replica that shares no backplane with this one.',
-          );
-        }),
-      );
+  /** A later round, on whichever replica has the call. If that has gone, a task is joined anew. */
+  resume$(
+    state: string,
+    asked: Asked,
+    back: Return,
+    join$: (taskId: string) => Observable<Step>,
+  ): Observable<Step> {
+    const given = state.slice(0, LONGEST_STATE);
+    const [replica = '', , taskId, taskBinding] = given.split('.');
+    const binding = bindingOf(asked);
+    return this.replicas.ask$<Step>(replica, 'resume', [given, binding, back]).pipe(
+      catchError((error: unknown) => {
+        if (!(error instanceof ReplicaGone)) throw error;
+        if (taskId && taskBinding === binding) return this.start$(back.owner, asked, join$(taskId));
+        if (error instanceof ReplicaLost) throw mayHaveRun();
+        throw refusedState(
+          'The server process that issued that requestState does not answer: it has stopped, ' +
+            'or it is another replica that shares no backplane with this one.',
+        );
+      }),
+    );
   }
 
   #resumeHere$(state: string, binding: string, back: Return): Observable<Step> {
@@ -120,7 +135,6 @@ export class ParkedCalls extends Subscription {
       parked.call.unsubscribe();
       throw cancelledByAgent();
     }
-    parked.call.setAway(false);
     parked.call.answer(back, parked.shown);
     return this.#round$(back.owner, parked);
   }
@@ -166,11 +180,12 @@ export class ParkedCalls extends Subscription {
       (older) => older.call.state$.value.ending && older.call.unsubscribe(),
     );
     this.#parked.makeRoom(owner, chars, (older) => older.call.unsubscribe());
-    const state = `${this.replicas.id}.${crypto.randomUUID()}`;
+    const ofTask = call.taskId ? [call.taskId, parked.binding] : [];
+    const state = [this.replicas.id, crypto.randomUUID(), ...ofTask].join('.');
     const lifetime = expiry(PARKED_MS, () => call.unsubscribe());
     this.#parked.put(owner, state, { ...parked, lifetime });
     call.add(lifetime);
-    call.setAway(true);
+    call.markAway();
     return state;
   }
 }

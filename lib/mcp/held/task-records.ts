@@ -1,4 +1,17 @@
-import { map, retry, Subscription, switchMap, tap, type Observable } from 'rxjs';
+import {
+  concat,
+  defer,
+  filter,
+  ignoreElements,
+  map,
+  merge,
+  retry,
+  skip,
+  Subscription,
+  switchMap,
+  tap,
+  type Observable,
+} from 'rxjs';
 import type { Principal } from '../../core/app/principal.js';
 import { ErrorCode, TesseronError } from '../../protocol/errors.js';
 import type { ProgressUpdate } from '../../protocol/host-shapes.js';
@@ -14,6 +27,7 @@ import type { ReportStep } from '../steps.js';
 import type { OpenQuestions } from './held-call.js';
 
 const DAY_MS = 86_400_000;
+const RETRY_MS = 1000;
 
 /** How a call ended, as plain JSON. `notes` are what a model has to be told beside that. */
 export type Outcome = { readonly notes?: readonly string[] } & (
@@ -45,6 +59,8 @@ export interface RunState {
   /** Counts every run, and `attempt` only those after a crash. */
   readonly number: number;
   readonly attempt: number;
+  /** The number of the latest run that got past its confirmation and its policy. */
+  readonly lastBegun?: number | undefined;
   readonly questions: OpenQuestions;
   readonly progress?: ProgressUpdate | undefined;
   readonly updatedAt: number;
@@ -103,19 +119,40 @@ export class TaskRecords extends Subscription {
       );
 
     const counted = this.#count(owner, key, { chars, hasEnded: false }, lifeOf(order));
+    const uncount = (): void => counted.unsubscribe();
     counted.add(
-      this.replicas.heard$<TaskNews>(key).subscribe((news) => {
-        if (news.kind !== 'ended') return;
-        counted.unsubscribe();
-        this.#count(owner, key, { chars: chars + news.chars, hasEnded: true }, order.keepMs);
+      this.#endingChars$(key).subscribe((endingChars) => {
+        uncount();
+        if (endingChars === undefined) return;
+        this.#count(owner, key, { chars: chars + endingChars, hasEnded: true }, order.keepMs);
       }),
     );
-    return this.records.set$(key, { order }, lifeOf(order)).pipe(
+    return concat(
       // With no job, a record that still gets through never runs.
-      tap({ error: () => counted.unsubscribe() }),
-      switchMap(() => this.#enqueue$(key)),
-      map(() => key),
+      this.records
+        .set$(key, { order }, lifeOf(order))
+        .pipe(tap({ error: uncount, unsubscribe: uncount }), ignoreElements()),
+      defer(() => this.#enqueue$(key)).pipe(map(() => key)),
     );
+  }
+
+  /** Gives the size of a task's ending once it has one, or `undefined` once its record is lost. */
+  #endingChars$(key: string): Observable<number | undefined> {
+    const announced$ = this.replicas.heard$<TaskNews>(key).pipe(
+      filter((news) => news.kind === 'ended'),
+      map(({ chars }) => chars),
+    );
+    // An outage loses announcements, and a backplane may come back empty.
+    const afterOutage$ = this.shared.isUp$.pipe(
+      skip(1),
+      filter(Boolean),
+      switchMap(() =>
+        this.records.get$(key, { only: ['ending'] }).pipe(retry({ delay: RETRY_MS })),
+      ),
+      filter((record) => !record || record.ending !== undefined),
+      map((record) => record && JSON.stringify(record.ending).length),
+    );
+    return merge(announced$, afterOutage$);
   }
 
   /**
@@ -128,7 +165,7 @@ export class TaskRecords extends Subscription {
     this.add(
       this.shared
         .enqueue$(key)
-        .pipe(tap({ next: tell, error: tell }), retry({ delay: 1000 }))
+        .pipe(tap({ next: tell, error: tell }), retry({ delay: RETRY_MS }))
         .subscribe(),
     );
     return tried$;

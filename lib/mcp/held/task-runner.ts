@@ -1,7 +1,10 @@
 import {
+  auditTime,
   catchError,
+  connect,
   defaultIfEmpty,
   defer,
+  distinctUntilChanged,
   distinctUntilKeyChanged,
   EMPTY,
   filter,
@@ -12,8 +15,11 @@ import {
   noop,
   Observable,
   of,
+  pipe,
   retry,
+  scan,
   skip,
+  Subject,
   Subscription,
   switchMap,
   take,
@@ -21,14 +27,17 @@ import {
   tap,
   timer,
   using,
+  type MonoTypeOperatorFunction,
 } from 'rxjs';
 import type { AppHandle } from '../../core/app/app-handle.js';
 import type { CallRequest } from '../../core/call/caller.js';
 import type { TaskRun } from '../../core/context/task.js';
 import { cancelledByAgent, ErrorCode, transportClosed } from '../../protocol/errors.js';
+import type { ProgressUpdate } from '../../protocol/host-shapes.js';
 import { MIB } from '../../protocol/limits.js';
 import { jsonBytes } from '../../tools/results/message-size.js';
 import { Notes } from '../../tools/results/notes.js';
+import { clip } from '../../tools/well-formed.js';
 import { ended$, firstOf, OnceSubject } from '../../util/operators/once-subject.js';
 import { takingTurns } from '../../util/operators/taking-turns.js';
 import type { Job, JobRunner, RecordFields } from '../backplane/backplane.js';
@@ -37,7 +46,7 @@ import { errorBodyOf } from '../errors.js';
 import { callSteps$ } from '../methods/call.js';
 import { ANYONE, type Server } from '../server.js';
 import { resultStep } from '../steps.js';
-import { HeldCall, type Answers } from './held-call.js';
+import { HeldCall, lastReports, type Answers } from './held-call.js';
 import {
   lifeOf,
   type Outcome,
@@ -49,7 +58,9 @@ import {
 } from './task-records.js';
 
 const MOST_RESULT_MIB = 4;
-const MOST_UNHEARD_KEPT = 100;
+const MOST_UNHEARD_KEPT = { count: 100, bytes: 64 * 1024 };
+const LONGEST_STATUS = 1000;
+const STATUS_EVERY_MS = 1000;
 const WRITE_RETRY_MS = 250;
 const HAND_BACK_MS = 1000;
 /** In a deploy, a replica may get the job of an action that only newer ones have. */
@@ -67,6 +78,25 @@ const cutShort = ({ name, hasCheckpoint, attempts }: TaskOrder): Outcome =>
       : `The task ${name} failed: its server stopped or died, and without a checkpoint it never starts twice. It may have done some of its work.`,
   );
 
+/** Each new percent at once, which makes a hundred writes at most, and a new message now and then. */
+const statusesToStore = (earlier: ProgressUpdate = {}): MonoTypeOperatorFunction<ProgressUpdate> =>
+  pipe(
+    scan(
+      (status, { percent = status.percent, message }): ProgressUpdate => ({
+        percent,
+        message: message && clip(message, LONGEST_STATUS),
+      }),
+      earlier,
+    ),
+    connect((statuses$) =>
+      merge(
+        statuses$.pipe(distinctUntilKeyChanged('percent')),
+        statuses$.pipe(auditTime(STATUS_EVERY_MS)),
+      ),
+    ),
+    distinctUntilChanged((a, b) => a.percent === b.percent && a.message === b.message),
+  );
+
 /** Works on the tasks that the backplane gives this replica, until the server stops. */
 export function runTasks(server: Server): void {
   const { shared, replicas, shutdown, tasks, settings } = server;
@@ -75,6 +105,8 @@ export function runTasks(server: Server): void {
   replicas.serve('answer task', ([key, answers]: [string, Answers]) =>
     of(running.get(key)?.answer(answers)),
   );
+
+  replicas.serve('leave task', (key: string) => of(running.get(key)?.markAway()));
 
   const run$: JobRunner = (job) =>
     using(
@@ -102,6 +134,7 @@ class TaskRunner {
   readonly #order: TaskOrder;
   readonly #inOrder = takingTurns();
   readonly #lost$ = new OnceSubject<void>();
+  readonly #handOver$ = new OnceSubject<void>();
   #state: RunState;
 
   constructor(
@@ -111,12 +144,13 @@ class TaskRunner {
     private readonly running: Map<string, HeldCall<Outcome>>,
   ) {
     const { order, run: earlier } = record;
-    const wasHandedBack = earlier !== undefined && earlier.replica === undefined;
+    const hasCrashed = earlier?.replica !== undefined && earlier.lastBegun === earlier.number;
     this.#order = order;
     this.#state = {
       replica: server.replicas.id,
       number: (earlier?.number ?? 0) + 1,
-      attempt: (earlier?.attempt ?? 0) + (wasHandedBack ? 0 : 1),
+      attempt: (earlier?.attempt ?? 1) + (hasCrashed ? 1 : 0),
+      lastBegun: earlier?.lastBegun,
       questions: {},
       progress: earlier?.progress,
       updatedAt: Date.now(),
@@ -131,20 +165,23 @@ class TaskRunner {
     const idleMs = Date.now() - (this.record.run?.updatedAt ?? order.createdAt);
     if (!app!.actions.all.has(order.name) && idleMs < UNKNOWN_ACTION_MS)
       throw new Error('Unknown action');
-    // The run is on record before it starts, so a task with no checkpoint cannot start twice.
     return this.#describe$({}).pipe(
       last(),
       switchMap(() => this.#call$(app!)),
     );
   }
 
+  /** A task can move to another replica if it has a checkpoint, or has done nothing yet. */
+  readonly #handOver = (): void => {
+    const canRestart = this.#order.hasCheckpoint || this.#state.lastBegun === undefined;
+    if (canRestart && this.server.settings.backplane) this.#handOver$.next();
+  };
+
   #call$(app: AppHandle): Observable<RunOutcome> {
     const { server, job, running } = this;
-    const { shutdown, settings } = server;
+    const { shutdown } = server;
     const order = this.#order;
-    const canHandOver = order.hasCheckpoint && settings.backplane !== undefined;
-    const stop$ = canHandOver ? shutdown.stopping$ : shutdown.closed$;
-    const closed$ = firstOf(stop$, job.lost$, this.#lost$);
+    const closed$ = firstOf(this.#handOver$, shutdown.closed$, job.lost$, this.#lost$);
     const initiator = {
       server,
       owner: order.principal?.id ?? ANYONE,
@@ -158,11 +195,13 @@ class TaskRunner {
       subscriber.add(held);
       subscriber.add(() => running.get(job.key) === held && running.delete(job.key));
 
+      subscriber.add(shutdown.stopping$.subscribe(this.#handOver));
+
       const settle$ = (outcome: Outcome): Observable<RunOutcome> => {
         const wasClosed =
           closed$.ended && 'error' in outcome && outcome.error.code === ErrorCode.TransportClosed;
         if (wasClosed && (job.lost$.ended || this.#lost$.ended)) return of('again');
-        if (wasClosed && canHandOver)
+        if (wasClosed && this.#handOver$.ended)
           return this.#describe$({ replica: undefined, questions: {} }).pipe(map(() => 'again'));
         return this.#end$(wasClosed ? cutShort(order) : outcome, held);
       };
@@ -176,6 +215,12 @@ class TaskRunner {
         held.state$
           .pipe(distinctUntilKeyChanged('questions'), skip(1))
           .subscribe(({ questions }) => describe({ questions })),
+      );
+      const updates$ = new Subject<ProgressUpdate>();
+      describing.add(
+        updates$
+          .pipe(statusesToStore(this.#state.progress))
+          .subscribe((progress) => describe({ progress })),
       );
       server.replicas.announce(job.key, { kind: 'started' } satisfies TaskNews);
 
@@ -191,10 +236,7 @@ class TaskRunner {
             describing.unsubscribe();
             return outcome$.next(step.result);
           }
-          const update = step.type === 'progress' ? step.update : undefined;
-          // Only a new percent is stored, so a task makes at most a hundred such writes.
-          if (update?.percent !== undefined && update.percent !== this.#state.progress?.percent)
-            describe({ progress: { percent: update.percent, message: update.message } });
+          if (step.type === 'progress' && step.update) updates$.next(step.update);
           held.next(step);
         }),
       );
@@ -203,14 +245,17 @@ class TaskRunner {
 
   #request(): CallRequest {
     const { id, name, input, client } = this.#order;
-    const { attempt, number, progress } = this.#state;
+    const { attempt, number, progress, lastBegun } = this.#state;
     const task: TaskRun = {
       id,
       attempt,
       saved: this.record.saved,
       ceiling: progress?.percent,
       isAdmitted: true,
-      isRestart: number > 1,
+      isRestart: lastBegun !== undefined,
+      // This is on record before the handler starts, so a task with no checkpoint cannot start twice.
+      begin$: defer(() => this.#describe$({ lastBegun: number })),
+      handOver: this.#handOver,
       store$: (saved) => this.#write$(() => ({ saved }), lifeOf(this.#order)),
     };
     return { name, input, task, opensUrls: client.opensUrls, cancel$: this.#cancelWanted$() };
@@ -245,7 +290,7 @@ class TaskRunner {
     const tooLarge = `The result of ${name} is too large: that of a task may take ${MOST_RESULT_MIB} MiB`;
     const ending: TaskEnding = {
       outcome: fits ? outcome : failed(ErrorCode.HandlerError, tooLarge),
-      unheard: held?.state$.value.unheard.slice(-MOST_UNHEARD_KEPT) ?? [],
+      unheard: lastReports(held?.state$.value.unheard ?? [], MOST_UNHEARD_KEPT),
       endedAt: Date.now(),
     };
     // The output is the app's own value, which may change while the write is under way.

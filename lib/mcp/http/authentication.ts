@@ -1,12 +1,11 @@
 import { catchError, defaultIfEmpty, map, of, take, type Observable } from 'rxjs';
 import { areScopes, type Principal } from '../../core/app/principal.js';
-import { randomId } from '../../core/call/ids.js';
 import { result$ } from '../../core/running/result.js';
 import { ensure, ErrorCode, hasCode, type OnError } from '../../protocol/errors.js';
 import { recordOf } from '../../protocol/json-values.js';
-import { messageOf } from '../../protocol/message-of.js';
 import { parseUrl } from '../../util/local-access.js';
-import { McpError, refusal } from '../errors.js';
+import { whyNotPortable } from '../backplane/portable-principal.js';
+import { McpError, refusal, serverFault } from '../errors.js';
 import type { Exchange, HttpHeaders } from './exchange.js';
 import type { McpOptions, ResourceMetadata } from './options.js';
 
@@ -74,10 +73,12 @@ export class Authentication {
       }),
       map((principal) => {
         if (!principal) throw this.#unauthorized(exchange);
-        if (typeof principal.id === 'string' && principal.id !== '') return principal;
-        throw this.#fault(
-          new TypeError('it must give a principal whose id is a string, or undefined'),
-        );
+        const fault =
+          typeof principal.id !== 'string' || principal.id === ''
+            ? new TypeError('it must give a principal whose id is a string, or undefined')
+            : this.options.backplane && whyNotPortable(principal);
+        if (fault) throw this.#fault(fault);
+        return principal;
       }),
     );
   }
@@ -123,8 +124,6 @@ export class Authentication {
 
   /** Not a 401, or clients would throw away good tokens whenever a key server is down. */
   #fault(cause: unknown): McpError {
-    const id = randomId();
-    this.warn(new Error(`authenticate failed (error ${id}): ${messageOf(cause)}`, { cause }));
-    return new McpError(ErrorCode.InternalError, `Internal error ${id}`, { status: 500 });
+    return serverFault('authenticate', cause, this.warn);
   }
 }

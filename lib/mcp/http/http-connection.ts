@@ -24,8 +24,8 @@ import { deadline } from '../../util/operators/deadline.js';
 import { firstOf, OnceSubject, type Ending } from '../../util/operators/once-subject.js';
 import type { Session } from '../2025/sessions.js';
 import { answerMessages } from '../answer-messages.js';
-import { ReplicaGone } from '../backplane/replicas.js';
-import { errorBodyOf, refusal, toMcpError } from '../errors.js';
+import { ReplicaGone, ReplicaLost } from '../backplane/replicas.js';
+import { errorBodyOf, mayHaveRun, refusal, toMcpError } from '../errors.js';
 import {
   cancelledId,
   idIsOpen,
@@ -42,7 +42,7 @@ import { inSpan } from '../telemetry.js';
 import type { Authentication } from './authentication.js';
 import type { Exchange, HttpHeaders } from './exchange.js';
 import type { Post } from './post.js';
-import { LONGEST_SILENCE_MS, HttpReply } from './reply.js';
+import { HttpReply, LONGEST_SILENCE_MS } from './reply.js';
 
 /** A token may be revoked while its stream is open. */
 const AUTHENTICATE_AGAIN_MS = 50_000;
@@ -236,6 +236,7 @@ export function passOn$(
   const answer = { ...message, error: message.error && errorBodyOf(message.error), principal };
   return replicas.tell$(replica, topicOf(session, prefix), answer).pipe(
     catchError((error: unknown) => {
+      if (error instanceof ReplicaLost) throw mayHaveRun();
       if (!(error instanceof ReplicaGone)) throw error;
       throw refusal(
         410,

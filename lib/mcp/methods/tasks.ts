@@ -29,7 +29,7 @@ import {
 import { TASK, type LocalDescriptor } from '../../core/app/action.js';
 import type { AppHandle } from '../../core/app/app-handle.js';
 import { NO_SUCH_TASK, TASK_TIMEOUT_MS } from '../../core/context/task.js';
-import { ErrorCode, TesseronError } from '../../protocol/errors.js';
+import { ErrorCode, hasCode, TesseronError } from '../../protocol/errors.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import { invalidInput } from '../../schema/issues.js';
 import { AWAIT_TASK, EXACT, TASK_NOTICE, type Tool } from '../../tools/mcp-shapes.js';
@@ -38,9 +38,10 @@ import { describeError } from '../../tools/results/describe-error.js';
 import type { Notes } from '../../tools/results/notes.js';
 import { after } from '../../util/operators/deadline.js';
 import { divert } from '../../util/operators/divert.js';
+import { whyNotPortable } from '../backplane/portable-principal.js';
 import { ReplicaGone } from '../backplane/replicas.js';
 import { TASKS_EXTENSION } from '../client-facts.js';
-import { errorOf, invalidParams, missingCapability } from '../errors.js';
+import { errorOf, invalidParams, missingCapability, serverFault } from '../errors.js';
 import type { HeldEvent, OpenQuestions } from '../held/held-call.js';
 import { lifeOf, type Outcome, type TaskOrder, type TaskRecord } from '../held/task-records.js';
 import { recordParam, textParam, type McpParams } from '../messages.js';
@@ -55,6 +56,8 @@ const DEFAULT_WAIT_MS = 20_000;
 const POLL_INTERVAL_MS = 1000;
 /** How soon a request looks again for a task that no replica is running. */
 const LOOK_AGAIN_MS = 250;
+/** Stands for `Infinity` in a record, since JSON has no such number. */
+const YEAR_MS = 365 * 86_400_000;
 
 export const AWAIT_TASK_TOOL: Tool = {
   name: AWAIT_TASK,
@@ -85,6 +88,8 @@ export function startTask$(
   const { server, owner, client, connection, request } = requester;
   const { name, timeoutMs = TASK_TIMEOUT_MS } = action;
   const { checkpoint, attempts, keepMs, waitMs } = action[TASK]!;
+  const fault = whyNotPortable(connection.principal);
+  if (fault) throw serverFault(`The task ${name}`, fault, server.settings.warn);
   const order: TaskOrder = {
     id: crypto.randomUUID(),
     name,
@@ -95,7 +100,7 @@ export function startTask$(
     notes: notes.texts,
     attempts: checkpoint ? attempts : 1,
     hasCheckpoint: checkpoint !== undefined,
-    timeoutMs,
+    timeoutMs: Math.min(timeoutMs, YEAR_MS),
     keepMs,
     createdAt: Date.now(),
   };
@@ -161,6 +166,13 @@ function actionOf({ name }: TaskOrder, { apps }: Requester): LocalDescriptor | u
   return app?.actions.all.get(name);
 }
 
+/** A result may be read many times, and what is cut from it is kept once. */
+const taskResult$ = (
+  outcome: Outcome,
+  order: TaskOrder,
+  requester: Requester,
+): Observable<object> => toolResult$(outcome, requester, actionOf(order, requester), order.id);
+
 function stillRunning(order: TaskOrder, requester: Requester): Step {
   const structuredContent = { taskId: order.id };
   const text = `${order.name} is still running, as a task. To wait for its result, call ${AWAIT_TASK} with ${JSON.stringify(structuredContent)}. Do not start it again.`;
@@ -217,11 +229,16 @@ function waitFor$(
           key,
           { answers: { [questionKey]: answer }, principal: standing.principal },
         ]);
+      const onAway = (): unknown =>
+        server.replicas.ask$(replica, 'leave task', key).subscribe({ error: noop });
+      const question = { request, standing, task: { id: order.id, onAway } };
       unanswered$.next(unanswered$.value + 1);
-      return new Observable((asker) => steps.next({ type: 'question', request, asker, standing }))
+      return new Observable((asker) => steps.next({ type: 'question', ...question, asker }))
         .pipe(
-          // An error is no answer that the task can read, and so fails its question.
-          catchError(() => of(null)),
+          // A lost connection leaves the question open. A client's error is an answer that fails it.
+          catchError((error: unknown) =>
+            hasCode(error, ErrorCode.TransportClosed) ? EMPTY : of(null),
+          ),
           mergeMap(pass$),
           finalize(() => unanswered$.next(unanswered$.value - 1)),
         )
@@ -258,7 +275,7 @@ function waitFor$(
           ({ questions, replica }) => showOnly(questions, replica),
         ),
         afterResult((outcome: Outcome) =>
-          toolResult$(outcome, requester, actionOf(order, requester)).pipe(map(resultStep)),
+          taskResult$(outcome, order, requester).pipe(map(resultStep)),
         ),
         concatWith(defer(() => of(stillRunning(order, requester)))),
         takeWhile(({ type }) => type !== 'result', true),
@@ -300,7 +317,7 @@ function describeEnding$(
       statusMessage: error.message,
       error: { code: ErrorCode.InternalError, message: describeError(error) },
     });
-  return toolResult$(outcome, requester, actionOf(order, requester)).pipe(
+  return taskResult$(outcome, order, requester).pipe(
     map((result) => ({ status: 'completed', result: { resultType: 'complete', ...result } })),
   );
 }

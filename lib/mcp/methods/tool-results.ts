@@ -4,6 +4,7 @@ import type { ActionDescriptor } from '../../protocol/host-shapes.js';
 import { withoutUndefined } from '../../protocol/json-values.js';
 import { EXACT, type CallToolResult } from '../../tools/mcp-shapes.js';
 import { jsonBytes, MAX_RESULT_BYTES, tooLarge } from '../../tools/results/message-size.js';
+import type { Cutting } from '../../tools/results/pages.js';
 import {
   toOwnResult,
   toPublishedResult,
@@ -39,16 +40,18 @@ export function toolResult$(
   outcome: Outcome,
   { server, owner, isExact }: Requester,
   action?: ActionDescriptor,
+  resultId?: string,
 ): Observable<CallToolResult> {
   if (isExact) return of(toExactResult(outcome));
-  return server.cutResults.cutting$(owner, (cut) => {
+  const present = (cut: Cutting): CallToolResult => {
     const options = { cut, notes: outcome.notes, inputSchema: action?.inputSchema };
     if ('error' in outcome) return toToolError(errorOf(outcome.error), options);
     if (outcome.isToolResult) return toOwnResult(outcome.output, options);
     return action?.publishOutput
       ? toPublishedResult(outcome.output, action.outputSchema, options)
       : toToolResult(outcome.output, options);
-  });
+  };
+  return server.cutResults.cutting$(owner, present, resultId);
 }
 
 /** The last step of a tool's call. */

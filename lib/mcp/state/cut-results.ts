@@ -41,11 +41,14 @@ export class CutResults extends Subscription {
     return this.#paging.maxChars < Infinity;
   }
 
-  /** Gives what `present` makes, once all that it has cut can be read on any replica. */
-  cutting$<T>(owner: string, present: (cut: Cutting) => T): Observable<T> {
+  /**
+   * Gives what `present` makes, once all that it has cut can be read on any replica. That replaces
+   * what was cut earlier under the same `resultId`.
+   */
+  cutting$<T>(owner: string, present: (cut: Cutting) => T, resultId?: string): Observable<T> {
     const stored: Observable<unknown>[] = [];
     const keep = (whole: string): string => {
-      const id = crypto.randomUUID();
+      const id = resultId ? `${resultId}-${stored.length}` : crypto.randomUUID();
       stored.push(this.#store$(owner, id, whole));
       return URI_START + id;
     };
@@ -75,6 +78,7 @@ export class CutResults extends Subscription {
   /** It never fails: the action has run, so its caller must get the first page in any case. */
   #store$(owner: string, id: string, whole: string): Observable<unknown> {
     const key = this.#records.keyOf(owner, id);
+    this.#kept.get(owner, key)?.lifetime.unsubscribe();
     this.#kept.makeRoom(owner, whole.length, (older, olderKey) => {
       older.lifetime.unsubscribe();
       this.#records.discard(olderKey);

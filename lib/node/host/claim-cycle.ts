@@ -23,7 +23,7 @@ import type { HostState } from '../../tesseron/host/handshake.js';
 import type { MintedClaim } from '../manifests/manifest.js';
 import type { GatewayLink } from './binding.js';
 import type { ClaimGate } from './claim-gate.js';
-import type { ClaimSecrets } from './secrets.js';
+import type { Claim } from './secrets.js';
 
 const CLAIM_LIFE_MS = 10 * 60_000;
 const CLAIM_RENEWAL_MS = 5 * 60_000;
@@ -33,14 +33,14 @@ const CLOCK_CHECK_MS = 5000;
 export interface ClaimCycleSettings {
   readonly gate: ClaimGate;
   readonly links$: Observable<GatewayLink>;
-  readonly mint: () => ClaimSecrets;
+  readonly mint: () => Claim;
   /** Emits once gateways can read the claim. */
   readonly publish$: (claim: MintedClaim | undefined) => Observable<unknown>;
   readonly serve$: (link: GatewayLink) => Observable<HostState>;
   readonly onError: OnError;
 }
 
-function renewed({ code, sessionId, resumeToken }: ClaimSecrets): MintedClaim {
+function renewed({ code, sessionId, resumeToken }: Claim): MintedClaim {
   const mintedAt = asyncScheduler.now();
   const expiresAt = mintedAt + CLAIM_LIFE_MS;
   return { code, sessionId, resumeToken, mintedAt, expiresAt, boundAgent: null };

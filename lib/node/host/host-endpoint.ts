@@ -8,7 +8,7 @@ import { defaultManifestDir, type Endpoint, type MintedClaim } from '../manifest
 import type { GatewayLink } from './binding.js';
 import { claimCycle$ } from './claim-cycle.js';
 import { ClaimGate } from './claim-gate.js';
-import { mintClaim, type ClaimSecrets } from './secrets.js';
+import { mintClaim, type Claim } from './secrets.js';
 import { unixBinding } from './unix-binding.js';
 import { webSocketBinding } from './websocket-binding.js';
 
@@ -21,7 +21,7 @@ export interface ListenOptions {
   /** The WebSocket's port. Default: one that the system picks. */
   readonly port?: number;
   /** Mints each claim, in place of the secure default. A code works once: give new ones. */
-  readonly mint?: () => ClaimSecrets;
+  readonly mint?: () => Claim;
   /** Where the manifest goes, or `false` for none. Default: `~/.tesseron/instances`. */
   readonly manifestDir?: string | false;
   readonly limits?: Partial<Limits>;

@@ -3,7 +3,7 @@ import { createHash, randomBytes, randomInt, timingSafeEqual } from 'node:crypto
 const CODE_ALPHABET = 'ABCDEFGHJKMNPQRSTUVWXYZ23456789';
 
 /** What a host mints for one claim. */
-export interface ClaimSecrets {
+export interface Claim {
   readonly code: string;
   readonly sessionId: string;
   readonly resumeToken: string;
@@ -13,7 +13,7 @@ export const mintId = (prefix: string): string => `${prefix}${randomBytes(12).to
 
 export const mintToken = (): string => randomBytes(24).toString('base64url');
 
-export function mintClaim(): ClaimSecrets {
+export function mintClaim(): Claim {
   const draw = (length: number): string =>
     Array.from({ length }, () => CODE_ALPHABET[randomInt(CODE_ALPHABET.length)]).join('');
   return { code: `${draw(4)}-${draw(2)}`, sessionId: mintId('s_'), resumeToken: mintToken() };

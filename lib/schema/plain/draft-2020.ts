@@ -49,11 +49,18 @@ function refuse(path: string, problem: string): never {
   throw new Error(`at ${path}, ${problem}`);
 }
 
-/** OpenAPI files have patterns such as `\-`, which only a RegExp without the `u` flag takes. */
+/** OpenAPI files escape what needs no escape, as in `\-`. The `u` flag refuses that. */
+const withStrictEscapes = (pattern: string): string =>
+  pattern.replace(/\\(.)/gsu, (escape, character: string) =>
+    /[a-z\d]/i.test(character) ? escape : `\\u{${character.codePointAt(0)!.toString(16)}}`,
+  );
+
 export function toRegExp(pattern: string): RegExp {
   try {
-    return new RegExp(pattern, 'u');
-  } catch {
+    return new RegExp(withStrictEscapes(pattern), 'u');
+  } catch (error) {
+    // Without the flag, another dialect's `\p{Alpha}` or `\A` would silently stand for letters.
+    if (/\\[ac-eghi-mo-qyzAC-CE-RT-VX-Z]/.test(pattern.replace(/\\[\\cdk]/g, ''))) throw error;
     return new RegExp(pattern);
   }
 }

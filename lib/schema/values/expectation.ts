@@ -31,7 +31,21 @@ export const expectationsIn = memoize((root: JsonSchema): Expect => {
       ...(typeof $ref === 'string' ? [expect(resolvePointer(root, $ref))] : []),
       ...listOf(allOf).map(expect),
       ...[anyOf, oneOf].filter(Array.isArray).map((branches) => branches.flatMap(expect)),
+      ...conditionalFields(own),
     ].reduce(intersect, [own]);
+  }
+
+  /** The fields that a schema has only under some condition, which is for the validator to test. */
+  function conditionalFields({
+    then,
+    else: otherwise,
+    dependentSchemas,
+  }: JsonSchema): Expectation[] {
+    const names = [then, otherwise, ...Object.values(recordOf(dependentSchemas))]
+      .flatMap(expect)
+      .flatMap(({ properties }) => Object.keys(recordOf(properties)));
+    const properties = Object.fromEntries(names.map((name) => [name, true]));
+    return names.length > 0 ? [[{ properties }]] : [];
   }
 
   return expect;
@@ -49,6 +63,11 @@ function merge(left: JsonSchema, right: JsonSchema): JsonSchema {
   return {
     ...left,
     ...right,
+    // A default beside a reference overrides that of the part it refers to.
+    ...('default' in left && { default: left.default }),
+    // An intersection with a record keeps the record's entries.
+    ...(isRecord(left.additionalProperties) &&
+      !right.additionalProperties && { additionalProperties: left.additionalProperties }),
     properties: Object.fromEntries(fields),
     required: [...listOf(left.required), ...listOf(right.required)],
   };

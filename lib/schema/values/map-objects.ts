@@ -27,6 +27,15 @@ export interface Place {
 /** Gives the object itself, or a changed copy. */
 type Replace = (object: Fields, place: Place) => Fields;
 
+interface Walk {
+  readonly before?: Replace;
+  readonly after?: Replace;
+  /** Hears of each object or list that stands where the schema allows none. */
+  readonly onMisfit?: (path: Path) => void;
+  /** What the value is to be, if it is a part and not the whole. */
+  readonly expected?: Expectation | undefined;
+}
+
 /** The cases of a union that an object's tags and fields leave open, or all if none. */
 export function likelyCases(
   object: Fields,
@@ -59,16 +68,19 @@ export const casesFor = (value: unknown, expected: Expectation): Expectation =>
 export function mapObjects(
   schema: JsonSchema,
   root: unknown,
-  { before = identity, after = identity }: { before?: Replace; after?: Replace },
+  { before = identity, after = identity, onMisfit, expected: start }: Walk,
 ): unknown {
   const expect = expectationsIn(schema);
   const path: Path = [];
 
-  function visit(original: unknown, expected: Expectation): unknown {
+  function visit(original: unknown, expected: Expectation, isDescribed = true): unknown {
     const value = jsonOf(original);
     if (typeof value !== 'object' || value === null) return original;
     const cases = casesFor(value, expected);
-    if (cases.length === 0) return original;
+    if (cases.length === 0) {
+      if (isDescribed && expected.length > 0) onMisfit?.(path);
+      return original;
+    }
     const mapped = isRecord(value)
       ? visitObject(value, { cases, path, expect })
       : visitParts(value, (index) => cases.map((array) => itemSchema(array, index as number)));
@@ -88,9 +100,10 @@ export function mapObjects(
     for (const key of Array.isArray(parts) ? parts.keys() : Object.keys(parts)) {
       const part = (parts as Fields)[key];
       if (typeof part !== 'object' || part === null) continue;
-      const schemas = schemasOf(key).filter((described) => described !== undefined);
+      const all = schemasOf(key);
+      const schemas = all.filter((described) => described !== undefined);
       path.push(key);
-      const mapped = visit(part, schemas.flatMap(expect));
+      const mapped = visit(part, schemas.flatMap(expect), schemas.length === all.length);
       path.pop();
       if (mapped === part) continue;
       copy ??= (Array.isArray(parts) ? parts.slice() : { ...parts }) as Record<string, unknown>;
@@ -99,5 +112,5 @@ export function mapObjects(
     return copy ?? parts;
   }
 
-  return visit(root, expect(schema));
+  return visit(root, start ?? expect(schema));
 }

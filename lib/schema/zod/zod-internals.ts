@@ -8,7 +8,7 @@ import { globalRegistry, util, type $ZodType } from 'zod/v4/core';
 import { ignoreRejection } from '../../util/ignore-rejection.js';
 import { memoize } from '../../util/memoize.js';
 import { MOST_ISSUES } from '../issues.js';
-import type { Part } from '../non-json.js';
+import { changesMeaning, type Part } from '../non-json.js';
 import { mapValues } from '../subschemas.js';
 
 type Result = StandardSchemaV1.Result<unknown>;
@@ -208,6 +208,13 @@ export function metadataOfZod4(copy: object): Definition | undefined {
   return Object.hasOwn(original, 'meta')
     ? original.meta!()
     : globalRegistry.get(original as unknown as $ZodType);
+}
+
+/** Whether a string has a pattern with a flag that changes its meaning. JSON Schema has no flags. */
+export function hasFlaggedPattern(copy: object): boolean {
+  const { def } = (copy as Zod4)._zod;
+  const definitions = [def, ...((def.checks ?? []) as Zod4[]).map((check) => check._zod.def)];
+  return definitions.some(({ pattern }) => pattern instanceof RegExp && changesMeaning(pattern));
 }
 
 export function partOfZod4(copy: object): Part {

@@ -33,6 +33,7 @@ function convert(schema: object, side: Side): JsonSchema {
   const options: Partial<Options> = {
     pipeStrategy: side,
     effectStrategy: 'input',
+    applyRegexFlags: true,
     // A plain object strips unknown keys from an input; it does not refuse them.
     removeAdditionalStrategy: side === 'input' ? 'strict' : 'passthrough',
     allowedAdditionalProperties: undefined,

@@ -2,7 +2,7 @@ import { toJSONSchema, type $ZodRegistry } from 'zod/v4/core';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { isTooBigToInline } from '../inline-references.js';
 import { afterPreprocessing, describeNonJson, isJsonLiteral, type Side } from '../non-json.js';
-import { copyOfZod4, metadataOfZod4, partOfZod4 } from './zod-internals.js';
+import { copyOfZod4, hasFlaggedPattern, metadataOfZod4, partOfZod4 } from './zod-internals.js';
 
 /** An id would only make a reference, which is inlined again. */
 const metadata = {
@@ -33,6 +33,7 @@ export function zod4ToJsonSchema(schema: object, side: Side): JsonSchema {
 function corrections(copy: object, converted: JsonSchema, side: Side): JsonSchema | undefined {
   const part = partOfZod4(copy);
   if (side === 'input' && part.preprocesses) return afterPreprocessing(converted);
+  if (hasFlaggedPattern(copy)) return { pattern: undefined, allOf: undefined };
   // Zod publishes `1n` as `1`, which it then refuses.
   if (converted.enum && part.values?.some(isJsonLiteral))
     return { enum: part.values.filter(isJsonLiteral) };

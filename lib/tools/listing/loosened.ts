@@ -1,7 +1,6 @@
 import { isRecord, listOf, recordOf } from '../../protocol/json-values.js';
 import type { JsonSchema } from '../../protocol/shapes.js';
 import { withArrayItems } from '../../schema/json-schema.js';
-import { toRegExp } from '../../schema/plain/draft-2020.js';
 import { mapSubschemas, resolvePointer, subschemasOf } from '../../schema/subschemas.js';
 import {
   admits,
@@ -13,12 +12,20 @@ import {
 
 const ESCAPE_OR_CLASS = /\\.|\[(?:\\.|[^\\\]])*\]?/gs;
 
+function takesUnicodeFlag(pattern: string): boolean {
+  try {
+    return new RegExp(pattern, 'u').unicode;
+  } catch {
+    return false;
+  }
+}
+
 /** Models' APIs compile patterns with engines that have no lookarounds, back references or `\p{…}`. */
 function isUnportable(pattern: unknown): boolean {
   if (typeof pattern !== 'string') return false;
   const escapes = pattern.match(/\\./gs) ?? [];
   return (
-    !toRegExp(pattern).unicode ||
+    !takesUnicodeFlag(pattern) ||
     escapes.some((escape) => /[pPk1-9]/.test(escape)) ||
     /\(\?<?[=!]/.test(pattern.replace(ESCAPE_OR_CLASS, '_'))
   );

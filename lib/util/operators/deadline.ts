@@ -16,10 +16,13 @@ export function after(ms: number, expire: () => void): Subscription {
 /** A timer for tidying up, which is no reason for the process to stay alive. */
 export function expiry(ms: number, expire: () => void): Subscription {
   if (ms === Infinity) return new Subscription();
-  const timer = setTimeout(expire, Math.min(ms, LONGEST_TIMER_MS));
+  const onTime = (): unknown =>
+    ms > LONGEST_TIMER_MS ? running.add(expiry(ms - LONGEST_TIMER_MS, expire)) : expire();
+  const timer = setTimeout(onTime, Math.min(ms, LONGEST_TIMER_MS));
   // Where a timer is a plain number, there is no process to keep alive.
   if (typeof timer === 'object') timer.unref();
-  return new Subscription(() => clearTimeout(timer));
+  const running = new Subscription(() => clearTimeout(timer));
+  return running;
 }
 
 /** A deadline whose clock can be stopped. It costs no timer before `onExpiry`. */

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
-import { identity } from 'rxjs';
+import { firstValueFrom, identity } from 'rxjs';
 import sinon from 'sinon';
-import { ErrorCode } from 'tesseron-rx';
+import { ErrorCode, localClient } from 'tesseron-rx';
 import { testAgent } from 'tesseron-rx/testing';
 import * as z from 'zod';
 import { appWith, failureOf, validator } from '../../support/apps.js';
@@ -134,6 +134,74 @@ describe("a plain schema's default", () => {
     };
     const agent = testAgent(appWith((given) => (given.tags.push(1), given), { input }));
     for (let calls = 0; calls < 2; calls++)
-      expect(await agent.call('run')).to.deep.equal({ tags: [1], child: {} });
+      expect(await agent.call('run')).to.deep.equal({ tags: [1], child: { tags: [] } });
+  });
+
+  it('is the one beside a reference, is filled in itself, and may be a text that spells its value', async () => {
+    const input = {
+      type: 'object',
+      properties: {
+        dryRun: { $ref: '#/$defs/flag', default: true },
+        options: {
+          type: 'object',
+          default: {},
+          properties: { limit: { type: 'integer', default: '10' } },
+        },
+      },
+      $defs: { flag: { type: 'boolean', default: false } },
+    };
+    expect(await echo(input, {})).to.deep.equal({ dryRun: true, options: { limit: 10 } });
+  });
+});
+
+describe('a field that only some cases of a schema have', () => {
+  const destructive = { annotations: { destructive: true } };
+  const id = z.string();
+
+  it('stops a destructive action if the validator dropped it', async () => {
+    const given = { target: { id: '1', dryRun: true } };
+    for (const target of [
+      z.union([z.object({ id }), z.object({ id, dryRun: z.boolean() })]),
+      z.object({}),
+    ]) {
+      const { message } = await failureOf(echo(z.object({ target }), given, destructive));
+      expect(message).to.include('target.dryRun: this action has no such argument');
+    }
+    const keeping = z.union([z.object({ id, dryRun: z.boolean() }), z.object({ id })]);
+    expect(await echo(z.object({ target: keeping }), given, destructive)).to.deep.equal(given);
+  });
+
+  it('is known, and respelled, if a condition declares it', async () => {
+    const branch = { properties: { dryRun: { type: 'boolean' } } };
+    const base = { type: 'object', properties: { kind: {} } };
+    for (const input of [
+      { ...base, if: { required: ['kind'] }, then: branch },
+      { ...base, allOf: [{ if: { required: ['other'] }, else: branch }] },
+      { ...base, dependentSchemas: { kind: branch } },
+    ])
+      expect(await echo(input, { kind: 1, dry_run: true }, destructive)).to.deep.equal({
+        kind: 1,
+        dryRun: true,
+      });
+  });
+
+  it('keeps a name such as _id where any field is welcome', async () => {
+    const given = { id: 'a', _id: 'a' };
+    expect(await echo(z.looseObject({ id }), given)).to.deep.equal(given);
+    expect(await echo(z.looseObject({ id: id.optional() }), { _id: 'b' })).to.deep.equal({
+      _id: 'b',
+    });
+  });
+
+  it('is left out if it is blank, unless every case requires it', async () => {
+    const integer = { type: 'integer' };
+    const input = {
+      type: 'object',
+      properties: { a: integer, b: integer },
+      oneOf: [{ required: ['a'] }, { required: ['b'] }],
+    };
+    const client = localClient(appWith(identity, { input }));
+    for (const b of ['', null])
+      expect(await firstValueFrom(client.call$('run', { a: 1, b }))).to.deep.equal({ a: 1 });
   });
 });

@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createReadStream } from 'node:fs';
+import sinon from 'sinon';
 import { PassThrough, Readable } from 'node:stream';
 import { expect } from 'chai';
 import { firstValueFrom, of } from 'rxjs';
@@ -128,5 +131,27 @@ describe('a stream of text', () => {
   it('is not what bytes of another kind are taken for', async () => {
     const picture = Readable.from([Buffer.of(0x89, 0xff), Buffer.of(1)]);
     expect((await failureOf(sent(picture))).message).to.include('is bytes');
+  });
+});
+
+describe('a stream', () => {
+  it('that is empty is an empty text', async () => {
+    expect([
+      await sent(Readable.from([], { objectMode: false })),
+      await sent(new Blob([]).stream()),
+    ]).to.deep.equal(['', '']);
+  });
+
+  it('that a handler gives after its cancel is closed, and its error ends no process', async () => {
+    const cancel = sinon.spy();
+    const file = createReadStream('no such file');
+    const closed = new Promise((resolve) => file.on('close', () => resolve(true)));
+    for (const stream of [file, new ReadableStream({ cancel })]) {
+      const app = appWith((_, { signal }) => once(signal, 'abort').then(() => stream));
+      const call = testAgent(app).call('run');
+      call.cancel();
+      await failureOf(call);
+    }
+    expect([await closed, cancel.called]).to.deep.equal([true, true]);
   });
 });

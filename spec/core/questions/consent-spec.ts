@@ -306,3 +306,19 @@ describe('allow', () => {
     }
   });
 });
+
+describe('the answer of onElicit', () => {
+  const confirmed = (answer) =>
+    testAgent(
+      appWith((_, ctx) => ctx.confirm$('?')),
+      { onElicit: () => answer },
+    ).call('run');
+
+  it('is a no if it unticks the box', async () => {
+    expect(await confirmed({ action: 'accept', value: { confirmed: false } })).to.be.false;
+  });
+
+  it('must be an object', async () => {
+    expect((await failureOf(confirmed(true))).message).to.include("{ action: 'accept' }");
+  });
+});

@@ -23,11 +23,18 @@ describe("sampleAs, on a reasoning model's reply", () => {
     'prose before the reasoning': `Well. <think>\n${DRAFT}\nNo.</think> ${BARE}`,
     'two blocks of reasoning': `<think>a</think>\n<reasoning>\n${DRAFT}\n</reasoning>\n${FINAL}`,
     'reasoning after the answer': `${FINAL}\n<think>\n${DRAFT}\n</think>`,
+    'tags in square brackets': `[THINK]\n${DRAFT}\n[/THINK]${BARE}`,
+    'a tag with an attribute': `<think effort="high">\n${DRAFT}\n</think>${BARE}`,
     'the same answer twice': `${FINAL}\nAgain:\n${FINAL}`,
   }))
     it(`decodes the final answer: ${shape}`, async () => {
       expect(await decode(reply)).to.deep.equal({ pick: 'final' });
     });
+
+  it('takes no fence for the answer if more JSON follows it', async () => {
+    for (const rest of [`No, it is ${BARE}`, 'No, wait:\n```json\n{"pick":'])
+      expect((await failureOf(decode(`${DRAFT}\n${rest}`))).message).to.include('is not JSON');
+  });
 
   it('leaves tags inside the answer alone', async () => {
     const pick = '<think>a</think>';
