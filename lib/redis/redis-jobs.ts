@@ -11,7 +11,7 @@ import {
   type Observable,
 } from 'rxjs';
 import type { Job, JobRunner } from '../mcp/backplane/backplane.js';
-import { OnceSubject } from '../util/operators/once-subject.js';
+import { firstOf, OnceSubject } from '../util/operators/once-subject.js';
 import { sha256Of } from '../util/sha256.js';
 import { hangUp, reconnectDelay, type Connections, type Dial } from './connections.js';
 import { LOCK_MS, lockLost$, toExpiry } from './expiry.js';
@@ -42,6 +42,7 @@ const WRITE_IF_LOCKED = `
 
 /** Decides by BullMQ which replica runs a task. Everything else about a task is in its record. */
 export class RedisJobs extends Subscription {
+  readonly #closed$ = new OnceSubject<void>();
   #queue: Queue | undefined;
 
   constructor(
@@ -51,6 +52,7 @@ export class RedisJobs extends Subscription {
     private readonly prefix: string,
   ) {
     super(() => this.#closeQueue());
+    this.add(() => this.#closed$.next());
     const renewals$ = redis.isUp$.pipe(
       switchMap((isUp) => (isUp ? timer(1000, RENEW_KEYS_MS) : EMPTY)),
     );
@@ -127,10 +129,12 @@ export class RedisJobs extends Subscription {
   async #process(job: BullJob<string>, token: string, run$: JobRunner): Promise<void> {
     const { redis } = this;
     const [key, lock] = [job.data, this.#keyOf(`${job.id}:lock`)];
-    const lost$ = new OnceSubject<unknown>();
+    const lockGone$ = new OnceSubject<void>();
+    // After the close nothing renews the lock, so the run has to give up its writes.
+    const lost$ = firstOf(lockGone$, this.#closed$);
     // This renewal uses BullMQ's connection, whose queue may hold it back. It then finds the lock gone.
     const renewal$ = redis.command$(async () => (await job.extendLock(token, LOCK_MS)) === 1);
-    const locked = lockLost$(renewal$).subscribe(() => lost$.next(undefined));
+    const locked = lockLost$(renewal$).subscribe(() => lockGone$.next());
     const update$: Job['update$'] = (fields, keepMs) =>
       redis.command$(async (commands) => {
         const written = await commands.eval(
@@ -144,8 +148,6 @@ export class RedisJobs extends Subscription {
         );
         return written === 1;
       });
-    // Once nothing renews the lock, the run has to give up its writes.
-    locked.add(() => lost$.next(undefined));
     this.add(locked);
     this.#renewKeys(job.id);
     const verdict = await firstValueFrom(

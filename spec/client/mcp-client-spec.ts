@@ -16,7 +16,7 @@ import {
   tap,
   toArray,
 } from 'rxjs';
-import { action, localClient, resource } from 'tesseron-rx';
+import { action, createApp, localClient, resource } from 'tesseron-rx';
 import { mcpClient, mount as mountTools } from 'tesseron-rx/client';
 import { mcpHandler } from 'tesseron-rx/mcp';
 import { testAgent } from 'tesseron-rx/testing';
@@ -219,6 +219,52 @@ describe('mcpClient, when things go wrong', () => {
     await until(closed$);
   });
 
+  /** A server of 2025 alone, which counts its sessions. `intercept` may answer a request itself. */
+  async function serve2025(app, intercept: any = noop) {
+    const { node, close } = mcpHandler(app, { drainMs: 0 });
+    afterTest(close);
+    const requests$ = new ReplaySubject<any>();
+    const url = await mount((req, res) => {
+      requests$.next({ method: req.method, res });
+      if (req.headers['mcp-method']) res.writeHead(400).end();
+      else if (!intercept(req, res)) void node(req, res);
+    });
+    return { url, request: (method) => until(requests$, (one) => one.method === method) };
+  }
+
+  it('ends the session of a call with its own token that was cancelled during the handshake', async () => {
+    const { url, request } = await serve2025(appWith(noop));
+    const calling = clientOf(url)
+      .call$('run', {}, { headers: as('ann') })
+      .subscribe();
+    await request('POST');
+    calling.unsubscribe();
+    expect((await request('DELETE')).method).to.equal('DELETE');
+  });
+
+  it('watches on a new session if the stream of the last one was dropped while idle, and ends that', async () => {
+    const app = appOf(resource({ name: 'live', source: new BehaviorSubject(1) }));
+    const { url, request } = await serve2025(app);
+    const client = clientOf(url);
+    await firstValueFrom(client.read$('live'));
+    const { res } = await request('GET');
+    await once(res.destroy(), 'close');
+    await firstValueFrom(client.read$('live'));
+    expect(await firstValueFrom(client.watch$('live'))).to.equal(1);
+  });
+
+  it('fails a call that the server takes and never answers', async () => {
+    let swallows = false;
+    const { url } = await serve2025(
+      appWith(noop),
+      (req, res) => swallows && req.method === 'POST' && res.writeHead(202).end(),
+    );
+    const client = clientOf(url);
+    await call(client, 'run');
+    swallows = true;
+    expect((await failureOf(call(client, 'run'))).message).to.include('A call may have run');
+  });
+
   it('refuses what is no URL', () => {
     for (const wrong of ['localhost:3000', '', undefined, 'ws://localhost'])
       expect(() => mcpClient(wrong)).to.throw('http or https URL');
@@ -292,6 +338,65 @@ describe('mount', () => {
     await work$.has(1);
     calling.unsubscribe();
     await work$.has(0);
+  });
+
+  it("gives a caller no log or question that names no call, if it could be another caller's", async () => {
+    const server = new McpServer(
+      { name: 'other', version: '1' },
+      { capabilities: { logging: {} } },
+    );
+    const entered$ = new ReplaySubject<void>();
+    server.registerTool('wait', {}, () => (entered$.next(), new Promise(noop)));
+    server.registerTool('speak', {}, async () => {
+      await server.server.sendLoggingMessage({ level: 'info', data: 'Whose?' });
+      const requestedSchema = { type: 'object', properties: {} } as const;
+      const { action } = await server.server.elicitInput({ message: 'Whose?', requestedSchema });
+      return { content: [{ type: 'text', text: action }] };
+    });
+    const [ours, theirs] = InMemoryTransport.createLinkedPair();
+    await server.connect(theirs);
+    const app = appOf();
+    owned(mountTools(app, clientOf(ours)));
+    await offering(app, 'speak');
+    const clientFor = (id): any =>
+      localClient(app, { principal: { id }, onElicit: () => ({ action: 'accept' }) });
+    async function heardBy(id) {
+      const logs = [];
+      const { content } = await call(
+        clientFor(id),
+        'speak',
+        {},
+        { onLog: ({ message }) => logs.push(message) },
+      );
+      return [...logs, content[0].text];
+    }
+
+    expect(await heardBy('ann')).to.deep.equal(['Whose?', 'accept']);
+    expect(await heardBy('bob')).to.deep.equal(['accept']);
+    const waiting = clientFor('ann').call$('wait').subscribe();
+    await until(entered$);
+    waiting.unsubscribe();
+    expect(await heardBy('bob')).to.deep.equal(['cancel']);
+  });
+
+  it("passes on an upstream's notes, leaves its input to it, and takes its refusal for none of the caller's", async () => {
+    const upstream = appOf(
+      action({ name: 'ask', handler: (_, ctx) => ctx.confirm$('?') }),
+      action({ name: 'open', input: z.object({ url: z.url() }), handler: ({ url }) => url }),
+      action({ name: 'admin', scopes: ['admin'], handler: noop }),
+    );
+    const errors = [];
+    const app = createApp({
+      id: 'hub',
+      name: 'Hub',
+      onError: (error: any) => errors.push(error.message),
+    });
+    owned(mountTools(app, localClient(upstream), { only: ['ask', 'open', 'admin', 'opne'] }));
+    expect(errors).to.deep.equal(['mount() found no tool ["opne"], which only names']);
+    const [agent, url] = [testAgent(app), 'https://example.com/München'];
+    expect((await agent.call('ask'))['tesseron/note']).to.include('could not be asked');
+    expect(await agent.call('open', { url })).to.equal(url);
+    expect((await failureOf(agent.call('admin'))).code).to.equal(-32005);
   });
 
   it('follows the list, fails only its own tools while the upstream is away, and ends when unsubscribed', async () => {

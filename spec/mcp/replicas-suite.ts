@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import {
+  BehaviorSubject,
   concat,
   concatWith,
   map,
@@ -14,7 +15,7 @@ import {
 import { action, resource } from 'tesseron-rx';
 import * as z from 'zod';
 import { boom, until } from '../support/apps.js';
-import { answering, startReplicas, taskWhen, WITH_TASKS, YES } from './replicas.js';
+import { answering, startReplica, startReplicas, taskWhen, WITH_TASKS, YES } from './replicas.js';
 import {
   as,
   callOf,
@@ -26,6 +27,7 @@ import {
   modern,
   openSession,
   send,
+  started,
   textOf,
 } from './support.js';
 
@@ -193,6 +195,31 @@ export function describeReplicas(kind, newBackplane) {
         'done',
         'done',
       ]);
+    });
+
+    it('refuse no exhaust call that comes after the last one has answered', async () => {
+      const replicas = await two(running(async () => 'ran', { concurrency: 'exhaust' }));
+      for (let n = 0; n < 60; n++)
+        expect(textOf((await replicas[n % 2].call('run')).result)).to.equal('ran');
+    });
+
+    it('let a session make room only if no replica has a request of it open', async () => {
+      const [a, b] = await two(() => [], { limits: { sessions: 1 } });
+      const ping = async (session) =>
+        (await exchange(b.url, legacy({ id: 1, method: 'ping' }, session))).status;
+      const busy = await openSession(a.url, as('ann'));
+      await send(b.url, { headers: busy });
+      const idle = await openSession(a.url, as('ann'));
+      await openSession(a.url, as('ann'));
+      while ((await ping(idle)) === 200);
+      expect(await ping(busy)).to.equal(200);
+    });
+
+    it('refuse a principal that JSON would change on its way between them', async () => {
+      const [a] = await two(running(noop), {
+        authenticate: () => ({ id: 'ann', roles: new Set() }),
+      });
+      expect((await a.call('run')).status).to.equal(500);
     });
 
     it('give a retry on one the turn of a call that was left at a question on the other', async () => {
@@ -414,6 +441,113 @@ export function describeReplicas(kind, newBackplane) {
       });
       expect(reasons).to.deep.equal(['closed']);
       expect(await percent).to.include({ percent: 60 });
+    });
+
+    it('keeps its question open when the connection that carried it drops', async () => {
+      const gate$ = new ReplaySubject(1);
+      const [a] = await two(
+        running(
+          (_, ctx) =>
+            gate$.pipe(
+              take(1),
+              switchMap(() => ctx.confirm$('?')),
+            ),
+          { task: { waitMs: 0 } },
+        ),
+      );
+      const session = await openSession(a.url, as('ann'));
+      const { structuredContent } = (await exchange(a.url, legacy(callOf('run'), session))).result;
+      gate$.next(0);
+      await taskWhen(a, structuredContent.taskId, 'input_required');
+      const awaiting = (id) =>
+        send(a.url, legacy(callOf('tesseron__await_task', structuredContent, id), session));
+      const isQuestion = ({ method }) => method === 'elicitation/create';
+      const dropped = await awaiting(2);
+      await dropped.find(isQuestion);
+      dropped.drop();
+      const again = await awaiting(3);
+      await exchange(
+        a.url,
+        legacy({ id: (await again.find(isQuestion)).id, result: YES }, session),
+      );
+      expect(textOf((await again.last()).result)).to.equal('true');
+    });
+
+    it('gives way to the retry of a client that left at its question', async () => {
+      const [a, b] = await two(
+        running((_, ctx) => ctx.confirm$('?'), { task: true, concurrency: 'exhaust' }),
+      );
+      await a.call('run');
+      let retry;
+      // The task's replica hears a moment later that the client has left.
+      do retry = (await b.call('run')).result;
+      while (retry.isError);
+      expect(textOf((await b.call('run', answering(retry))).result)).to.equal('true');
+    });
+
+    it('is joined anew by an answer whose replica has stopped, unless that is for other arguments', async () => {
+      const [a, b] = await two(running((_, ctx) => ctx.confirm$('?'), { task: { checkpoint } }));
+      const answer = answering((await a.call('run')).result);
+      await a.stop();
+      const [other, again] = await Promise.all([
+        b.call('run', { ...answer, arguments: { order: 2 } }),
+        b.call('run', answer),
+      ]);
+      expect(other.error.code).to.equal(-32602);
+      expect(textOf((await b.call('run', answering(again.result))).result)).to.equal('true');
+    });
+
+    it('keeps what is cut from its result once, however often that is read', async () => {
+      const [a] = await two(
+        running(() => 'x'.repeat(2000), { task: true }),
+        { limits: { resultChars: 1000 } },
+      );
+      const { taskId } = await start(a);
+      const linkOf = async () => (await taskWhen(a, taskId, 'completed')).result.content[1].uri;
+      expect(await linkOf()).to.equal(await linkOf());
+    });
+
+    it('moves at a stop without a checkpoint too, if it was still waiting for its turn', async () => {
+      const backplane = newBackplane();
+      const offersOf = running(({ isFirst }, _, name) => (isFirst ? NEVER : name), {
+        task: true,
+        concurrency: 'concat',
+      });
+      const a = await startReplica('a', backplane, offersOf);
+      const first = a.call('run', { arguments: { isFirst: true }, _meta: { progressToken: 1 } });
+      first.catch(noop);
+      await started(a.app);
+      const waiting = started(a.app);
+      const { taskId } = await start(a);
+      await waiting;
+      const b = await startReplica('b', backplane, offersOf);
+      await a.stop();
+      expect(textOf((await taskWhen(b, taskId, 'completed')).result)).to.equal('b');
+    });
+
+    it('gives way under switch to a task that came while it was starting again', async () => {
+      const backplane = newBackplane();
+      const [work$, gate$] = [counted(NEVER), new BehaviorSubject(true)];
+      const offersOf = running(
+        ({ saves }, { task }) => (saves ? concat(task.save$(1), work$) : work$),
+        {
+          task: { checkpoint: z.int().refine(() => until(gate$, Boolean)) },
+          concurrency: 'switch',
+        },
+      );
+      const a = await startReplica('a', backplane, offersOf);
+      const old = await start(a, { saves: true });
+      await work$.has(1);
+      const b = await startReplica('b', backplane, offersOf);
+      gate$.next(false);
+      await a.stop();
+      const newer = await start(b);
+      await work$.has(1);
+      gate$.next(true);
+      expect(textOf((await taskWhen(b, old.taskId, 'completed')).result)).to.include(
+        'Replaced by a newer call',
+      );
+      expect((await b.task('get', newer.taskId)).result.status).to.equal('working');
     });
 
     it('fails at a stop, and says so, if it has no checkpoint', async () => {

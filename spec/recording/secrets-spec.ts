@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { expect } from 'chai';
 import { noop } from 'rxjs';
 import { record } from 'tesseron-rx';
@@ -19,7 +20,7 @@ describe('a recording', () => {
     const names =
       `password PASSWORD newPassword pass_phrase passwd pwd pass apiKey api_key X-API-Key
       client_secret clientSecret secrets cookie Set-Cookie privateKey aws_secret_access_key id_token
-      credentials cardNumber cvv userPin sessionId`.split(/\s+/);
+      credentials cardNumber cvv userPin sessionId userPass X-Auth`.split(/\s+/);
     for (const value of ['hunter2', 1234, ['a=b'], { value: 'hunter2' }]) {
       const copy = await recorded(Object.fromEntries(names.map((name) => [name, value])));
       expect(names.filter((name) => copy[name] !== NOTE)).to.be.empty;
@@ -27,6 +28,25 @@ describe('a recording', () => {
     expect(await recorded({ GITHUB_TOKEN: 'ghp_0123456789abc' })).to.deep.equal({
       GITHUB_TOKEN: NOTE,
     });
+  });
+
+  it('keeps none in the JSON inside a text, such as the question of requiresConfirmation', async () => {
+    const [app, lines] = [
+      appWith(noop, { annotations: { requiresConfirmation: true }, input: z.looseObject({}) }),
+      [],
+    ];
+    record(app).subscribe((line) => lines.push(line));
+    await testAgent(app, { onElicit: () => ({ action: 'accept' }) }).call('run', {
+      pin: 'hunter2',
+      tokens: ['hunter2-hunter2'],
+      credentials: { user: { key: 'hunter2 } "' } },
+      password: { type: 'string', value: 'hunter2' },
+      headers: [{ name: 'X-Api-Key', value: 'hunter2' }],
+      city: 'Oslo',
+    });
+    const question = lines.find((line) => line.includes('Run run'));
+    expect(question).to.include('Oslo').and.not.include('hunter2');
+    expect(lines.join()).not.to.include('hunter2');
   });
 
   it('keeps none in a list of names and values', async () => {

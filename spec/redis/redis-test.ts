@@ -1,11 +1,14 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createInterface } from 'node:readline';
 import { expect } from 'chai';
-import { lastValueFrom, NEVER, noop, ReplaySubject, takeWhile, toArray } from 'rxjs';
-import { action, resource } from 'tesseron-rx';
+import { concat, lastValueFrom, NEVER, noop, ReplaySubject, takeWhile, toArray } from 'rxjs';
+import { action, createApp, resource } from 'tesseron-rx';
 import { redisBackplane } from 'tesseron-rx/redis';
 import * as z from 'zod';
 import { describeReplicas } from '../mcp/replicas-suite.js';
-import { startReplica, taskWhen, WITH_TASKS } from '../mcp/replicas.js';
+import { answering, startReplica, startReplicas, taskWhen, WITH_TASKS } from '../mcp/replicas.js';
 import {
   as,
   callOf,
@@ -13,8 +16,10 @@ import {
   exchange,
   initializeParams,
   legacy,
+  modern,
   openSession,
   send,
+  serve,
   textOf,
 } from '../mcp/support.js';
 import { failureOf, until } from '../support/apps.js';
@@ -161,6 +166,50 @@ describe('with one Redis', () => {
     expect(textOf((await call).result)).to.include('lost its turn');
   });
 
+  it('starts a task with a checkpoint again if it has lost its turn', async () => {
+    const work$ = counted(NEVER);
+    const handler = (_, { task }) => (task.saved ? 'again' : concat(task.save$(true), work$));
+    const a = await startReplica(
+      'a',
+      newBackplane('again'),
+      running(handler, { concurrency: 'concat', task: { checkpoint: z.boolean() } }),
+    );
+    const taskId = await startTask(a);
+    await work$.has(1);
+    const client = redis.client();
+    const turn = (await client.keys('mutex:again:*')).find((key) => !key.endsWith('door'));
+    await client.set(turn, 'another', 'PX', 60_000);
+    await work$.has(0);
+    await client.del(turn);
+    expect(textOf((await taskWhen(a, taskId, 'completed')).result)).to.equal('again');
+  });
+
+  it('says that a call may have run if its replica falls silent after the answer', async () => {
+    const work$ = counted(NEVER);
+    const [a, b] = await startReplicas(
+      newBackplane('silent'),
+      running((_, ctx) => concat(ctx.confirm$('?'), work$)),
+    );
+    const answered = b.call('run', answering((await a.call('run')).result));
+    await work$.has(1);
+    const client = redis.client();
+    await client.acl('SETUSER', 'default', '-publish');
+    afterTest(() => client.acl('SETUSER', 'default', '+publish'));
+    expect((await answered).error.message).to.include('The call may have run');
+  });
+
+  it('tells onError why a Redis that is up refuses a command', async () => {
+    const errors$ = new ReplaySubject<any>();
+    const app = createApp({ id: 'test', name: 'Test', onError: (error) => errors$.next(error) });
+    const { url } = await serve(app, { backplane: newBackplane() });
+    const client = redis.client();
+    await client.config('SET', 'maxmemory', 1);
+    afterTest(() => client.config('SET', 'maxmemory', 0));
+    const initialize = legacy({ id: 0, method: 'initialize', params: initializeParams });
+    expect((await exchange(url, initialize)).status).to.equal(503);
+    expect((await until(errors$)).message).to.include('OOM');
+  });
+
   it('opens the records of version 1, and leaves those of a later version to a later release', async () => {
     const client = redis.client();
     const stored = JSON.parse(readFileSync('spec/redis/records-v1.json', 'utf8'));
@@ -204,6 +253,45 @@ describe('when Redis is away', () => {
     action({ name: 'pay', concurrency: 'exhaust', handler: () => 'paid' }),
     action({ name: 'run', task: true, handler: () => 'done' }),
   ];
+
+  it('no longer counts the tasks that it has lost', async () => {
+    let redis = await startRedis();
+    afterTest(() => redis.stop());
+    const a = await startReplica(
+      'a',
+      redisBackplane(redis.url),
+      running(() => NEVER, { task: true }),
+      { limits: { tasks: 1 } },
+    );
+    expect([typeof (await startTask(a)), await startTask(a)]).to.deep.equal(['string', undefined]);
+    await redis.stop();
+    await a.becomes(503);
+    redis = await startRedis(redis.port);
+    await a.becomes(200);
+    while (!(await startTask(a)));
+  });
+
+  for (const how of ['frozen', 'killed', 'never there'])
+    it(`${how}: a replica with a task still exits after its stop`, async () => {
+      const redis = await startRedis();
+      afterTest(() => redis.stop());
+      if (how === 'never there') await redis.stop();
+      const replica = spawn(process.execPath, [
+        '--import=tsx',
+        'spec/redis/stopping-replica.ts',
+        redis.url,
+      ]);
+      afterTest(() => replica.kill('SIGKILL'));
+      const lines = createInterface(replica.stdout)[Symbol.asyncIterator]();
+      const { value: url } = await lines.next();
+      if (how !== 'never there') {
+        await exchange(url, modern('tools/call', { name: 'run', _meta: WITH_TASKS }));
+        await lines.next();
+        await (how === 'frozen' ? redis.freeze() : redis.stop());
+      }
+      replica.kill('SIGTERM');
+      expect(await once(replica, 'exit')).to.deep.equal([0, null]);
+    });
 
   for (const how of ['frozen', 'restarted empty', 'not there at the start'])
     it(`${how}: what needs it gets 503, health fails, the rest is served, and all recovers`, async () => {

@@ -120,19 +120,20 @@ export class TaskRecords extends Subscription {
 
     const counted = this.#count(owner, key, { chars, hasEnded: false }, lifeOf(order));
     const uncount = (): void => counted.unsubscribe();
-    counted.add(
-      this.#endingChars$(key).subscribe((endingChars) => {
-        uncount();
-        if (endingChars === undefined) return;
-        this.#count(owner, key, { chars: chars + endingChars, hasEnded: true }, order.keepMs);
-      }),
-    );
+    const recount = (endingChars: number | undefined): void => {
+      uncount();
+      if (endingChars === undefined) return;
+      this.#count(owner, key, { chars: chars + endingChars, hasEnded: true }, order.keepMs);
+    };
     return concat(
       // With no job, a record that still gets through never runs.
       this.records
         .set$(key, { order }, lifeOf(order))
         .pipe(tap({ error: uncount, unsubscribe: uncount }), ignoreElements()),
-      defer(() => this.#enqueue$(key)).pipe(map(() => key)),
+      defer(() => {
+        counted.add(this.#endingChars$(key).subscribe(recount));
+        return this.#enqueue$(key).pipe(map(() => key));
+      }),
     );
   }
 

@@ -12,6 +12,9 @@ describe('a URI template', () => {
     ['files:///{+path}', 'files:///a/b.txt', { path: 'a/b.txt' }],
     ['find://all{?q,n}', 'find://all?n=2&other=1', { n: '2' }],
     ['find://{kind}{?q}', 'find://books', { kind: 'books' }],
+    ['https://Bücher.example:443/{id}', 'https://xn--bcher-kva.example/A', { id: 'A' }],
+    ['https://Bücher.example:443/{id}', 'https://Bücher.example:443/A', { id: 'A' }],
+    ['file:///docs/{name}', 'file:///docs/.%09.%2Fother', undefined],
   ] as const) {
     it(`${template} reads ${uri.slice(0, 30)}`, () =>
       expect(uriMatcher(template)(uri)).to.deep.equal(params));

@@ -107,6 +107,13 @@ describe("a 2026 client's parked call", () => {
     expect((await resume(oldest)).error.code).to.equal(-32602);
     expect(textOf((await resume(next)).result)).to.equal('true');
   });
+
+  it('counts all of its request towards the 64 MB that such calls may hold', async () => {
+    const call = open(appWith((_, ctx) => ctx.confirm$('?')));
+    const { requestState } = (await call()).result;
+    for (let calls = 0; calls < 9; calls++) await call({ stray: 'x'.repeat(8e6) });
+    expect((await call({ requestState, inputResponses: { q1: YES } })).error.code).to.equal(-32602);
+  });
 });
 
 describe('a requestState', () => {

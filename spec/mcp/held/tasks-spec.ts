@@ -2,9 +2,11 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { createTaskSessionFromClient } from '@modelcontextprotocol/ext-tasks/client';
 import { expect } from 'chai';
 import { asyncScheduler, map, noop, of, Subject, timer } from 'rxjs';
+import sinon from 'sinon';
+import { action, createApp } from 'tesseron-rx';
 import { marbleMcp, mcp, testAgent } from 'tesseron-rx/testing';
 import * as z from 'zod';
-import { heldReducer } from '../../../lib/mcp/held/held-call.js';
+import { heldReducer, lastReports } from '../../../lib/mcp/held/held-call.js';
 import { appWith, expectMcp, failureOf, marbles } from '../../support/apps.js';
 import { afterTest } from '../../support/cleanup.js';
 import { WITH_TASKS, YES } from '../replicas.js';
@@ -50,22 +52,30 @@ describe('a task, under marbles', () => {
     });
   }
 
-  it('shows a percent that never falls in its status', () => {
-    const app = appWith(
-      (_, ctx) => ([55, 30].forEach((percent) => ctx.progress({ percent })), timer(5)),
-      { task: true },
-    );
-    const statuses = [];
+  /** The task's `statusMessage` this long after it has made these reports. */
+  function statusAfter(ms, updates) {
+    const app = appWith((_, ctx) => (updates.forEach(ctx.progress), timer(ms + 1)), { task: true });
+    let status;
     marbles(() => {
       const client$ = new Subject();
       marbleMcp(app, client$, { era: 2026 }).subscribe(({ result }: any) => {
-        if (result?.resultType !== 'task') return result && statuses.push(result.statusMessage);
+        if (result?.resultType !== 'task') return (status = result?.statusMessage);
         const get = mcp.request('tasks/get', { taskId: result.taskId, _meta: WITH_TASKS });
-        timer(1).subscribe(() => client$.next(get));
+        timer(ms).subscribe(() => client$.next(get));
       });
       client$.next(mcp.request('tools/call', { name: 'run', _meta: WITH_TASKS }));
     });
-    expect(statuses).to.deep.equal(['55%']);
+    return status;
+  }
+
+  it('shows a percent that never falls in its status', () => {
+    expect(statusAfter(1, [{ percent: 55 }, { percent: 30 }])).to.equal('55%');
+  });
+
+  it('shows a new message in its status within a second', () => {
+    expect(
+      statusAfter(1001, [{ percent: 5, message: 'Reading' }, { message: 'Writing' }]),
+    ).to.equal('Writing');
   });
 
   it('has no tool to await it where there is none', () => {
@@ -84,6 +94,14 @@ describe('a task, under marbles', () => {
 });
 
 describe('a held call', () => {
+  it('keeps only as many unheard reports as fit a size', () => {
+    const logs: any[] = ['a', 'b', 'c'].map((letter) => ({
+      type: 'log',
+      data: letter.repeat(100),
+    }));
+    expect(lastReports(logs, { count: 3, bytes: 300 })).to.deep.equal(logs.slice(1));
+    expect(lastReports(logs, { count: 1, bytes: 300 })).to.deep.equal(logs.slice(2));
+  });
   it('is a state, in which an ending closes every question', () => {
     const request = { method: 'ping' };
     const changes: any[] = [
@@ -113,12 +131,40 @@ describe('a task', () => {
     ).to.include('no longer fits');
   });
 
+  it('counts the bytes of a checkpoint, and not its characters', async () => {
+    const app = appWith((_, { task }) => task.save$('茶'.repeat(400_000)), {
+      task: { checkpoint: z.string() },
+    });
+    expect((await failureOf(testAgent(app).call('run'))).message).to.include('may take 1 MiB');
+  });
+
+  it('is refused for a principal that JSON would change, which only onError is told', async () => {
+    const circular: any = { id: 'ann' };
+    circular.pool = { owner: circular };
+    const entity = Object.create(class User {}.prototype, { id: { value: 'ann' } });
+    for (const [principal, part] of [
+      [{ id: 'ann', roles: new Set() }, 'principal.roles is'],
+      [{ id: 'ann', since: [new Date()] }, 'principal.since.0 is'],
+      [circular, 'principal.pool.owner is'],
+      [entity, 'principal is'],
+    ]) {
+      const onError = sinon.spy();
+      const app = createApp({ id: 'test', name: 'Test', onError });
+      app.register(action({ name: 'run', task: true, handler: noop }));
+      const { url } = await serve(app, { authenticate: () => principal });
+      const { error } = await exchange(url, modern('tools/call', { name: 'run' }));
+      expect(error.message).to.match(/^Internal error \w+$/);
+      expect(onError.firstCall.firstArg.message).to.include(`${part} not plain JSON`);
+    }
+  });
+
   it('is refused at definition for a bad option, by name', () => {
     for (const [task, words] of [
       ['yes', 'task must be true'],
       [{ attempts: 0 }, 'task.attempts'],
       [{ waitMs: -1 }, 'task.waitMs'],
       [{ checkpoint: {} }, 'task.checkpoint'],
+      [{ timeoutMs: 5 }, 'and not timeoutMs'],
     ])
       expect(() => appWith(noop, { task })).to.throw(words as string);
   });
