@@ -196,8 +196,8 @@ export function mount<Actions>(
   const following = source.listing$
     .pipe(
       retry({ delay: pause$, resetOnSuccess: true }),
-      takeUntil(source.closed$),
       tap(reportMissing),
+      takeUntil(source.closed$),
     )
     .subscribe(update);
   following.add(() => update([]));

@@ -26,6 +26,8 @@ import { failureOf, until } from '../support/apps.js';
 import { afterTest } from '../support/cleanup.js';
 import { startRedis } from '../support/redis.js';
 
+const STORED = JSON.parse(readFileSync('spec/redis/records-v1.json', 'utf8'));
+
 const running =
   (handler, settings = {}) =>
   (name) => [
@@ -198,6 +200,37 @@ describe('with one Redis', () => {
     expect((await answered).error.message).to.include('The call may have run');
   });
 
+  it("starts a watch on the session's stream, although that replica did not answer in time", async () => {
+    const source$ = counted(NEVER);
+    const a = await startReplica('a', newBackplane('late'), () => [
+      resource({ name: 'live', source: source$ }),
+    ]);
+    const session = await openSession(a.url, as('ann'));
+    await send(a.url, { headers: session });
+    const client = redis.client();
+    const [key] = await client.keys('late:*:session:*');
+    while (!(await client.hexists(key, 'streamAt')));
+    await client.hset(key, 'streamAt', '"0123456789ab"');
+    const params = { uri: 'tesseron://test/live' };
+    await exchange(a.url, legacy({ id: 1, method: 'resources/subscribe', params }, session));
+    expect(await source$.has(1)).to.equal(1);
+  });
+
+  it('notes the newest task under switch as version 1 does', async () => {
+    const a = await startReplica(
+      'a',
+      newBackplane('newest'),
+      running(noop, { task: true, concurrency: 'switch' }),
+    );
+    const taskId = await startTask(a);
+    await taskWhen(a, taskId, 'completed');
+    const [key, fields] = Object.entries<any>(STORED).find(([name]) => name.includes(':newest:'));
+    expect(await redis.client().hgetall(key.replace('tesseron:', 'newest:'))).to.deep.equal({
+      ...fields,
+      taskId: `"${taskId}"`,
+    });
+  });
+
   it('tells onError why a Redis that is up refuses a command', async () => {
     const errors$ = new ReplaySubject<any>();
     const app = createApp({ id: 'test', name: 'Test', onError: (error) => errors$.next(error) });
@@ -212,12 +245,11 @@ describe('with one Redis', () => {
 
   it('opens the records of version 1, and leaves those of a later version to a later release', async () => {
     const client = redis.client();
-    const stored = JSON.parse(readFileSync('spec/redis/records-v1.json', 'utf8'));
-    for (const [key, fields] of Object.entries<any>(stored))
+    for (const [key, fields] of Object.entries<any>(STORED))
       await client.hset(key.replace('tesseron:', 'stored:'), fields);
     const idOf = (kind) =>
       JSON.parse(
-        Object.keys(stored)
+        Object.keys(STORED)
           .find((key) => key.includes(`:${kind}:`))
           .replace(/^.*?\[/, '['),
       )[1];

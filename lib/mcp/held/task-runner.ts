@@ -172,10 +172,10 @@ class TaskRunner {
   }
 
   /** A task can move to another replica if it has a checkpoint, or has done nothing yet. */
-  readonly #handOver = (): void => {
+  #handOver(): void {
     const canRestart = this.#order.hasCheckpoint || this.#state.lastBegun === undefined;
     if (canRestart && this.server.settings.backplane) this.#handOver$.next();
-  };
+  }
 
   #call$(app: AppHandle): Observable<RunOutcome> {
     const { server, job, running } = this;
@@ -195,7 +195,7 @@ class TaskRunner {
       subscriber.add(held);
       subscriber.add(() => running.get(job.key) === held && running.delete(job.key));
 
-      subscriber.add(shutdown.stopping$.subscribe(this.#handOver));
+      subscriber.add(shutdown.stopping$.subscribe(() => this.#handOver()));
 
       const settle$ = (outcome: Outcome): Observable<RunOutcome> => {
         const wasClosed =
@@ -255,7 +255,7 @@ class TaskRunner {
       isRestart: lastBegun !== undefined,
       // This is on record before the handler starts, so a task with no checkpoint cannot start twice.
       begin$: defer(() => this.#describe$({ lastBegun: number })),
-      handOver: this.#handOver,
+      handOver: () => this.#handOver(),
       store$: (saved) => this.#write$(() => ({ saved }), lifeOf(this.#order)),
     };
     return { name, input, task, opensUrls: client.opensUrls, cancel$: this.#cancelWanted$() };
