@@ -5,6 +5,7 @@ import { concatMap, defer, from, map, NEVER, of, Subject, throwError, timer } fr
 import { action, resource } from 'tesseron-rx';
 import { mcpHandler } from 'tesseron-rx/mcp';
 import { appOf } from '../support/apps.js';
+import { playedOnce } from '../support/played-once.js';
 import {
   as,
   authenticate,
@@ -281,10 +282,11 @@ function nothingCrosses({ requests, changed }) {
 }
 
 function itHolds(properties, first, second, play) {
+  const outcomeOf = playedOnce(play);
   for (const [name, check] of Object.entries<any>(properties))
     it(name, () =>
       fc.assert(
-        fc.asyncProperty(first, second, async (...drawn) => check(await play(...drawn))),
+        fc.asyncProperty(first, second, async (...drawn) => check(await outcomeOf(...drawn))),
         SETTINGS,
       ),
     ).timeout(60_000);

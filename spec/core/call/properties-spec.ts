@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { Subject, timer, map } from 'rxjs';
+import { map, Subject, timer } from 'rxjs';
 import sinon from 'sinon';
 import { localHandle } from '../../../lib/core/app/app.js';
 import { ALL_CAPABILITIES } from '../../../lib/protocol/shapes.js';
@@ -12,6 +12,7 @@ import {
   SETTINGS,
   TIMEOUT_MS,
 } from '../../support/counting-app.js';
+import { playedOnce } from '../../support/played-once.js';
 
 const USERS = ['first', 'second'];
 const user = fc.constantFrom(...USERS);
@@ -93,9 +94,11 @@ async function play(script) {
   }
 }
 
+const outcomeOf = playedOnce(play);
+
 const holds = (check) =>
   fc.assert(
-    fc.asyncProperty(steps, async (script) => void check(await play(script))),
+    fc.asyncProperty(steps, async (script) => void check(await outcomeOf(script))),
     { ...SETTINGS, numRuns: 150 },
   );
 

@@ -11,6 +11,7 @@ import {
   SETTINGS,
   TIMEOUT_MS,
 } from '../../support/counting-app.js';
+import { playedOnce } from '../../support/played-once.js';
 
 const pick = fc.nat(7);
 const kinds = fc.constantFrom(...Object.keys(HANDLERS));
@@ -116,12 +117,14 @@ async function play(script, closesEarly) {
   }
 }
 
+const outcomeOf = playedOnce(play);
+
 const holds = (closesEarly, check) =>
   fc.assert(
     fc.asyncProperty(
       steps,
       closesEarly,
-      async (script, early) => void check(await play(script, early)),
+      async (script, early) => void check(await outcomeOf(script, early)),
     ),
     SETTINGS,
   );
