@@ -32,8 +32,14 @@ export function demultiplex<In, First extends In, Event, Out>(
 
   return (source$) =>
     new Observable((merged) => {
-      const groups = new Map<unknown, Group<In>>();
+      let groups = new Map<unknown, Group<In>>();
       const error = (cause: unknown): void => merged.error(cause);
+
+      function forget(key: unknown): void {
+        groups.delete(key);
+        // An old Map keeps its deleted entries from the quick garbage collections, so it is renewed.
+        if (groups.size === 0) groups = new Map();
+      }
 
       function route(item: In): void {
         const key = keyOf(item);
@@ -48,7 +54,7 @@ export function demultiplex<In, First extends In, Event, Out>(
         const events = open(item, later$).subscribe({
           next: (event) => merged.next(project(event, item)),
           error,
-          complete: () => group.events && groups.delete(key),
+          complete: () => group.events && forget(key),
         });
         group.events = events;
         if (merged.closed) events.unsubscribe();
