@@ -265,6 +265,14 @@ describe('mcpClient, when things go wrong', () => {
     expect((await failureOf(call(client, 'run'))).message).to.include('A call may have run');
   });
 
+  it('fails an open call when its transport closes', async () => {
+    const server = new McpServer({ name: 'other', version: '1' });
+    server.registerTool('quit', {}, () => (void server.close(), new Promise(noop)));
+    const [ours, theirs] = InMemoryTransport.createLinkedPair();
+    await server.connect(theirs);
+    expect((await failureOf(call(clientOf(ours), 'quit'))).code).to.equal(-32010);
+  });
+
   it('refuses what is no URL', () => {
     for (const wrong of ['localhost:3000', '', undefined, 'ws://localhost'])
       expect(() => mcpClient(wrong)).to.throw('http or https URL');
