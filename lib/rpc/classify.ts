@@ -62,7 +62,8 @@ export function classify(
 
 function toResponse(
   { id, result, error }: Record<string, unknown>,
-  problem: string | undefined, ): RpcResponse {
+  problem: string | undefined,
+): RpcResponse {
   if (problem) return { kind: 'response', id, error: new UnreadableAnswer(problem) };
   if (error === undefined || (error === null && result !== undefined))
     return { kind: 'response', id, result };
