@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { Subject } from 'rxjs';
 import { appOf } from '../support/apps.js';
-import { as, authenticate, exchange, modern, serve } from './support.js';
+import { as, authenticate, exchange, modern, send, serve } from './support.js';
 
 export const YES = { action: 'accept', content: {} };
 export const WITH_TASKS = {
@@ -23,7 +23,7 @@ export async function startReplica(name, backplane, offersOf, options = {}) {
     health: '/health',
     ...options,
   });
-  const health = async () => (await fetch(new URL('/health', url))).status;
+  const health = async () => (await send(new URL('/health', url))).status;
   const post = (method, params, token = 'ann', headers = {}) =>
     exchange(url, modern(method, params, { ...as(token), ...headers }));
   return {

@@ -146,12 +146,14 @@ export function answerNode(
 export class OpenResponses {
   readonly #open = new Map<ServerResponse, Promise<unknown>>();
 
-  constructor(private readonly endpoint: HttpEndpoint) {}
+  constructor(
+    private readonly endpoint: HttpEndpoint,
+    /** Whether a response ends its connection. To close an idle one could cut off a request on its way. */
+    private readonly endsConnection: () => boolean,
+  ) {}
 
   answer(req: IncomingMessage, res: ServerResponse, framed?: Framed): void {
-    // A proxy could send its next request just as the server closes an idle connection.
-    if (this.endpoint.shutdown.stopping$.ended && req.httpVersionMajor === 1)
-      res.setHeader('connection', 'close');
+    if (this.endsConnection() && req.httpVersionMajor === 1) res.setHeader('connection', 'close');
     const answered = answerNode(this.endpoint, req, res, framed);
     this.#open.set(
       res,

@@ -14,8 +14,8 @@ import { OpenResponses } from './node-adapter.js';
 /** Longer than a proxy keeps an idle connection, so that it never reuses one that is closing. */
 const KEEP_ALIVE_MS = 75_000;
 
-/** A request that is just arriving at the close gets its 503, which a proxy may pass to another replica. */
-const LAST_REQUESTS_MS = 100;
+/** How long connections outlast the port. A request on one gets a 503, which a proxy may pass to another replica. */
+const LAST_REQUESTS_MS = 1000;
 
 /** What `serveHttp()` takes. */
 export interface HttpOptions extends McpOptions {
@@ -46,14 +46,21 @@ export function serveHttp(app: App, options: HttpOptions = {}): Observable<{ url
     const { stop$ } = options;
     ensure(!stop$ || isObservable(stop$), 'stop$', 'it must be an Observable');
     const endpoint = new HttpEndpoint(app, options, path);
-    const responses = new OpenResponses(endpoint);
-    // Not an import, so that this entry point also loads where there is no Node.
+    const { shutdown } = endpoint;
+    // Closing the port resets a connection that is just coming in. So a proxy keeps the ones that it
+    // has until then, and needs no new ones, unless it is given time to look elsewhere.
+    const responses: OpenResponses = new OpenResponses(
+      endpoint,
+      () => !server.listening || (shutdown.stopping$.ended && endpoint.options.drainDelayMs > 0),
+    );
+    // Not imports, so that this entry point also loads where there is no Node.
     const { createServer } = process.getBuiltinModule('node:http');
+    const net = process.getBuiltinModule('node:net');
     const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (req, res) =>
       responses.answer(req, res),
     );
     subscriber.add(() => server.close().closeAllConnections());
-    subscriber.add(endpoint.shutdown);
+    subscriber.add(shutdown);
     endpoint.start();
 
     server.on('error', (error) => (server.listening ? onError(error) : subscriber.error(error)));
@@ -61,9 +68,10 @@ export function serveHttp(app: App, options: HttpOptions = {}): Observable<{ url
 
     // It listens on while it drains, since the answer to a question comes as a new request.
     const stop = async (): Promise<void> => {
-      await endpoint.shutdown.stop();
+      await shutdown.stop();
       await responses.end();
-      server.close(() => subscriber.complete());
+      // The port alone: HTTP's own `close` also drops idle connections, which a proxy may be about to use.
+      net.Server.prototype.close.call(server, () => subscriber.complete());
       subscriber.add(after(LAST_REQUESTS_MS, () => server.closeAllConnections()));
     };
     return stop$?.pipe(take(1)).subscribe({ next: () => void stop(), error: onError });

@@ -82,7 +82,7 @@ export class McpRoute {
       authenticate:
         typeof authenticate === 'function' ? refusingAsNest(authenticate, onError) : authenticate,
     });
-    this.#responses = new OpenResponses(this.#endpoint);
+    this.#responses = new OpenResponses(this.#endpoint, () => this.shutdown.stopping$.ended);
     this.#path = routePath('http.path', path);
     this.#otherPaths = [
       ...(resourceMetadata ? [METADATA_PATH, metadataPathOf(resourceMetadata.resource)] : []),

@@ -1,8 +1,10 @@
+import { Agent, request as httpRequest } from 'node:http';
 import { expect } from 'chai';
 import { NEVER, of, Subject, take } from 'rxjs';
 import { resource } from 'tesseron-rx';
 import { mcpHandler, serveHttp } from 'tesseron-rx/mcp';
 import { appOf, appWith, failureOf } from '../../support/apps.js';
+import { afterTest } from '../../support/cleanup.js';
 import {
   callOf,
   CLIENTS,
@@ -23,6 +25,26 @@ import {
 
 const call = modern('tools/call', { name: 'run' });
 
+/** A stop gives idle connections a second, so these agents leave none. */
+const closingFetch = (url, init) =>
+  fetch(url, { ...init, headers: [...new Headers(init.headers), ['connection', 'close']] });
+
+/** Calls over one connection for as long as the server keeps it, as a proxy does. */
+function proxyTo(url) {
+  const agent = new Agent({ keepAlive: true, maxSockets: 1 });
+  afterTest(() => agent.destroy());
+  return ({ method, headers, body }) =>
+    new Promise((resolve, reject) =>
+      httpRequest(url, { method, headers, agent }, (response) =>
+        response
+          .resume()
+          .on('end', () => resolve([response.statusCode, response.headers.connection])),
+      )
+        .on('error', reject)
+        .end(body),
+    );
+}
+
 describe('the shutdown of an MCP endpoint', () => {
   for (const kind of CLIENTS) {
     it(`takes no new calls, and lets an open one ask and finish, under ${kind}`, async () => {
@@ -31,7 +53,7 @@ describe('the shutdown of an MCP endpoint', () => {
         appWith((_, ctx) => ctx.confirm$('?')),
         { stop$ },
       );
-      const agent = await connect(kind, url);
+      const agent = await connect(kind, url, { fetch: closingFetch });
       let refused;
       agent.onElicit = async () => {
         stop$.next();
@@ -48,7 +70,7 @@ describe('the shutdown of an MCP endpoint', () => {
     it(`cancels what is still open after drainMs, and says so, under ${kind}`, async () => {
       const [stop$, app] = [new Subject<void>(), appWith(() => NEVER)];
       const { url, completed } = await serve(app, { stop$, drainMs: 20 });
-      const agent = await connect(kind, url);
+      const agent = await connect(kind, url, { fetch: closingFetch });
       const outcome = settled(app);
       void started(app).then(() => stop$.next());
       expect(await agent.failure('run')).to.include('-32010');
@@ -85,6 +107,35 @@ describe('the shutdown of an MCP endpoint', () => {
       expect(textOf((await last()).result)).to.have.length(8e6);
       await completed;
     });
+
+  it("keeps a proxy's connection until the port has closed, and then answers on it once more", async () => {
+    const [stop$, gate$] = [new Subject<void>(), new Subject()];
+    const app = appWith(() => gate$.pipe(take(1)));
+    const { url, completed } = await serve(app, { stop$ });
+    const [viaProxy, list] = [proxyTo(url), modern('tools/list')];
+    const open = exchange(url, call);
+    await started(app);
+    fakeTimers();
+    stop$.next();
+    expect(await viaProxy(list)).to.deep.equal([503, 'keep-alive']);
+    gate$.next('done');
+    await open;
+    while ((await send(url, list).catch((error) => error)).code !== 'ECONNREFUSED');
+    expect(await viaProxy(list)).to.deep.equal([503, 'close']);
+    await completed;
+  });
+
+  it('ends connections with their responses during drainDelayMs, and idle ones a second after the port', async () => {
+    const stop$ = new Subject<void>();
+    const { url, completed } = await serve(appOf(), { stop$, drainDelayMs: 5000 });
+    const [busy, idle, list] = [proxyTo(url), proxyTo(url), modern('tools/list')];
+    expect(await idle(list)).to.deep.equal([200, 'keep-alive']);
+    const clock = fakeTimers();
+    stop$.next();
+    expect(await busy(list)).to.deep.equal([200, 'close']);
+    await clock.tickAsync(6000);
+    await completed;
+  });
 
   it('is at once on unsubscribing', async () => {
     const source$ = counted(NEVER);
