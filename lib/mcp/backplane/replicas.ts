@@ -15,6 +15,7 @@ import {
   noop,
   Observable,
   of,
+  repeat,
   retry,
   startWith,
   Subscription,
@@ -30,7 +31,6 @@ import { isRecord } from '../../protocol/json-values.js';
 import { demultiplex } from '../../rpc/demultiplex.js';
 import { parseFrame } from '../../rpc/json.js';
 import { PendingRequests } from '../../rpc/pending-requests.js';
-import { deadline } from '../../util/operators/deadline.js';
 import { KeyedSubject } from '../../util/operators/keyed-subject.js';
 import { OnceSubject } from '../../util/operators/once-subject.js';
 import { errorBodyOf, McpError, toMcpError, type ErrorDetails } from '../errors.js';
@@ -38,7 +38,9 @@ import type { SharedState } from './backplane.js';
 
 const EVERYONE = 'replicas';
 const REPLICA_ID = /^[\da-f]{12}$/;
-const PING_PATIENCE_MS = 1800;
+/** A replica that has just started or reconnected may not be listening yet, so a ping is repeated. */
+const PINGS = 6;
+const PING_PATIENCE_MS = 300;
 const HEARTBEAT_MS = 2000;
 /** A handler may block its process for some seconds, and Redis may pause. */
 const HEARTBEAT_RETRIES = 2;
@@ -174,11 +176,15 @@ export class Replicas extends Subscription {
    * lost frame.
    */
   #ping$(replica: string, stream?: string): Observable<unknown> {
-    const pong$ = this.#pings.request$((id, waiting) => {
-      const ping$ = this.#send$(replica, { kind: 'ping', from: this.id, id, stream });
-      waiting.add(ping$.subscribe({ error: (error: unknown) => waiting.error(error) }));
+    return this.#pings.request$((id, waiting) => {
+      const sent$ = this.#send$(replica, { kind: 'ping', from: this.id, id, stream });
+      waiting.add(
+        sent$.pipe(delay(PING_PATIENCE_MS), repeat(PINGS)).subscribe({
+          complete: () => waiting.error(new ReplicaGone()),
+          error: (error: unknown) => waiting.error(error),
+        }),
+      );
     });
-    return pong$.pipe(deadline(PING_PATIENCE_MS, () => new ReplicaGone()));
   }
 
   /** From the frames of other replicas to this one's answers, demultiplexed by stream. */

@@ -10,6 +10,7 @@ import {
   takeUntil,
   tap,
   type Observable,
+  type Subscription,
 } from 'rxjs';
 import { internalsOf, type App } from '../../core/app/app.js';
 import { ErrorCode, transportClosed } from '../../protocol/errors.js';
@@ -68,6 +69,7 @@ export class HttpEndpoint {
     const path = exchange.path.replace(/(.)\/$/, '$1');
     let cors: HttpHeaders = {};
     let post = NO_POST;
+    let admitting: Subscription | undefined;
     try {
       // A balancer comes from another machine, under any Host, and has no token.
       if (path === this.options.health) return await this.#respondWithHealth(exchange);
@@ -98,6 +100,8 @@ export class HttpEndpoint {
 
       const owner = principal?.id ?? ANYONE;
       const server = this.#serverFor(exchange, post, owner);
+      // What follows may wait for the backplane, and a stop must not overtake it.
+      admitting = this.shutdown.hold();
       if (this.options.limits.callsPerMinute < Infinity)
         await lastOf(countCalls$(server, owner, post), exchange);
       const hasSession = !post.isModern && !post.messages.some(isInitialize);
@@ -115,6 +119,8 @@ export class HttpEndpoint {
       exchange.respond(200, cors);
     } catch (error) {
       this.#refuse(exchange, error, post, cors);
+    } finally {
+      admitting?.unsubscribe();
     }
   }
 

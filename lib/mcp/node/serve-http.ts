@@ -1,6 +1,6 @@
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { isObservable, Observable, take } from 'rxjs';
+import { fromEvent, isObservable, merge, Observable, take } from 'rxjs';
 import { internalsOf, type App } from '../../core/app/app.js';
 import { ensure } from '../../protocol/errors.js';
 import { contained } from '../../util/operators/contain.js';
@@ -16,6 +16,9 @@ const KEEP_ALIVE_MS = 75_000;
 
 /** How long connections outlast the port. A request on one gets a 503, which a proxy may pass to another replica. */
 const LAST_REQUESTS_MS = 1000;
+
+/** Node accepts one connection in a turn, and lets 511 wait. */
+const MOST_BUSY_TURNS = 1000;
 
 /** What `serveHttp()` takes. */
 export interface HttpOptions extends McpOptions {
@@ -70,6 +73,7 @@ export function serveHttp(app: App, options: HttpOptions = {}): Observable<{ url
     const stop = async (): Promise<void> => {
       await shutdown.stop();
       await responses.end();
+      await lullOf(server);
       // The port alone: HTTP's own `close` also drops idle connections, which a proxy may be about to use.
       net.Server.prototype.close.call(server, () => subscriber.complete());
       subscriber.add(after(LAST_REQUESTS_MS, () => server.closeAllConnections()));
@@ -77,6 +81,21 @@ export function serveHttp(app: App, options: HttpOptions = {}): Observable<{ url
     return stop$?.pipe(take(1)).subscribe({ next: () => void stop(), error: onError });
   });
   return contained(serving$, onError);
+}
+
+/** Waits for a turn of the event loop in which nothing arrives, so that no connection is left in the port's queue. */
+async function lullOf(server: Server): Promise<void> {
+  let arrivals = 0;
+  const arriving = merge(fromEvent(server, 'connection'), fromEvent(server, 'request')).subscribe(
+    () => arrivals++,
+  );
+  await new Promise(setImmediate);
+  for (let turn = 0; turn < MOST_BUSY_TURNS; turn++) {
+    arrivals = 0;
+    await new Promise(setImmediate);
+    if (arrivals === 0) break;
+  }
+  arriving.unsubscribe();
 }
 
 function addressOf(options: HttpOptions): { host: string; port: number; path: string } {

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { asyncScheduler, EMPTY, noop, timer } from 'rxjs';
+import { asyncScheduler, EMPTY, noop, of, timer } from 'rxjs';
 import sinon from 'sinon';
 import { connectTo } from '../../../lib/mcp/backplane/backplane.js';
 import { memoryBackplane } from '../../../lib/mcp/backplane/memory.js';
@@ -24,6 +24,16 @@ describe('a request to another replica', () => {
       timer(5).subscribe(() => closing.a.unsubscribe());
       expectObservable(waiting.answer$).toBe('1800ms #', {}, new ReplicaGone());
       expectObservable(closing.answer$).toBe('5ms #', {}, transportClosed());
+    });
+  });
+
+  it('reaches a replica that begins to listen only after the first ping', () => {
+    marbles(({ expectObservable }) => {
+      const { a, b } = twoReplicas();
+      b.serve('greet', () => of('hi'));
+      const unheard = sinon.stub((a as any).shared, 'publish$').returns(of(0));
+      timer(500).subscribe(() => unheard.restore());
+      expectObservable(a.ask$(b.id, 'greet', {})).toBe('600ms (x|)', { x: 'hi' });
     });
   });
 

@@ -3,6 +3,8 @@ import { expect } from 'chai';
 import { NEVER, of, Subject, take } from 'rxjs';
 import { resource } from 'tesseron-rx';
 import { mcpHandler, serveHttp } from 'tesseron-rx/mcp';
+import { backplaneOf, connectTo } from '../../../lib/mcp/backplane/backplane.js';
+import { memoryBackplane } from '../../../lib/mcp/backplane/memory.js';
 import { appOf, appWith, failureOf } from '../../support/apps.js';
 import { afterTest } from '../../support/cleanup.js';
 import {
@@ -107,6 +109,35 @@ describe('the shutdown of an MCP endpoint', () => {
       expect(textOf((await last()).result)).to.have.length(8e6);
       await completed;
     });
+
+  it('finishes a call that was still waiting for the backplane', async () => {
+    const [stop$, gate$] = [new Subject<void>(), new Subject<number>()];
+    const counting$ = counted(gate$.pipe(take(1)));
+    const backplane = backplaneOf((...args) =>
+      Object.assign(connectTo(memoryBackplane(), ...args), { count$: () => counting$ }),
+    );
+    const { url, completed } = await serve(
+      appWith(() => 'done'),
+      { stop$, backplane, limits: { callsPerMinute: 5 } },
+    );
+    const answer = exchange(url, call);
+    await counting$.has(1);
+    stop$.next();
+    expect((await exchange(url, call)).status).to.equal(503);
+    gate$.next(0);
+    expect(textOf((await answer).result)).to.equal('done');
+    await completed;
+  });
+
+  it('answers the connections that wait to be accepted, and resets none', async () => {
+    const stop$ = new Subject<void>();
+    const { url, completed } = await serve(appOf(), { stop$ });
+    const answers = Array.from({ length: 20 }, () => exchange(url, call));
+    await new Promise(setImmediate);
+    stop$.next();
+    expect((await Promise.all(answers)).map(({ status }) => status)).to.eql(Array(20).fill(503));
+    await completed;
+  });
 
   it("keeps a proxy's connection until the port has closed, and then answers on it once more", async () => {
     const [stop$, gate$] = [new Subject<void>(), new Subject()];
