@@ -47,6 +47,10 @@ function proxyTo(url) {
     );
 }
 
+async function portHasClosed(url) {
+  while ((await send(url).catch((error) => error)).code !== 'ECONNREFUSED');
+}
+
 describe('the shutdown of an MCP endpoint', () => {
   for (const kind of CLIENTS) {
     it(`takes no new calls, and lets an open one ask and finish, under ${kind}`, async () => {
@@ -151,7 +155,7 @@ describe('the shutdown of an MCP endpoint', () => {
     expect(await viaProxy(list)).to.deep.equal([503, 'keep-alive']);
     gate$.next('done');
     await open;
-    while ((await send(url, list).catch((error) => error)).code !== 'ECONNREFUSED');
+    await portHasClosed(url);
     expect(await viaProxy(list)).to.deep.equal([503, 'close']);
     await completed;
   });
@@ -164,7 +168,9 @@ describe('the shutdown of an MCP endpoint', () => {
     const clock = fakeTimers();
     stop$.next();
     expect(await busy(list)).to.deep.equal([200, 'close']);
-    await clock.tickAsync(6000);
+    await clock.tickAsync(5000);
+    await portHasClosed(url);
+    await clock.tickAsync(1000);
     await completed;
   });
 
