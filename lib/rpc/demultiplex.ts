@@ -32,14 +32,8 @@ export function demultiplex<In, First extends In, Event, Out>(
 
   return (source$) =>
     new Observable((merged) => {
-      let groups = new Map<unknown, Group<In>>();
+      const groups = new Map<unknown, Group<In>>();
       const error = (cause: unknown): void => merged.error(cause);
-
-      function forget(key: unknown): void {
-        groups.delete(key);
-        // An old Map keeps its deleted entries from the quick garbage collections, so it is renewed.
-        if (groups.size === 0) groups = new Map();
-      }
 
       function route(item: In): void {
         const key = keyOf(item);
@@ -54,7 +48,7 @@ export function demultiplex<In, First extends In, Event, Out>(
         const events = open(item, later$).subscribe({
           next: (event) => merged.next(project(event, item)),
           error,
-          complete: () => group.events && forget(key),
+          complete: () => group.events && groups.delete(key),
         });
         group.events = events;
         if (merged.closed) events.unsubscribe();

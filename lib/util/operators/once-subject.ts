@@ -8,7 +8,7 @@ type Listener<T> = Omit<Observer<T>, 'error'>;
  * observers from an array, which is quadratic with many; this one keeps a Set.
  */
 export class OnceSubject<T> extends Observable<T> {
-  #listeners = new Set<Listener<T>>();
+  readonly #listeners = new Set<Listener<T>>();
   #values: [T] | [] | undefined;
 
   constructor() {
@@ -27,7 +27,7 @@ export class OnceSubject<T> extends Observable<T> {
   listen(listener: Listener<T>): () => void {
     if (!this.#values) {
       this.#listeners.add(listener);
-      return () => this.#forget(listener);
+      return () => this.#listeners.delete(listener);
     }
     for (const value of this.#values) listener.next(value);
     listener.complete();
@@ -40,12 +40,6 @@ export class OnceSubject<T> extends Observable<T> {
 
   complete(): void {
     this.#end([]);
-  }
-
-  #forget(listener: Listener<T>): void {
-    this.#listeners.delete(listener);
-    // An old Set keeps its deleted entries from the quick garbage collections, so it is renewed.
-    if (this.#listeners.size === 0) this.#listeners = new Set();
   }
 
   #end(values: [T] | []): void {
