@@ -10,7 +10,6 @@ import {
   takeUntil,
   tap,
   type Observable,
-  type Subscription,
 } from 'rxjs';
 import { internalsOf, type App } from '../../core/app/app.js';
 import { ErrorCode, transportClosed } from '../../protocol/errors.js';
@@ -69,7 +68,6 @@ export class HttpEndpoint {
     const path = exchange.path.replace(/(.)\/$/, '$1');
     let cors: HttpHeaders = {};
     let post = NO_POST;
-    let admitting: Subscription | undefined;
     try {
       // A balancer comes from another machine, under any Host, and has no token.
       if (path === this.options.health) return await this.#respondWithHealth(exchange);
@@ -101,14 +99,15 @@ export class HttpEndpoint {
       const owner = principal?.id ?? ANYONE;
       const server = this.#serverFor(exchange, post, owner);
       // What follows may wait for the backplane, and a stop must not overtake it.
-      admitting = this.shutdown.hold();
+      const hold = this.shutdown.hold();
+      exchange.lifetime.add(hold);
       if (this.options.limits.callsPerMinute < Infinity)
         await lastOf(countCalls$(server, owner, post), exchange);
       const hasSession = !post.isModern && !post.messages.some(isInitialize);
       const session = hasSession
         ? await lastOf(findSession$(server, owner, exchange), exchange)
         : undefined;
-      const admitted = { server, exchange, post, principal, session, cors, authentication };
+      const admitted = { server, exchange, post, principal, session, cors, authentication, hold };
       for (const message of post.messages)
         if (!isRequest(message)) await lastOf(passOn$(message, admitted), exchange);
 
@@ -119,8 +118,6 @@ export class HttpEndpoint {
       exchange.respond(200, cors);
     } catch (error) {
       this.#refuse(exchange, error, post, cors);
-    } finally {
-      admitting?.unsubscribe();
     }
   }
 

@@ -56,6 +56,8 @@ export interface Admitted {
   readonly session: Session | undefined;
   readonly cors: HttpHeaders;
   readonly authentication: Authentication;
+  /** Makes a shutdown wait for the response. A listen never ends by itself, so it lets go. */
+  readonly hold: Subscription;
 }
 
 /** Where the POST of a request, or of a question, hears what later POSTs say about it. */
@@ -121,12 +123,11 @@ export class HttpConnection implements Connection {
   /** Answers a POST's requests. The cancels and answers of a session come in later POSTs. */
   servePost(): void {
     const { server, session } = this;
-    const { exchange, post } = this.admitted;
+    const { post } = this.admitted;
     const requests = post.messages.filter(isRequest);
     if (session && requests.some(({ id }) => server.replicas.isHeardHere(topicOf(session, id))))
       throw idIsOpen();
     const isListen = requests[0]?.method === 'subscriptions/listen';
-    if (!isListen) exchange.lifetime.add(server.shutdown.hold());
 
     const messages$ = new Subject<McpMessage>();
     this.#serving.add(
@@ -173,6 +174,7 @@ export class HttpConnection implements Connection {
 
   #stayOpen(firstBeatMs: number, isListen: boolean): void {
     const { session } = this;
+    if (isListen) this.admitted.hold.unsubscribe();
     this.#serving.add(
       timer(firstBeatMs, LONGEST_SILENCE_MS).subscribe(() => this.#reply.keepAlive()),
     );
