@@ -185,6 +185,24 @@ describe('mcpClient, when things go wrong', () => {
       expect(await firstValueFrom(values$)).to.deep.equal(['before', 'after']);
     });
 
+  it('warns once that it has lost the server of a task, and then gives its result', async () => {
+    const [done$, logs] = [new ReplaySubject<string>(), []];
+    const { node, close } = mcpHandler(appWith(() => done$, { task: { waitMs: 0 } }));
+    afterTest(close);
+    let drops = 0;
+    const url = await mount((req, res) => (drops-- > 0 ? res.destroy() : node(req, res)));
+    const onLog = ({ level, message }) => {
+      logs.push(`${level}: ${message}`);
+      done$.next('done');
+      done$.complete();
+    };
+    expect(await call(clientOf(url), 'run', {}, { onTask: () => (drops = 2), onLog })).to.equal(
+      'done',
+    );
+    expect(logs).to.have.length(1);
+    expect(logs[0]).to.include('warn: Lost the server');
+  });
+
   it('keeps no process alive after close()', async () => {
     const { url } = await serve(appOf(resource({ name: 'live', source: new BehaviorSubject(1) })));
     const code = `import { mcpClient } from 'tesseron-rx/client';

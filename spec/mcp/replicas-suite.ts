@@ -33,6 +33,12 @@ import {
 
 const URI = 'tesseron://test/live';
 
+const askingAfter = (gate$) => (_, ctx) =>
+  gate$.pipe(
+    take(1),
+    switchMap(() => ctx.confirm$('?')),
+  );
+
 /** What holds for replicas on any backplane. `newBackplane` gives one that no other test shares. */
 export function describeReplicas(kind, newBackplane) {
   const two = (offersOf, options?) => startReplicas(newBackplane(), offersOf, options);
@@ -308,6 +314,14 @@ export function describeReplicas(kind, newBackplane) {
       (await replica.call('run', { arguments: input, _meta: WITH_TASKS })).result;
     const checkpoint = z.object({ done: z.int() });
 
+    it('is kept for a year and two days at most by default, however long its timeoutMs', async () => {
+      const settings = { task: true, timeoutMs: Number.MAX_SAFE_INTEGER };
+      const [a, b] = await two(running(() => 'done', settings));
+      const { taskId, ttlMs } = await start(a);
+      expect(ttlMs).to.equal(367 * 86_400_000);
+      expect(textOf((await taskWhen(b, taskId, 'completed')).result)).to.equal('done');
+    });
+
     it('is given at once, polled, answered and read on any replica, by its own principal alone', async () => {
       const [a, b] = await two(
         running(async (_, ctx) => ({ agreed: await ctx.confirm('?'), by: ctx.principal.id }), {
@@ -334,16 +348,7 @@ export function describeReplicas(kind, newBackplane) {
     for (const client of CLIENTS)
       it(`is finished by ${client} through tesseron__await_task, with its question`, async () => {
         const gate$ = new ReplaySubject(1);
-        const replicas = await two(
-          running(
-            (_, ctx) =>
-              gate$.pipe(
-                take(1),
-                switchMap(() => ctx.confirm$('?')),
-              ),
-            { task: { waitMs: 10 } },
-          ),
-        );
+        const replicas = await two(running(askingAfter(gate$), { task: { waitMs: 10 } }));
         const agent = await connect(client, replicas[0].url, {
           token: 'ann',
           fetch: roundRobin(replicas),
@@ -445,16 +450,7 @@ export function describeReplicas(kind, newBackplane) {
 
     it('keeps its question open when the connection that carried it drops', async () => {
       const gate$ = new ReplaySubject(1);
-      const [a] = await two(
-        running(
-          (_, ctx) =>
-            gate$.pipe(
-              take(1),
-              switchMap(() => ctx.confirm$('?')),
-            ),
-          { task: { waitMs: 0 } },
-        ),
-      );
+      const [a] = await two(running(askingAfter(gate$), { task: { waitMs: 0 } }));
       const session = await openSession(a.url, as('ann'));
       const { structuredContent } = (await exchange(a.url, legacy(callOf('run'), session))).result;
       gate$.next(0);

@@ -781,3 +781,9 @@ describe('marbleMcp', () => {
     expect(failure.message).to.include('none is open');
   });
 });
+
+describe('mcp.progress', () => {
+  it("refuses the object that Tesseron's progress() takes", () => {
+    expect(() => mcp.progress({ percent: 50 } as any)).to.throw('it takes a number');
+  });
+});

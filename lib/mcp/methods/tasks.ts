@@ -56,7 +56,7 @@ const DEFAULT_WAIT_MS = 20_000;
 const POLL_INTERVAL_MS = 1000;
 /** How soon a request looks again for a task that no replica is running. */
 const LOOK_AGAIN_MS = 250;
-/** Stands for `Infinity` in a record, since JSON has no such number. */
+/** The most that a timeout adds to a record's life, which has to stay a safe integer. */
 const YEAR_MS = 365 * 86_400_000;
 
 export const AWAIT_TASK_TOOL: Tool = {
